@@ -1,0 +1,39 @@
+// Package phrase turns numbers, durations and lists into short English.
+package phrase
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+)
+
+// Duration writes a span of time as kubectl does. A negative one is zero.
+func Duration(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
+
+// Count writes a number and a noun with a regular plural.
+func Count[N int | int32](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins the first few items, and counts the rest.
+func List(items []string) string {
+	const most = 4
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Clip puts text on one line of at most limit characters.
+func Clip(text string, limit int) string {
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	return string(runes[:limit-1]) + "…"
+}

@@ -1,0 +1,104 @@
+package podstate
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+// loopWindow is how long the kubelet remembers a crash when it sets its back-off.
+const loopWindow = 10 * time.Minute
+
+// Container joins a container's spec with its status.
+type Container struct {
+	*corev1.Container
+	// Status is never nil. It is empty until the kubelet has reported.
+	Status *corev1.ContainerStatus
+	Role   report.Role
+}
+
+// Containers lists a pod's init containers and then its ordinary ones.
+func Containers(pod *corev1.Pod) []Container {
+	out := make([]Container, 0, len(pod.Spec.InitContainers)+len(pod.Spec.Containers))
+	for i := range pod.Spec.InitContainers {
+		c := &pod.Spec.InitContainers[i]
+		role := report.InitContainer
+		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			role = report.Sidecar
+		}
+		out = append(out, Container{c, statusOf(pod.Status.InitContainerStatuses, c.Name), role})
+	}
+	for i := range pod.Spec.Containers {
+		c := &pod.Spec.Containers[i]
+		out = append(out, Container{Container: c, Status: statusOf(pod.Status.ContainerStatuses, c.Name)})
+	}
+	return out
+}
+
+func statusOf(statuses []corev1.ContainerStatus, name string) *corev1.ContainerStatus {
+	for i := range statuses {
+		if statuses[i].Name == name {
+			return &statuses[i]
+		}
+	}
+	return &corev1.ContainerStatus{Name: name}
+}
+
+// RunningContainers lists the containers that the kubelet last reported as running.
+func RunningContainers(pod *corev1.Pod) []Container {
+	return slices.DeleteFunc(Containers(pod), func(c Container) bool { return c.Status.State.Running == nil })
+}
+
+// LastRun returns the newest run that has ended, or nil.
+func (c Container) LastRun() *corev1.ContainerStateTerminated { return lastRun(c.Status) }
+
+func lastRun(s *corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	if s.State.Terminated != nil {
+		return s.State.Terminated
+	}
+	return s.LastTerminationState.Terminated
+}
+
+// Lifetime is how long a run lasted. It is not known for a process that never
+// started, whose start the runtime dates to 1970.
+func Lifetime(run *corev1.ContainerStateTerminated) (time.Duration, bool) {
+	if run == nil || run.StartedAt.Unix() <= 0 || run.FinishedAt.IsZero() {
+		return 0, false
+	}
+	return max(run.FinishedAt.Sub(run.StartedAt.Time), 0), true
+}
+
+// Waiting returns the kubelet's reason and message for a container that is not running.
+func (c Container) Waiting() (reason, message string) {
+	if w := c.Status.State.Waiting; w != nil {
+		return w.Reason, w.Message
+	}
+	return "", ""
+}
+
+// Looping reports whether the container keeps restarting. A loop is often caught
+// as running or terminated, so the history decides and not the present state.
+func (c Container) Looping(now time.Time) bool {
+	if reason, _ := c.Waiting(); reason == "CrashLoopBackOff" {
+		return true
+	}
+	done := c.Status.State.Terminated
+	if c.Role == report.InitContainer && done != nil && done.ExitCode == 0 && done.Reason != "OOMKilled" {
+		return false
+	}
+	return restartsOften(c.Status, now)
+}
+
+func restartsOften(s *corev1.ContainerStatus, now time.Time) bool {
+	var restarted time.Time
+	if run := lastRun(s); run != nil {
+		restarted = run.FinishedAt.Time
+	} else if s.State.Running != nil {
+		// The kubelet forgets a run once its container has been pruned.
+		restarted = s.State.Running.StartedAt.Time
+	}
+	return s.RestartCount >= 2 && now.Sub(restarted) <= loopWindow
+}

@@ -1,0 +1,111 @@
+// Package podstate reads a pod's own fields: whether it may be broken, the
+// stage it has reached, and the history of its containers.
+package podstate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+// KillDelay is the least time that the kubelet gives a stop signal, even past the deadline.
+const KillDelay = 2 * time.Second
+
+// Suspect reports whether a pod may be broken. It errs toward yes: a scan
+// discards every other pod unseen. It reads only metadata.deletionTimestamp and
+// the status.
+func Suspect(pod *corev1.Pod, now time.Time) bool {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return true
+	case pod.Status.Phase == corev1.PodSucceeded:
+		return false
+	case pod.Status.Phase != corev1.PodRunning || !Ready(pod):
+		return true
+	}
+	looping := func(s corev1.ContainerStatus) bool { return restartsOften(&s, now) || s.State.Waiting != nil }
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, looping) ||
+		slices.ContainsFunc(pod.Status.InitContainerStatuses, looping)
+}
+
+// Condition returns one of the pod's conditions, or nil.
+func Condition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
+	for i := range pod.Status.Conditions {
+		if pod.Status.Conditions[i].Type == kind {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// Ready reports whether the pod's Ready condition is true.
+func Ready(pod *corev1.Pod) bool {
+	c := Condition(pod, corev1.PodReady)
+	return c != nil && c.Status == corev1.ConditionTrue
+}
+
+// Terminal reports whether the pod's phase says that it will not run again.
+func Terminal(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// Mirror reports whether the pod only mirrors a static pod, which the API does not control.
+func Mirror(pod *corev1.Pod) bool {
+	_, ok := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return ok
+}
+
+// Grace is the grace period of a pod's deletion.
+func Grace(pod *corev1.Pod) time.Duration {
+	if pod.DeletionGracePeriodSeconds == nil {
+		return 0
+	}
+	return time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
+}
+
+// StageOf locates a pod in its life or in its deletion.
+func StageOf(pod *corev1.Pod, now time.Time) report.Stage {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return deletionStage(pod, now)
+	case Terminal(pod):
+		return report.Finished
+	case pod.Spec.NodeName == "":
+		return report.Scheduling
+	case pod.Status.Phase == corev1.PodPending:
+		return report.Starting
+	}
+	return report.Running
+}
+
+func deletionStage(pod *corev1.Pod, now time.Time) report.Stage {
+	switch {
+	// The object goes once the grace period is zero and no finalizer is left.
+	// Above zero, the kubelet has yet to send its own delete.
+	case Grace(pod) == 0 && len(pod.Finalizers) > 0:
+		return report.Finalizers
+	case Terminal(pod):
+		return report.Volumes
+	case len(RunningContainers(pod)) == 0 && HasStopped(pod):
+		return report.Network
+	case !now.After(pod.DeletionTimestamp.Add(KillDelay)):
+		return report.Grace
+	case len(RunningContainers(pod)) == 0:
+		return report.Network
+	}
+	return report.Kill
+}
+
+// HasStopped reports whether some container is shown as terminated.
+func HasStopped(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(Containers(pod), func(c Container) bool { return c.Status.State.Terminated != nil })
+}
+
+// NodeUID is the UID that a pod has on its node. A static pod's differs from its mirror's.
+func NodeUID(pod *corev1.Pod) string {
+	return cmp.Or(pod.Annotations[corev1.MirrorPodAnnotationKey], string(pod.UID))
+}

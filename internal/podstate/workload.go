@@ -1,0 +1,41 @@
+package podstate
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// JobFinished reports whether a Job has completed or failed, so that it counts no more pods.
+func JobFinished(job *batchv1.Job) bool {
+	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
+		return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
+	})
+}
+
+// Troubled reports whether an object other than a pod is worth a look: it is being deleted, or is short of pods.
+func Troubled(object metav1.Object) bool {
+	return object.GetDeletionTimestamp() != nil || ShortOfPods(object)
+}
+
+// ShortOfPods reports whether a workload's status counts fewer pods than it wants.
+func ShortOfPods(object metav1.Object) bool {
+	below := func(has int32, wants *int32) bool { return wants != nil && has < *wants }
+	switch w := object.(type) {
+	case *appsv1.ReplicaSet:
+		return below(w.Status.Replicas, w.Spec.Replicas)
+	case *appsv1.StatefulSet:
+		return below(w.Status.Replicas, w.Spec.Replicas)
+	case *corev1.ReplicationController:
+		return below(w.Status.Replicas, w.Spec.Replicas)
+	case *appsv1.DaemonSet:
+		// A DaemonSet whose first pod is refused may never get a status.
+		return w.Status.CurrentNumberScheduled < w.Status.DesiredNumberScheduled || w.Status.ObservedGeneration < w.Generation
+	case *batchv1.Job:
+		return !JobFinished(w) && (w.Spec.Suspend == nil || !*w.Spec.Suspend) && w.Status.Active == 0
+	}
+	return false
+}

@@ -1,0 +1,14 @@
+package report
+
+// CauseDoc explains one cause to a person.
+type CauseDoc struct {
+	ID Cause `json:"id"`
+	// Family is the symptom that the cause belongs to.
+	Family string `json:"family"`
+	// Title is the cause in one line.
+	Title string `json:"title"`
+	// Meaning says what goes wrong, Confirm how it is recognised, and Fix what to do.
+	Meaning string `json:"meaning"`
+	Confirm string `json:"confirm"`
+	Fix     string `json:"fix"`
+}

@@ -1,0 +1,141 @@
+// Package report defines the result of a diagnosis. Its JSON form is a
+// contract: fields are added, and never renamed or removed.
+package report
+
+import "time"
+
+// SchemaVersion is the version of the JSON form.
+const SchemaVersion = 1
+
+// Report is the result of one diagnosis.
+type Report struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	ObservedAt    time.Time `json:"observedAt"`
+	// ObservedFrom says where ObservedAt came from, when the evidence is files.
+	ObservedFrom string  `json:"observedFrom,omitempty"`
+	Scanned      Scanned `json:"scanned"`
+	// Complete is false when some target could not be read.
+	Complete  bool       `json:"complete"`
+	Incidents []Incident `json:"incidents"`
+	Gaps      []Gap      `json:"gaps"`
+	// Focus is set when a single pod was named: it gets a fuller account.
+	Focus *Ref `json:"focus,omitempty"`
+}
+
+// Scanned counts what was looked at.
+type Scanned struct {
+	Pods int `json:"pods"`
+}
+
+// HasProblems reports whether any incident is worse than Info.
+func (r *Report) HasProblems() bool {
+	for i := range r.Incidents {
+		if r.Incidents[i].Severity != Info {
+			return true
+		}
+	}
+	return false
+}
+
+// Cause is the permanent ID of a kind of fault.
+type Cause string
+
+// Severity says how much an incident matters.
+type Severity string
+
+// The severities, worst first.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Rank is higher for a worse severity.
+func (s Severity) Rank() int { return map[Severity]int{Info: 1, Warning: 2, Error: 3}[s] }
+
+// Confidence says how firmly the evidence points at a cause.
+type Confidence string
+
+// Confirmed means that the evidence admits no other cause.
+const (
+	Confirmed Confidence = "confirmed"
+	Likely    Confidence = "likely"
+	Possible  Confidence = "possible"
+)
+
+// Rank is higher for a firmer confidence.
+func (c Confidence) Rank() int { return map[Confidence]int{Possible: 1, Likely: 2, Confirmed: 3}[c] }
+
+// AtMost caps a confidence.
+func (c Confidence) AtMost(limit Confidence) Confidence {
+	if c.Rank() > limit.Rank() {
+		return limit
+	}
+	return c
+}
+
+// Incident is one culprit and all that it breaks.
+type Incident struct {
+	// ID stays the same from run to run while the cause and the culprit do.
+	ID         string     `json:"id"`
+	Cause      Cause      `json:"cause"`
+	Severity   Severity   `json:"severity"`
+	Confidence Confidence `json:"confidence"`
+	Summary    string     `json:"summary"`
+	Culprit    Ref        `json:"culprit"`
+	// Affected starts with the object that the summary and the evidence describe.
+	Affected []Affected `json:"affected"`
+	Evidence []Evidence `json:"evidence"`
+	Fix      []Step     `json:"fix"`
+	// Log is the excerpt around the decisive line, for a crash.
+	Log *Excerpt `json:"log,omitempty"`
+}
+
+// Ref names an object.
+type Ref struct {
+	APIGroup  string `json:"apiGroup,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Evidence is one observation, and where it was made.
+type Evidence struct {
+	// Source starts with one word for the kind of place, such as "log" or "event".
+	Source string `json:"source"`
+	Text   string `json:"text"`
+}
+
+// The kinds of evidence that tell how a failing pod differs from working ones.
+const (
+	Rollout   = "rollout"
+	Placement = "placement"
+)
+
+// Step is one thing to do. An incident's steps are in order, gentlest first.
+type Step struct {
+	Text    string `json:"text"`
+	Command string `json:"command,omitempty"`
+	// Node is set when Command runs on that node.
+	Node string `json:"node,omitempty"`
+	// Warning tells of a tool that would undo Command.
+	Warning string `json:"warning,omitempty"`
+	// Undo marks the step that goes back to an earlier revision.
+	Undo bool `json:"undo,omitempty"`
+}
+
+// Excerpt is a few lines of a container's log.
+type Excerpt struct {
+	Source string   `json:"source"`
+	Lines  []string `json:"lines"`
+	// Decisive is the index in Lines of the line that the diagnosis rests on, or -1.
+	Decisive int `json:"decisive"`
+}
+
+// Gap is something that could not be seen.
+type Gap struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
+	// Commands print it, when the evidence is files.
+	Commands []string `json:"commands,omitempty"`
+}
