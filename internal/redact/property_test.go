@@ -1,0 +1,50 @@
+package redact
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func pick(r *rand.Rand, from []string) string { return from[r.IntN(len(from))] }
+
+func TestMaskingIsIdempotentAndKeepsLines(t *testing.T) {
+	pieces := []string{
+		"password", "API_TOKEN", "secret", "--token", "Authorization", "Bearer ", "name", "value", "=", "=", ":", ": ", " ", " ",
+		"\n", "\r\n", "\t", `"`, `'`, `\`, `\"`, "@", "://", "/", "${", "}", "-", "|", ",", ";", "&", "<", ">", "</", "é",
+		"hunter2", "word", "1234", Mask, keyLine, "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "mysql ", "-p",
+	}
+	maskers := map[string]func(string) string{"Text": Text, "Config": Config, "Value": func(s string) string { return Value("TOKEN", s) }}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 20000 {
+		var input string
+		for range r.IntN(14) {
+			input += pick(r, pieces)
+		}
+		for name, mask := range maskers {
+			once := mask(input)
+			if twice := mask(once); twice != once {
+				t.Fatalf("%s(%q) = %q, and then %q", name, input, once, twice)
+			}
+			if strings.Count(once, "\n") != strings.Count(input, "\n") {
+				t.Fatalf("%s(%q) = %q, which has other lines", name, input, once)
+			}
+		}
+	}
+}
+
+func TestANamedCredentialNeverSurvives(t *testing.T) {
+	names := []string{"password", "DB_PASSWORD", "apiKey", "client_secret", "access-token"}
+	forms := []string{`%s=%s`, `%s="%s"`, `%s: %s`, `"%s":"%s"`, `'%s': '%s'`, `--%s %s`, `--%s=%s`, `\"%s\":\"%s\"`, `x://%s:%s@db`}
+	around := []string{"", "level=info", "failed:", "é", "user=a", "\n"}
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 5000 {
+		head, tail := fmt.Sprintf("Q%x", r.Uint32()), fmt.Sprintf("%xZ7", r.Uint32())
+		secret := head + pick(r, strings.Split("!#$%&*+,-./:;?@^_~", "")) + tail
+		input := pick(r, around) + " " + fmt.Sprintf(pick(r, forms), pick(r, names), secret) + " " + pick(r, around)
+		if got := Text(input); strings.Contains(got, head) || strings.Contains(got, tail) {
+			t.Fatalf("Text(%q) = %q", input, got)
+		}
+	}
+}

@@ -1,0 +1,142 @@
+// Package redact masks credentials in text, and leaves the words around them,
+// which a diagnosis rests on. Every function is idempotent and keeps the number
+// of lines, so that masked evidence can be saved and read again unchanged.
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// Mask stands for a credential. It is a plain word, so that a masked URL, JSON
+// or YAML document still parses.
+const Mask = "REDACTED"
+
+// Text masks the credentials in a log, a message or a command line.
+func Text(s string) string { return settle(s, prose) }
+
+// Config masks the credentials in a configuration file. There, unlike in prose,
+// whatever follows "password:" is the password.
+func Config(s string) string { return settle(s, config) }
+
+// Lines is Text for the lines of a log, where a private key spans several.
+func Lines(lines []string) []string {
+	out := slices.Clone(lines)
+	if slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "PRIVATE KEY") }) {
+		parts := strings.Split(maskPEM(strings.Join(lines, "\n")), "\n")
+		for i, line := range lines {
+			n := 1 + strings.Count(line, "\n")
+			out[i], parts = strings.Join(parts[:n], "\n"), parts[n:]
+		}
+	}
+	for i := range out {
+		out[i] = Text(out[i])
+	}
+	return out
+}
+
+// style says what kind of text is being read.
+type style int
+
+const (
+	prose style = iota
+	config
+)
+
+// settle masks until nothing changes, because one mask can uncover the shape of
+// another credential, and a second call must find nothing to do.
+func settle(s string, st style) string {
+	const passes = 8
+	for range passes {
+		masked := maskPairs(maskShapes(maskPEM(s)), st)
+		if st == config {
+			masked = maskConfigLines(masked)
+		}
+		if masked == s {
+			break
+		}
+		s = masked
+	}
+	return s
+}
+
+// Value masks the value of a named setting, such as an environment variable.
+func Value(name, value string) string {
+	if value == "" {
+		return value
+	}
+	kind := classify(name)
+	if scheme, rest := cutScheme(value); kind == authorization && scheme != "" {
+		return scheme + Value("password", rest)
+	}
+	if (kind != public && !harmless(kind, value)) || looksRandom(value) {
+		return Mask + strings.Repeat("\n", strings.Count(value, "\n"))
+	}
+	return Text(value)
+}
+
+// Args masks a command's arguments, where a flag and its value may be apart.
+func Args(args []string) []string {
+	out := slices.Clone(args)
+	for i, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
+		case i > 0 && takesSecret(args[0], args[i-1]) && !strings.HasPrefix(arg, "-") && !harmless(flagKind(args[i-1]), arg):
+			out[i] = Mask
+		case joined && strings.HasPrefix(name, "-") && isWord(name) && classify(name) >= token && !harmless(classify(name), value):
+			// The whole argument is the value, spaces and all.
+			out[i] = name + "=" + Mask
+		case i > 0 && isMySQL(args[0]) && len(arg) > 2 && strings.HasPrefix(arg, "-p") && !isReference(arg[2:]):
+			out[i] = "-p" + Mask
+		default:
+			out[i] = Text(arg)
+		}
+	}
+	return out
+}
+
+func takesSecret(program, flag string) bool {
+	if flag == "-a" {
+		return strings.HasSuffix(program, "redis-cli")
+	}
+	return strings.HasPrefix(flag, "-") && isWord(flag) && flagKind(flag) >= token
+}
+
+// flagKind is classify for a flag whose value may be the next word.
+func flagKind(flag string) secrecy {
+	for _, prefix := range []string{"no-", "skip-", "ask-", "allow-", "enable-", "disable-", "use-"} {
+		if strings.HasPrefix(strings.TrimLeft(flag, "-"), prefix) {
+			return public
+		}
+	}
+	return classify(flag)
+}
+
+func isMySQL(program string) bool {
+	program = program[strings.LastIndexByte(program, '/')+1:]
+	return strings.HasPrefix(program, "mysql") || strings.HasPrefix(program, "mariadb")
+}
+
+// edits builds a copy of a text with some spans replaced, and allocates nothing
+// when there are none. Spans must be given in order.
+type edits struct {
+	text string
+	out  strings.Builder
+	done int
+}
+
+func (e *edits) replace(start, end int, with string) {
+	if start < e.done || start >= end {
+		return
+	}
+	e.out.WriteString(e.text[e.done:start])
+	e.out.WriteString(with)
+	e.done = end
+}
+
+func (e *edits) result() string {
+	if e.done == 0 {
+		return e.text
+	}
+	return e.out.String() + e.text[e.done:]
+}
