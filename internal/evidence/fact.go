@@ -1,0 +1,71 @@
+// Package evidence holds what is known about a cluster: the questions that
+// rules may ask, the answers that sources give, and the snapshot that keeps
+// them. It has no client and no clock.
+package evidence
+
+import "fmt"
+
+// State says how much is known about one thing.
+type State uint8
+
+const (
+	// Unknown means that it could not be seen, or has not been fetched yet.
+	Unknown State = iota
+	// Absent means that a source able to know said that it does not exist.
+	Absent
+	// Present means that it was read.
+	Present
+)
+
+var stateNames = [...]string{Unknown: "unknown", Absent: "absent", Present: "present"}
+
+func (s State) String() string { return stateNames[s] }
+
+// MarshalText writes the state's name.
+func (s State) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a state's name.
+func (s *State) UnmarshalText(text []byte) error {
+	for state, name := range stateNames {
+		if name == string(text) {
+			*s = State(state)
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a state", text)
+}
+
+// The reasons for an Unknown answer that several packages give or test for.
+const (
+	Forbidden   = "forbidden"
+	TimedOut    = "timed out"
+	Interrupted = "interrupted"
+	// NoKubeletLog is a kubelet that answers, and has no log to serve.
+	NoKubeletLog = "no log query API, and no log file"
+)
+
+// Fact is an answer as a rule sees it. Value is set only when State is Present,
+// except for a list that was cut short, which is Unknown and holds what arrived.
+type Fact[T any] struct {
+	Value T
+	State State
+	// Why gives the reason for an Unknown state. It is empty while the question
+	// waits to be fetched.
+	Why string
+}
+
+// Present reports whether the thing was read.
+func (f Fact[T]) Present() bool { return f.State == Present }
+
+// Absent reports whether the thing is known not to exist.
+func (f Fact[T]) Absent() bool { return f.State == Absent }
+
+// Unknown reports whether nothing can be said about the thing.
+func (f Fact[T]) Unknown() bool { return f.State == Unknown }
+
+// Pending reports whether the question is yet to be put to a source.
+func (f Fact[T]) Pending() bool { return f.State == Unknown && f.Why == "" }
+
+// Failed reports whether a source tried and could not answer. A rule asks its
+// fallback question only then, so that the fallback costs nothing otherwise.
+func (f Fact[T]) Failed() bool { return f.State == Unknown && f.Why != "" }

@@ -1,0 +1,98 @@
+package evidence
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"strings"
+	"time"
+)
+
+const (
+	// FileKind identifies a snapshot file.
+	FileKind = "PodcauseSnapshot"
+	// FileVersion rises only when an older reader would misread the file. New
+	// fields and new verbs do not raise it.
+	FileVersion = 1
+)
+
+type fileHeader struct {
+	Kind    string    `json:"kind"`
+	Version int       `json:"version"`
+	Now     time.Time `json:"now"`
+	Scope   Scope     `json:"scope"`
+}
+
+// fileAnswer is an answer without its objects, whose Go type depends on the query.
+type fileAnswer struct {
+	Query   Query    `json:"query"`
+	State   State    `json:"state"`
+	Why     string   `json:"why,omitempty"`
+	Scanned int      `json:"scanned,omitempty"`
+	Allowed bool     `json:"allowed,omitempty"`
+	DryRun  *DryRun  `json:"dryRun,omitempty"`
+	Log     *Log     `json:"log,omitempty"`
+	Capture string   `json:"capture,omitempty"`
+	Types   []Served `json:"types,omitempty"`
+}
+
+// Save writes the snapshot as one JSON document, with a line for each answer and
+// each object so that two files can be compared. The same evidence gives the same bytes.
+func (s *Snapshot) Save(w io.Writer) error {
+	f := fileWriter{out: bufio.NewWriter(w)}
+	f.open(fileHeader{Kind: FileKind, Version: FileVersion, Now: s.Now.UTC(), Scope: s.Scope}, "answers")
+	for i, q := range s.Queries() {
+		a := s.answers[q]
+		head := fileAnswer{Query: q, State: a.State, Why: a.Why, Scanned: a.Scanned, Allowed: a.Allowed, DryRun: a.DryRun, Log: a.Log, Capture: a.Capture, Types: a.Types}
+		f.nextLine(i)
+		if len(a.Objects) == 0 {
+			f.write(f.encode(head))
+			continue
+		}
+		f.open(head, "objects")
+		for j, o := range a.Objects {
+			f.nextLine(j)
+			f.write("  " + f.encode(o))
+		}
+		f.write("\n]}")
+	}
+	f.write("\n]}\n")
+	if f.err != nil {
+		return f.err
+	}
+	return f.out.Flush()
+}
+
+// fileWriter keeps its first error.
+type fileWriter struct {
+	out *bufio.Writer
+	err error
+}
+
+func (f *fileWriter) write(text string) {
+	if f.err == nil {
+		_, f.err = f.out.WriteString(text)
+	}
+}
+
+func (f *fileWriter) encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if f.err == nil {
+		f.err = encoder.Encode(value)
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// open writes an object's fields, and starts one more that is a list.
+func (f *fileWriter) open(fields any, list string) {
+	f.write(strings.TrimSuffix(f.encode(fields), "}") + `,"` + list + `":[`)
+}
+
+func (f *fileWriter) nextLine(index int) {
+	if index > 0 {
+		f.write(",")
+	}
+	f.write("\n")
+}

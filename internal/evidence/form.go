@@ -1,0 +1,61 @@
+package evidence
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Form is how fully a file showed an object.
+type Form string
+
+const (
+	// Exact is the object as the API has it.
+	Exact Form = ""
+	// Described is rebuilt from kubectl describe. A pod has no UID of its own, no
+	// finalizers, no restart policy, no hooks, no waiting message, and no deletion
+	// once it has finished.
+	Described Form = "describe"
+	// Tabled is rebuilt from a row of kubectl get: a name, and what the STATUS,
+	// READY and RESTARTS columns say.
+	Tabled Form = "table"
+)
+
+// formKey keeps an object's form with it, into a saved snapshot too.
+const formKey = "podcause.invalid/form"
+
+// Mark notes that an object was rebuilt from a poorer form.
+func (f Form) Mark(object metav1.Object) {
+	if f == Exact {
+		return
+	}
+	annotations := object.GetAnnotations()
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	annotations[formKey] = string(f)
+	object.SetAnnotations(annotations)
+}
+
+// FormOf says how fully an object is known. In any form but Exact, an empty field may be set in the cluster.
+func FormOf(object metav1.Object) Form { return Form(object.GetAnnotations()[formKey]) }
+
+// Limit is something that a set of files cannot show.
+type Limit struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
+	// Command prints what is missing.
+	Command string `json:"command,omitempty"`
+	// Pod is set when the limit matters only to a report on that pod.
+	Pod string `json:"pod,omitempty"`
+	// HidesPods is set when a broken pod may be among what is missing.
+	HidesPods bool `json:"hidesPods,omitempty"`
+}
+
+// Files describes evidence that came from files, and not from a cluster.
+type Files struct {
+	// Clock says where the snapshot's Now came from, as in "the newest timestamp in pods.yaml".
+	Clock string `json:"clock"`
+	// Exact is set when that is when the files were made, and not merely the newest moment that they mention.
+	Exact  bool    `json:"exact,omitempty"`
+	Limits []Limit `json:"limits,omitempty"`
+}
+
+// NotInFiles is the reason for a question that the given files do not answer.
+const NotInFiles = "not in the files"

@@ -1,0 +1,120 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/redact"
+)
+
+// masker masks the parts of one object.
+type masker struct{ echoes redact.Literals }
+
+func (m masker) visit(part any) {
+	switch part := part.(type) {
+	case message:
+		*part.text = maskMessage(*part.text, m.echoes)
+	case *metav1.Time:
+		// Decoding gives local time, and a report must not depend on where it is made.
+		part.Time = part.UTC().Truncate(time.Second)
+	case *metav1.MicroTime:
+		part.Time = part.UTC().Truncate(time.Microsecond)
+	case *metav1.ObjectMeta:
+		part.ManagedFields = finalizerOwners(part.ManagedFields)
+		dropCopies(part.Annotations)
+		m.values(part.Annotations)
+	case *corev1.EnvVar:
+		part.Value = m.value(part.Name, part.Value)
+	case *corev1.HTTPHeader:
+		part.Value = m.value(part.Name, part.Value)
+	case *corev1.HTTPGetAction:
+		part.Path = maskMessage(part.Path, m.echoes)
+	case *corev1.ExecAction:
+		part.Command = m.args(part.Command)
+	case *corev1.Container:
+		m.commandLine(part.Command, part.Args)
+	case *corev1.EphemeralContainerCommon:
+		m.commandLine(part.Command, part.Args)
+	case *corev1.CSIVolumeSource:
+		m.values(part.VolumeAttributes)
+	case *corev1.CSIPersistentVolumeSource:
+		m.values(part.VolumeAttributes)
+	case *corev1.FlexVolumeSource:
+		m.values(part.Options)
+	case *corev1.FlexPersistentVolumeSource:
+		m.values(part.Options)
+	case *corev1.PersistentVolumeSpec:
+		part.MountOptions = m.args(part.MountOptions)
+	case *corev1.GitRepoVolumeSource:
+		part.Repository = redact.Text(part.Repository)
+	case *admissionv1.WebhookClientConfig:
+		if part.URL != nil {
+			*part.URL = redact.Text(*part.URL)
+		}
+	}
+}
+
+func (m masker) value(name, value string) string { return redact.Value(name, m.echoes.Mask(value)) }
+
+func (m masker) values(values map[string]string) {
+	for key, value := range values {
+		// The domain before the slash says who reads the value, not what it is.
+		values[key] = m.value(key[strings.LastIndexByte(key, '/')+1:], value)
+	}
+}
+
+func (m masker) args(args []string) []string {
+	for i := range args {
+		args[i] = m.echoes.Mask(args[i])
+	}
+	return redact.Args(args)
+}
+
+// commandLine masks both lists as one: a flag may end one and its value start the other.
+func (m masker) commandLine(command, args []string) {
+	masked := m.args(slices.Concat(command, args))
+	copy(args, masked[copy(command, masked):])
+}
+
+// literalsOf finds the credentials written out in a pod's environment and arguments.
+func literalsOf(pod *corev1.Pod) redact.Literals {
+	var literals redact.Literals
+	visible := sync.OnceValue(func() string { return visibleText(pod) })
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			c := &containers[i]
+			for _, env := range c.Env {
+				literals.Learn(env.Value, redact.Value(env.Name, env.Value), visible)
+			}
+			line := slices.Concat(c.Command, c.Args)
+			for i, masked := range redact.Args(line) {
+				literals.Learn(line[i], masked, visible)
+			}
+		}
+	}
+	return literals
+}
+
+// visibleText gathers the names in a pod that stay readable.
+func visibleText(pod *corev1.Pod) string {
+	parts := []string{pod.Namespace, pod.Name}
+	for i := range pod.Spec.Volumes {
+		parts = append(parts, pod.Spec.Volumes[i].Name)
+		if secret := pod.Spec.Volumes[i].Secret; secret != nil {
+			parts = append(parts, secret.SecretName)
+		}
+	}
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		parts = append(parts, c.Name, c.Image)
+		for _, env := range c.Env {
+			parts = append(parts, env.Name, redact.Value(env.Name, env.Value))
+		}
+	}
+	return strings.Join(parts, " ")
+}
