@@ -1,0 +1,51 @@
+package admission
+
+import (
+	"regexp"
+	"strings"
+)
+
+// RefusalKind is the way in which admission stopped a write.
+type RefusalKind uint8
+
+const (
+	// CallFailed is a fail-closed webhook that gave no answer.
+	CallFailed RefusalKind = iota + 1
+	// WebhookDenied is a webhook's no.
+	WebhookDenied
+	// PolicyDenied is a ValidatingAdmissionPolicy's no.
+	PolicyDenied
+	// MadeInvalid is a write that a mutation turned into one that pods do not allow.
+	MadeInvalid
+)
+
+// Refusal is an API server's error, understood.
+type Refusal struct {
+	Kind RefusalKind
+	// Name is the webhook or policy. The error for MadeInvalid names none.
+	Name    string
+	Message string
+}
+
+var refusals = []struct {
+	kind    RefusalKind
+	pattern *regexp.Regexp
+}{
+	{CallFailed, regexp.MustCompile(`(?s)failed calling webhook "([^"]+)": (?:failed to call webhook: )?(?:Post "[^"]*": )?(.*)`)},
+	{WebhookDenied, regexp.MustCompile(`(?s)admission webhook "([^"]+)" denied the request:?(.*)`)},
+	{PolicyDenied, regexp.MustCompile(`(?s)[Pp]olicy '([^']+)' with binding '[^']*' denied request:(.*)`)},
+	{MadeInvalid, regexp.MustCompile(`()(pod updates may not [a-z ]+|existing toleration can ?not be modified|Pod QoS is immutable)`)},
+}
+
+var escapedQuote = regexp.MustCompile(`\\+"`)
+
+// ParseRefusal recognises admission's errors, in a reply or quoted in a log line.
+func ParseRefusal(text string) (Refusal, bool) {
+	text = escapedQuote.ReplaceAllString(text, `"`)
+	for _, r := range refusals {
+		if m := r.pattern.FindStringSubmatch(text); m != nil {
+			return Refusal{Kind: r.kind, Name: m[1], Message: strings.Join(strings.Fields(m[2]), " ")}, true
+		}
+	}
+	return Refusal{}, false
+}

@@ -1,0 +1,117 @@
+package logread
+
+// event is one report of trouble: a line, or an exception with its causes,
+// frames and details.
+type event struct {
+	// links is the chain of causes, outermost first. A plain line has one link.
+	links []link
+	// first and last are positions among the parsed lines.
+	first, last int
+	level       level
+	force       force
+	// thrown is set for an exception or panic, as against a logged line.
+	thrown bool
+	python bool
+	usage  bool
+
+	clue  Clue
+	frame string
+	retry bool
+	// told is set just after a signal, when an exit is no sign of trouble.
+	told   bool
+	sequel sequel
+}
+
+// link is one exception of a chain.
+type link struct {
+	head    *line
+	details []*line
+	// frame is the top frame in the program's own code.
+	frame  string
+	frames int
+	// source is the last source line that a Python traceback echoed.
+	source string
+}
+
+// force is how surely an event ends the process.
+type force int
+
+const (
+	unforced force = iota
+	// deadly events end the process unless the log shows that it went on.
+	deadly
+	// certain events are the runtime's last words.
+	certain
+)
+
+func (e *event) tail() *link { return &e.links[len(e.links)-1] }
+
+// gatherer groups lines into events.
+type gatherer struct {
+	lines  []line
+	events []*event
+	// open is the event that frames and causes attach to. Lines of the other
+	// stream may come between, so an ordinary line does not close it.
+	open    *event
+	inUsage bool
+}
+
+// maxGap is how many foreign lines may interrupt a stack trace.
+const maxGap = 8
+
+func gather(lines []line) []*event {
+	g := gatherer{lines: lines}
+	for i := 0; i < len(lines); i++ {
+		if g.open != nil && i-g.open.last > maxGap {
+			g.open = nil
+		}
+		i = g.take(i)
+	}
+	return g.events
+}
+
+// take consumes the line at i, and perhaps more. It returns the last position consumed.
+func (g *gatherer) take(i int) int {
+	l := &g.lines[i]
+	switch {
+	case l.role == attached:
+	case startsTraceback(l):
+		return g.takeTraceback(i)
+	case startsGoPanic(l):
+		return g.takeGoPanic(i)
+	case l.cues&troubled != 0 && l.has("panicked at "):
+		return g.takeRustPanic(i)
+	case l.text == "APPLICATION FAILED TO START":
+		return g.takeSpringReport(i)
+	case l.starts("*** fatal config file error"):
+		return g.takeRedisReport(i)
+	case g.takeEchoedSource(i), g.takeTracePart(i), g.takeUsage(i):
+	case isException(l):
+		g.takeException(i)
+	case l.level >= levelWarn, l.cues&troubled != 0, announcesExit(l), isShellError(l):
+		g.start(i)
+	}
+	return i
+}
+
+func (g *gatherer) start(i int) *event {
+	l := &g.lines[i]
+	l.role = attached
+	g.open = &event{links: []link{{head: l}}, first: i, last: i, level: l.level}
+	g.events = append(g.events, g.open)
+	return g.open
+}
+
+// attach makes the line at i a part of the open event.
+func (g *gatherer) attach(i int) {
+	g.lines[i].role = attached
+	g.open.last = max(g.open.last, i)
+}
+
+func (g *gatherer) attachDetail(i int) {
+	const maxDetails = 16
+	g.attach(i)
+	if k := g.open.tail(); len(k.details) < maxDetails {
+		k.details = append(k.details, &g.lines[i])
+	}
+}

@@ -1,0 +1,149 @@
+package logread
+
+import (
+	"slices"
+	"strings"
+)
+
+// isException reports whether the line is the head of an exception in Java,
+// .NET, Node, Ruby or PHP, or of a Python one that lost its traceback.
+func isException(l *line) bool {
+	if l.starts("exception in thread ", "unhandled exception", "uncaught ") || isRubyException(l) {
+		return true
+	}
+	return l.cues&troubled != 0 && l.has("fatal error: ") && l.has(" uncaught ") || startsWithClass(l.text)
+}
+
+func startsWithClass(s string) bool {
+	s = strings.TrimPrefix(s, "[")
+	end := strings.IndexAny(s, ": ")
+	if end < 0 {
+		end = len(s)
+	}
+	class, rest := s[:end], s[end:]
+	if !strings.HasSuffix(class, "Error") && !strings.HasSuffix(class, "Exception") || !madeOf(class, `._$\`) {
+		return false
+	}
+	return rest == "" || rest[0] == ':' || strings.HasPrefix(rest, " [") || strings.HasPrefix(rest, " (")
+}
+
+func isRubyException(l *line) bool {
+	place, _, ok := strings.Cut(l.text, ":in ")
+	return ok && !l.indented && !strings.Contains(place, " ") && (strings.Contains(l.text, "': ") || strings.Contains(l.text, "`: "))
+}
+
+func (g *gatherer) takeException(i int) {
+	l := &g.lines[i]
+	if isRubyException(l) && g.open != nil && g.open.last == i-1 && isRubyException(g.open.links[0].head) {
+		g.addCause(i)
+		g.addFrame(i)
+		return
+	}
+	e := g.start(i)
+	e.thrown = true
+	switch {
+	case l.starts(`exception in thread "main"`, "unhandled exception"), l.has("fatal error: "):
+		e.force = certain
+	case isRubyException(l):
+		e.force = deadly
+		g.addFrame(i)
+	case i > 0 && g.lines[i-1].level == levelWarn && g.framesFollow(i) > 0 && strings.Contains(firstItem(l.text), "."):
+		// The JVM and .NET label what nobody caught, so this one belongs to the warning.
+		e.level = levelWarn
+	}
+	// A message of several lines runs on, unindented, until the first frame.
+	for j, end := i+1, g.framesFollow(i); j < end; j++ {
+		if _, isCause := causeText(&g.lines[j]); !isCause && !g.lines[j].indented {
+			g.attachDetail(j)
+		}
+	}
+}
+
+// framesFollow gives the position of the first frame of the exception at i, or 0.
+func (g *gatherer) framesFollow(i int) int {
+	for j := i + 1; j < len(g.lines) && j <= i+maxGap; j++ {
+		l := &g.lines[j]
+		if isFrame(l) {
+			return j
+		}
+		if l.stamped() || isException(l) {
+			break
+		}
+	}
+	return 0
+}
+
+// takeTracePart attaches a frame, cause or detail to the open event.
+func (g *gatherer) takeTracePart(i int) bool {
+	l := &g.lines[i]
+	_, isCause := causeText(l)
+	switch {
+	case l.starts("node.js v"):
+		l.role = attached
+		if g.open != nil {
+			g.open.force = certain
+		}
+	case isFrame(l) || isTraceFiller(l):
+		l.role = attached
+		if g.open != nil {
+			g.addFrame(i)
+		}
+	case g.open == nil && isCause:
+		// The head has scrolled out of the log.
+		g.start(i).thrown = true
+	case g.open == nil:
+		return false
+	case isCause, l.indented && g.open.thrown && startsWithClass(l.text):
+		g.addCause(i)
+	case l.indented && l.clock == noClock && g.open.last == i-1 && (g.open.thrown || g.open.level >= levelWarn || g.lines[g.open.first].cues&failing != 0):
+		g.attachDetail(i)
+	default:
+		return false
+	}
+	return true
+}
+
+func causeText(l *line) (message, bool) {
+	for _, prefix := range [...]string{"caused by:", "---> ", "[cause]:", "cause: ", "next "} {
+		if l.starts(prefix) {
+			rest := l.from(len(prefix))
+			return rest, prefix != "next " || startsWithClass(rest.text)
+		}
+	}
+	return l.message, false
+}
+
+func (g *gatherer) addCause(i int) {
+	g.attach(i)
+	if l := &g.lines[i]; l.lower != "caused by:" {
+		g.open.links = append(g.open.links, link{head: l})
+		g.open.thrown = true
+	}
+}
+
+func (g *gatherer) addFrame(i int) {
+	g.attach(i)
+	k := g.open.tail()
+	k.frames++
+	if k.frame == "" {
+		k.frame = ownFrame(g.lines[i].text)
+	}
+}
+
+func isFrame(l *line) bool {
+	switch {
+	case l.starts("at ", "bei ", "à ", "en ", "在 ", "в "):
+		return l.indented || strings.HasSuffix(l.text, ")")
+	case l.starts("from "):
+		return l.has(":in ")
+	case l.starts("#"):
+		return len(l.text) > 2 && isDigit(l.text[1]) && l.has(".php", "{main}", "[internal")
+	}
+	return l.indented && l.starts("/") && l.has(".go:")
+}
+
+func isTraceFiller(l *line) bool {
+	return l.starts("stack trace:", "--- end of ", "require stack:", "thrown in ", "suppressed: ", "emitted 'error' event") ||
+		l.starts("... ") && l.has(" more", " omitted", " lines matching", " levels") ||
+		slices.Contains([]string{"}", "]", "},", "],"}, l.text) || strings.Trim(l.text, "*-=") == ""
+}

@@ -1,0 +1,153 @@
+package logread
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// message is text beside its lower-case form. Only ASCII is folded, so that an
+// offset in one is an offset in the other.
+type message struct{ text, lower string }
+
+func newMessage(text string) message {
+	b := []byte(text)
+	for i, c := range b {
+		if isUpper(c) {
+			b[i] = c + 'a' - 'A'
+		}
+	}
+	return message{text, string(b)}
+}
+
+// has reports whether any of the lower-case phrases occurs.
+func (m message) has(phrases ...string) bool {
+	for _, p := range phrases {
+		if strings.Contains(m.lower, p) {
+			return true
+		}
+	}
+	return false
+}
+
+// names reports whether any of the symbols occurs, case and all: "EROFS" is an
+// errno, and the middle of "numberOfShards" is not.
+func (m message) names(symbols ...string) bool { return message{lower: m.text}.has(symbols...) }
+
+func (m message) starts(prefixes ...string) bool {
+	for _, p := range prefixes {
+		if strings.HasPrefix(m.lower, p) {
+			return true
+		}
+	}
+	return false
+}
+
+// cut splits around the first of the phrases, in the order given, that occurs.
+func (m message) cut(phrases ...string) (before, after message, found bool) {
+	for _, p := range phrases {
+		if i := strings.Index(m.lower, p); i >= 0 {
+			return message{m.text[:i], m.lower[:i]}, m.from(i + len(p)), true
+		}
+	}
+	return m, message{}, false
+}
+
+func (m message) from(i int) message { return message{m.text[i:], m.lower[i:]} }
+
+// after gives the word or quotation that follows one of the phrases.
+func (m message) after(phrases ...string) string {
+	_, rest, _ := m.cut(phrases...)
+	return firstItem(rest.text)
+}
+
+const quotes = "\"'`‘’“”«»„"
+
+// firstItem gives the quotation that s starts with, or else its first word.
+func firstItem(s string) string {
+	s = strings.TrimLeft(s, " :=")
+	if inner := strings.TrimLeft(s, quotes); inner != s {
+		if end := strings.IndexAny(inner, quotes); end >= 0 {
+			return inner[:end]
+		}
+	}
+	word, _, _ := strings.Cut(s, " ")
+	return bare(word)
+}
+
+func lastItem(s string) string {
+	s = strings.TrimRight(s, " :")
+	return bare(s[strings.LastIndexByte(s, ' ')+1:])
+}
+
+// bare strips the punctuation that a sentence puts around a word.
+func bare(word string) string {
+	return strings.TrimRight(strings.TrimLeft(word, quotes+"([{<"), quotes+")]}>.,:;!?")
+}
+
+// quoted gives the first quotation. The apostrophe of "can't" opens none.
+func quoted(s string) string {
+	for i, r := range s {
+		if strings.ContainsRune(quotes, r) && (i == 0 || !isLetter(s[i-1])) {
+			return firstItem(s[i:])
+		}
+	}
+	return ""
+}
+
+// number gives the value of a plain decimal of sensible size, or 0.
+func number(s string) int {
+	if s == "" || len(s) > 9 || strings.Trim(s, "0123456789") != "" {
+		return 0
+	}
+	n, _ := strconv.Atoi(s)
+	return n
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isLetter(c byte) bool { return isUpper(c) || 'a' <= c && c <= 'z' }
+
+// madeOf reports whether s is not empty and holds only letters, digits and extra.
+func madeOf(s, extra string) bool {
+	for i := range len(s) {
+		if c := s[i]; !isLetter(c) && !isDigit(c) && strings.IndexByte(extra, c) < 0 {
+			return false
+		}
+	}
+	return s != ""
+}
+
+// pattern is a regular expression that is compiled on first use, since most
+// runs of the command need few of them.
+type pattern func() *regexp.Regexp
+
+func lazy(expr string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// find gives the first group of the first match that is not empty.
+func (p pattern) find(s string) string {
+	for i, group := range p().FindStringSubmatch(s) {
+		if i > 0 && group != "" {
+			return group
+		}
+	}
+	return ""
+}
+
+// vocabulary is a set of words, built on first use.
+type vocabulary func() map[string]bool
+
+func words(list string) vocabulary {
+	return sync.OnceValue(func() map[string]bool {
+		set := map[string]bool{}
+		for w := range strings.FieldsSeq(list) {
+			set[w] = true
+		}
+		return set
+	})
+}
+
+func (v vocabulary) has(word string) bool { return v()[word] }

@@ -1,0 +1,196 @@
+// Package specdiff tells the differences between two pod specs that can make one fail.
+package specdiff
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/podcause/podcause/internal/phrase"
+)
+
+// Difference is one change.
+type Difference struct {
+	// Container is empty for a change to the pod as a whole.
+	Container string
+	// Subject is the word that an error caused by the change would hold.
+	Subject string
+	// Text completes the sentence "The rollout ...".
+	Text string
+}
+
+type differences struct {
+	container string
+	all       []Difference
+}
+
+func (d *differences) add(subject, format string, args ...any) {
+	d.all = append(d.all, Difference{d.container, subject, fmt.Sprintf(format, args...)})
+}
+
+const longestValue = 80
+
+func (d *differences) value(subject, what, before, after string) {
+	before, after = phrase.Clip(before, longestValue), phrase.Clip(after, longestValue)
+	switch {
+	case before == after:
+	case before == "":
+		d.add(subject, "added %s (%s)", what, after)
+	case after == "":
+		d.add(subject, "removed %s", what)
+	default:
+		d.add(subject, "changed %s from %s to %s", what, before, after)
+	}
+}
+
+// entries compares two sets of named values. One that only has a new name is a rename.
+func (d *differences) entries(what string, before, after map[string]string) {
+	added := slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(name string) bool { return before[name] != "" })
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if i := slices.IndexFunc(added, func(other string) bool { return after[other] == before[name] }); i >= 0 && after[name] == "" {
+			d.add(name, "renamed %s%s to %s", what, name, added[i])
+			added = slices.Delete(added, i, i+1)
+		} else {
+			d.value(name, what+name, before[name], after[name])
+		}
+	}
+	for _, name := range added {
+		d.value(name, what+name, "", after[name])
+	}
+}
+
+// Between lists what changed from one spec to the next.
+func Between(before, after *corev1.PodSpec) []Difference {
+	var d differences
+	old, now := slices.Concat(before.InitContainers, before.Containers), slices.Concat(after.InitContainers, after.Containers)
+	for i := range now {
+		d.container = now[i].Name
+		if j := slices.IndexFunc(old, func(c corev1.Container) bool { return c.Name == now[i].Name }); j >= 0 {
+			d.containers(before, after, &old[j], &now[i])
+			old = slices.Delete(old, j, j+1)
+		} else {
+			d.add(now[i].Name, "added container %s", now[i].Name)
+		}
+	}
+	d.container = ""
+	for i := range old {
+		d.add(old[i].Name, "removed container %s", old[i].Name)
+	}
+	d.value("serviceaccount", "the ServiceAccount", before.ServiceAccountName, after.ServiceAccountName)
+	d.entries("nodeSelector ", before.NodeSelector, after.NodeSelector)
+	if !equality.Semantic.DeepEqual(before.SecurityContext, after.SecurityContext) {
+		d.add("permission", "changed the pod's securityContext")
+	}
+	return d.all
+}
+
+func (d *differences) containers(oldPod, newPod *corev1.PodSpec, before, after *corev1.Container) {
+	d.value("pull", "the image", before.Image, after.Image)
+	d.value("command", "the command", strings.Join(before.Command, " "), strings.Join(after.Command, " "))
+	d.value("argument", "the args", strings.Join(before.Args, " "), strings.Join(after.Args, " "))
+	d.entries("", variables(before), variables(after))
+	d.value("variable", "envFrom", sources(before), sources(after))
+	d.value("liveness", "the liveness probe", probe(before.LivenessProbe), probe(after.LivenessProbe))
+	d.value("readiness", "the readiness probe", probe(before.ReadinessProbe), probe(after.ReadinessProbe))
+	d.value("startup", "the startup probe", probe(before.StartupProbe), probe(after.StartupProbe))
+	d.entries("the limit on ", amounts(before.Resources.Limits), amounts(after.Resources.Limits))
+	d.entries("the request for ", amounts(before.Resources.Requests), amounts(after.Resources.Requests))
+	d.entries("the mount ", mounts(oldPod, before), mounts(newPod, after))
+	if !equality.Semantic.DeepEqual(before.SecurityContext, after.SecurityContext) {
+		d.add("read-only", "changed the securityContext of %s", after.Name)
+	}
+	if !equality.Semantic.DeepEqual(before.Lifecycle, after.Lifecycle) {
+		d.add("hook", "changed the hooks of %s", after.Name)
+	}
+}
+
+func variables(c *corev1.Container) map[string]string {
+	out := map[string]string{}
+	for _, v := range c.Env {
+		switch from := v.ValueFrom; {
+		case from == nil:
+			out[v.Name] = fmt.Sprintf("%q", v.Value)
+		case from.SecretKeyRef != nil:
+			out[v.Name] = "key " + from.SecretKeyRef.Key + " of Secret " + from.SecretKeyRef.Name
+		case from.ConfigMapKeyRef != nil:
+			out[v.Name] = "key " + from.ConfigMapKeyRef.Key + " of ConfigMap " + from.ConfigMapKeyRef.Name
+		case from.FieldRef != nil:
+			out[v.Name] = from.FieldRef.FieldPath
+		default:
+			out[v.Name] = "a value from the pod"
+		}
+	}
+	return out
+}
+
+func sources(c *corev1.Container) string {
+	var names []string
+	for _, from := range c.EnvFrom {
+		if from.ConfigMapRef != nil {
+			names = append(names, strings.TrimSpace("ConfigMap "+from.ConfigMapRef.Name+" "+from.Prefix))
+		}
+		if from.SecretRef != nil {
+			names = append(names, strings.TrimSpace("Secret "+from.SecretRef.Name+" "+from.Prefix))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func probe(p *corev1.Probe) string {
+	var asks string
+	switch {
+	case p == nil:
+		return ""
+	case p.HTTPGet != nil:
+		asks = fmt.Sprintf("%s :%s%s", p.HTTPGet.Scheme, p.HTTPGet.Port.String(), p.HTTPGet.Path)
+	case p.TCPSocket != nil:
+		asks = "TCP :" + p.TCPSocket.Port.String()
+	case p.GRPC != nil:
+		asks = fmt.Sprintf("gRPC :%d", p.GRPC.Port)
+	case p.Exec != nil:
+		asks = strings.Join(p.Exec.Command, " ")
+	}
+	return fmt.Sprintf("%s [delay %ds, %d x %ds, timeout %ds]", asks, p.InitialDelaySeconds, p.FailureThreshold, p.PeriodSeconds, p.TimeoutSeconds)
+}
+
+func amounts(list corev1.ResourceList) map[string]string {
+	out := map[string]string{}
+	for name, amount := range list {
+		out[string(name)] = amount.String()
+	}
+	return out
+}
+
+// mounts leaves out what differs between the pods of one revision: the name of
+// the token's volume, and a StatefulSet's claims.
+func mounts(pod *corev1.PodSpec, c *corev1.Container) map[string]string {
+	out := map[string]string{}
+	for _, m := range c.VolumeMounts {
+		what := "volume " + m.Name
+		if i := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == m.Name }); i >= 0 {
+			switch v := pod.Volumes[i]; {
+			case v.ConfigMap != nil:
+				what = "ConfigMap " + v.ConfigMap.Name
+			case v.Secret != nil:
+				what = "Secret " + v.Secret.SecretName
+			case v.HostPath != nil:
+				what = "hostPath " + v.HostPath.Path
+			case v.Projected != nil:
+				what = "a projected volume"
+			}
+		}
+		if sub := cmp.Or(m.SubPath, m.SubPathExpr); sub != "" {
+			what += " at " + sub
+		}
+		if m.ReadOnly {
+			what += ", read-only"
+		}
+		out[m.MountPath] = what
+	}
+	return out
+}
