@@ -1,0 +1,208 @@
+package diagnose
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/logread"
+)
+
+// serviceName is a host name read as a Service's.
+type serviceName struct {
+	namespace, name string
+	// internal is set when it can be nothing else: a single label, or one under svc.
+	internal bool
+}
+
+// asServiceName reads SERVICE, SERVICE.NAMESPACE, or either kind of name under svc.
+func asServiceName(host, namespace string) (serviceName, bool) {
+	parts := strings.Split(strings.TrimSuffix(strings.ToLower(host), "."), ".")
+	switch svc := slices.Index(parts, "svc"); {
+	case host == "" || isLoopback(host) || net.ParseIP(host) != nil:
+		return serviceName{}, false
+	case svc >= 2:
+		return serviceName{parts[svc-1], parts[svc-2], true}, true
+	case len(parts) == 1 || svc == 1:
+		return serviceName{namespace, parts[0], true}, true
+	case len(parts) == 2:
+		return serviceName{parts[1], parts[0], false}, true
+	}
+	return serviceName{}, false
+}
+
+func isLoopback(host string) bool {
+	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return host == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+}
+
+// serviceNamed finds the Service behind a host name.
+func (p *Pass) serviceNamed(host string) evidence.Fact[*corev1.Service] {
+	name, ok := asServiceName(host, p.pod.Namespace)
+	if !ok {
+		return evidence.Fact[*corev1.Service]{State: evidence.Absent}
+	}
+	found := evidence.Services.Get(p.Reader, name.namespace, name.name)
+	if found.Present() || name.internal {
+		return found
+	}
+	// POD.SERVICE names one pod of a headless Service in this namespace.
+	if headless := evidence.Services.Get(p.Reader, p.pod.Namespace, name.namespace); headless.Present() {
+		return headless
+	}
+	return found
+}
+
+// serviceAt finds the Service that has a cluster IP, looking in the pod's own namespace first.
+func (p *Pass) serviceAt(ip string) *corev1.Service {
+	for _, namespace := range []string{p.pod.Namespace, ""} {
+		services := evidence.Services.All(p.Reader, namespace)
+		for _, s := range services.Value {
+			if s.Spec.ClusterIP == ip || slices.Contains(s.Spec.ClusterIPs, ip) {
+				return s
+			}
+		}
+		if services.Pending() {
+			break
+		}
+	}
+	return nil
+}
+
+// dialled is the address that a log says could not be reached, traced into the cluster.
+type dialled struct {
+	host, ip string
+	port     int32
+	// service is nil for an address that is not a Service's.
+	service *corev1.Service
+	// guessed is set when the log gave no address, and the spec had to.
+	guessed bool
+}
+
+func (d dialled) String() string {
+	if d.port == 0 {
+		return cmp.Or(d.host, d.ip)
+	}
+	return net.JoinHostPort(cmp.Or(d.host, d.ip), strconv.Itoa(int(d.port)))
+}
+
+func (p *Pass) trace(clue *logread.Clue) dialled {
+	d := dialled{host: clue.Host, ip: clue.IP, port: int32(clue.Port)}
+	if net.ParseIP(d.host) != nil {
+		d.host, d.ip = "", d.host
+	}
+	if d.host == "" && d.ip == "" {
+		return p.guessAddress(d)
+	}
+	if d.service = p.serviceNamed(d.host).Value; d.service == nil && d.ip != "" && !isLoopback(d.ip) {
+		d.service = p.serviceAt(d.ip)
+	}
+	return d
+}
+
+var hostWord = regexp.MustCompile(`[A-Za-z0-9][A-Za-z0-9.-]*`)
+
+// guessAddress stands in for a log that names no address, when the container's
+// settings name exactly one Service that could be meant.
+func (p *Pass) guessAddress(d dialled) dialled {
+	all := p.settings()
+	words := hostWord.FindAllString(all, -1)
+	var named []*corev1.Service
+	for _, s := range evidence.Services.All(p.Reader, p.pod.Namespace).Value {
+		isService := func(word string) bool {
+			name, ok := asServiceName(word, p.pod.Namespace)
+			return word == s.Spec.ClusterIP || ok && name.name == s.Name && name.namespace == s.Namespace
+		}
+		injected := strings.ToUpper(variableName.Replace(s.Name)) + "_SERVICE_HOST"
+		own := len(s.Spec.Selector) > 0 && selectsPod(s, p.pod)
+		if _, serves := servicePort(s, d.port); !own && (d.port == 0 || serves) && (slices.ContainsFunc(words, isService) || strings.Contains(all, injected)) {
+			named = append(named, s)
+		}
+	}
+	if len(named) == 1 {
+		d.service, d.host, d.guessed = named[0], named[0].Name, true
+	}
+	return d
+}
+
+// portInSettings finds the port that the container's settings give beside a Service's name, for a log that gives none.
+func (p *Pass) portInSettings(s *corev1.Service) int32 {
+	names := regexp.QuoteMeta(s.Name) + `(?:\.[\w.-]+)?|` + strings.ToUpper(variableName.Replace(s.Name)) + `_SERVICE_HOST[})"]*`
+	if s.Spec.ClusterIP != "" {
+		names += "|" + regexp.QuoteMeta(s.Spec.ClusterIP)
+	}
+	all := regexp.MustCompile(`(?:^|[^\w.-])(?:`+names+`)[: ](\d{2,5})\b`).FindAllStringSubmatch(p.settings(), -1)
+	if len(all) != 1 {
+		return 0
+	}
+	port, _ := strconv.ParseUint(all[0][1], 10, 16)
+	return int32(port)
+}
+
+// settings is the container's command line and the known values of its variables, as one text.
+func (p *Pass) settings() string {
+	vars, _ := p.environment()
+	texts := slices.Concat(p.container.Command, p.container.Args)
+	for _, v := range vars {
+		texts = append(texts, v.value.Value)
+	}
+	return strings.Join(texts, " ")
+}
+
+func selectsPod(s *corev1.Service, pod *corev1.Pod) bool {
+	return s.Namespace == pod.Namespace && labels.SelectorFromSet(s.Spec.Selector).Matches(labels.Set(pod.Labels))
+}
+
+// servicePort finds one of a Service's ports. Zero stands for its only one.
+func servicePort(s *corev1.Service, port int32) (corev1.ServicePort, bool) {
+	for _, candidate := range s.Spec.Ports {
+		if candidate.Port == port || port == 0 && len(s.Spec.Ports) == 1 {
+			return candidate, true
+		}
+	}
+	return corev1.ServicePort{}, false
+}
+
+// targetPort is the port on the pods that a Service's port leads to, or zero.
+func (b backend) targetPort(port int32) int32 {
+	if b.service.Spec.ClusterIP == corev1.ClusterIPNone && port != 0 {
+		return port
+	}
+	front, ok := servicePort(b.service, port)
+	if !ok {
+		return 0
+	}
+	for _, slice := range b.slices.Value {
+		for _, back := range slice.Ports {
+			if back.Port != nil && (back.Name == nil || *back.Name == front.Name) {
+				return *back.Port
+			}
+		}
+	}
+	return front.TargetPort.IntVal
+}
+
+// clusterDNS finds the Service that the kubelets point pods at.
+func (r *run) clusterDNS() evidence.Fact[*corev1.Service] {
+	services := evidence.Services.All(r.Reader, "kube-system")
+	for _, s := range services.Value {
+		if slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == dnsPort }) && s.Spec.ClusterIP != corev1.ClusterIPNone {
+			return evidence.Fact[*corev1.Service]{Value: s, State: evidence.Present}
+		}
+	}
+	if services.Present() {
+		// OpenShift keeps its own elsewhere.
+		return evidence.Services.Get(r.Reader, "openshift-dns", "dns-default")
+	}
+	return evidence.Fact[*corev1.Service]{Why: services.Why}
+}
+
+const dnsPort = 53

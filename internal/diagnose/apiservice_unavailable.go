@@ -1,0 +1,103 @@
+package diagnose
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+)
+
+var (
+	failedConversion = regexp.MustCompile(`conversion webhook for ([\w.-]+)/\w+, Kind=(\w+) failed: (.*)`)
+	failedDiscovery  = regexp.MustCompile(`(?:server APIs: |, )([a-z0-9.-]+)/(v\w+): `)
+)
+
+var apiserviceUnavailable = &Cause{
+	ID: "apiservice-unavailable",
+	Doc: Doc{
+		Title: "A dead aggregated API or conversion webhook stops a namespace's deletion",
+		Meaning: `A namespace goes only when every API has been asked for its objects. One APIService with no server, or one
+			custom type that cannot be converted, holds every namespace that is deleted.`,
+		Confirm: `An APIService is not Available, or the namespace's condition names the API or the conversion webhook.`,
+		Fix:     `Restore the server. If it was uninstalled, delete its APIService. Do not empty the namespace's finalizers, which strands its content.`,
+	},
+	On:       lingering,
+	Explains: []report.Cause{"namespace-content-remains", "finalizer-pending"},
+	Check: func(p *Pass) {
+		ns, ok := p.object.(*corev1.Namespace)
+		if !ok || len(ns.Spec.Finalizers) == 0 {
+			return
+		}
+		if m := failedConversion.FindStringSubmatch(trueCondition(ns, corev1.NamespaceDeletionContentFailure)); m != nil {
+			p.blameConversion(m[1], m[2], m[3])
+			return
+		}
+		complaint := trueCondition(ns, corev1.NamespaceDeletionDiscoveryFailure)
+		services := evidence.APIServices.All(p.Reader, "")
+		for _, api := range services.Value {
+			i := slices.IndexFunc(api.Status.Conditions, func(c registrationv1.APIServiceCondition) bool {
+				return c.Type == registrationv1.Available && c.Status == registrationv1.ConditionFalse
+			})
+			if i >= 0 && api.Spec.Service != nil {
+				p.blameAPI(api, api.Status.Conditions[i], strings.Contains(complaint, api.Spec.Group+"/"+api.Spec.Version))
+				return
+			}
+		}
+		if m := failedDiscovery.FindStringSubmatch(complaint); m != nil && !services.Pending() {
+			name := m[2] + "." + m[1]
+			if services.Present() && !slices.ContainsFunc(services.Value, func(api *registrationv1.APIService) bool { return api.Name == name }) {
+				return
+			}
+			f := Finding{Confidence: report.Likely, Culprit: refTo(evidence.APIServices.Type, "", name), Summary: fmt.Sprintf("APIService %s does not answer, so it cannot go", name)}
+			f.prove(p.here("status", "%s", complaint))
+			f.advise(p.kubectl("See what is wrong with it:", "", "describe", argument(f.Culprit)))
+			p.Report(f)
+		}
+	},
+}
+
+func trueCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType) string {
+	for _, c := range ns.Status.Conditions {
+		if c.Type == kind && c.Status == corev1.ConditionTrue {
+			return c.Message
+		}
+	}
+	return ""
+}
+
+func (p *Pass) blameAPI(api *registrationv1.APIService, state registrationv1.APIServiceCondition, complainedOf bool) {
+	f := Finding{Confidence: report.Likely, Culprit: refTo(evidence.APIServices.Type, "", api.Name), Summary: fmt.Sprintf("APIService %s is down, so it cannot go", api.Name)}
+	if complainedOf {
+		f.Confidence = report.Confirmed
+	}
+	f.prove(seen("apiservice "+api.Name, "%s: %s", state.Reason, state.Message))
+	if service := evidence.Services.Get(p.Reader, api.Spec.Service.Namespace, api.Spec.Service.Name); service.Present() {
+		if b := p.backendOf(service.Value); p.down(b) && len(b.pods.Value) > 0 {
+			p.explainOutage(&f, b)
+		}
+	}
+	f.advise(p.kubectl("Restore its server. If that was uninstalled for good:", "", "delete", argument(f.Culprit)))
+	p.Report(f)
+}
+
+func (p *Pass) blameConversion(group, kind, reason string) {
+	name := strings.ToLower(kind) + "s." + group
+	for _, t := range p.NamespacedTypes().Value {
+		if t.GVK().Group == group && t.Kind == kind {
+			name = t.Plural + "." + group
+		}
+	}
+	f := Finding{
+		Confidence: report.Likely, Summary: fmt.Sprintf("the conversion webhook of %s is down, so it cannot go", name),
+		Culprit: report.Ref{APIGroup: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: name},
+	}
+	f.prove(p.here("status", "%s", reason))
+	f.advise(p.kubectl("Restore the webhook that this names, until the objects are gone:", "", "get", "crd", name, "-o", "jsonpath={.spec.conversion.webhook.clientConfig.service}"))
+	p.Report(f)
+}

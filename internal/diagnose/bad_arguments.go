@@ -1,0 +1,46 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/logread"
+)
+
+var badArguments = &Cause{
+	ID: "bad-arguments",
+	Doc: Doc{
+		Title:   "The program rejects its flags",
+		Meaning: `A flag or subcommand is mistyped, was removed in this version, or was written as one word with its value.`,
+		Confirm: `The program says so before it prints its usage, and the flag is in the container's command line.`,
+		Fix:     `Correct or remove the argument.`,
+	},
+	On: crashing,
+	Check: func(p *Pass) {
+		clue := p.clue(logread.BadArguments)
+		if clue == nil {
+			return
+		}
+		f := p.fromClue("the program rejects its arguments")
+		command := slices.Concat(p.container.Command, p.container.Args)
+		bare := strings.TrimLeft(clue.Name, "-")
+		// Some programs name only the letter that they stumbled on.
+		i := slices.IndexFunc(command, func(word string) bool {
+			return len(bare) > 1 && strings.Contains(word, bare) || bare != "" && slices.Contains(strings.Fields(word), "-"+bare)
+		})
+		if clue.Name != "" {
+			f.Summary = "the program rejects the argument " + clue.Name
+		}
+		if len(command) > 0 {
+			f.prove(p.here("spec", "it runs %s", commandText(command)))
+		}
+		if _, scripted := scriptOf(command); i >= 0 && !scripted {
+			p.corroborate(&f)
+			if strings.HasPrefix(command[i], "-") && strings.Contains(command[i], " ") {
+				f.advise(step("Give the flag and its value a list item each: %s", yamlList(strings.Fields(command[i]))))
+			}
+		}
+		f.advise(step("Correct or remove it, going by the usage of this version."))
+		p.Report(f)
+	},
+}

@@ -1,0 +1,142 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/internal/specdiff"
+)
+
+const (
+	revisionKey = "deployment.kubernetes.io/revision"
+	// recentRollout is how long a finished rollout stays a suspect.
+	recentRollout = 2 * time.Hour
+	// mostCompared bounds the workloads that are compared with their past and their siblings.
+	mostCompared = 15
+)
+
+// compare adds to a finding what sets the failing pod apart from those of its
+// workload that work: a newer revision, or its node.
+func (p *Pass) compare(f *Finding) {
+	if p.pod == nil || p.symptom&(crashing|unstartable|unready|stalled) == 0 || len(f.Upstream) > 0 {
+		return
+	}
+	chain := p.owners(p.pod)
+	if len(chain) == 0 || !chain[0].object.Present() || chain[0].Kind == "Job" || !p.allow("compare", string(chain[0].UID), mostCompared) {
+		return
+	}
+	f.Evidence, f.Fix = slices.Clone(f.Evidence), slices.Clone(f.Fix)
+	var siblings []*corev1.Pod
+	if set, ok := chain[0].object.Value.(*appsv1.ReplicaSet); !ok || set.Status.ReadyReplicas > 0 || set.Status.Replicas == 0 {
+		siblings = p.ownedPods(chain[0].object.Value).Value
+	}
+	revision := func(pod *corev1.Pod) string { return pod.Labels[appsv1.ControllerRevisionHashLabelKey] }
+	peers := slices.DeleteFunc(slices.Clone(siblings), func(pod *corev1.Pod) bool { return revision(pod) != revision(p.pod) })
+	// A revision that works somewhere is not at fault.
+	if slices.ContainsFunc(peers, p.serves) {
+		p.compareNodes(f, peers)
+		return
+	}
+	top := chain[len(chain)-1]
+	if deployment, ok := top.object.Value.(*appsv1.Deployment); ok {
+		if set, ok := chain[0].object.Value.(*appsv1.ReplicaSet); ok {
+			p.compareRevisions(f, top, deployment, set)
+		}
+	} else if i := slices.IndexFunc(siblings, p.serves); i >= 0 && siblings[i].CreationTimestamp.Before(&p.pod.CreationTimestamp) && len(chain) == 1 {
+		heading := fmt.Sprintf("the rollout at %s, unlike the healthy %s,", clockTime(p.pod.CreationTimestamp.Time), siblings[i].Name)
+		p.blameRollout(f, top, heading, specdiff.Between(&siblings[i].Spec, &p.pod.Spec))
+	}
+}
+
+func clockTime(t time.Time) string { return t.UTC().Format("15:04") + " UTC" }
+
+func revisionOf(set *appsv1.ReplicaSet) int {
+	n, _ := strconv.Atoi(set.Annotations[revisionKey])
+	return n
+}
+
+func (p *Pass) compareRevisions(f *Finding, top owner, deployment *appsv1.Deployment, failing *appsv1.ReplicaSet) {
+	if deployment.Annotations[revisionKey] != failing.Annotations[revisionKey] || revisionOf(failing) < 2 {
+		return
+	}
+	earlier := evidence.ReplicaSets.Select(p.Reader, deployment.Namespace, evidence.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}).Value
+	earlier = slices.DeleteFunc(earlier, func(set *appsv1.ReplicaSet) bool {
+		return !metav1.IsControlledBy(set, deployment) || revisionOf(set) >= revisionOf(failing)
+	})
+	if len(earlier) == 0 {
+		return
+	}
+	good := slices.MaxFunc(earlier, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(cmp.Compare(min(a.Status.ReadyReplicas, 1), min(b.Status.ReadyReplicas, 1)), cmp.Compare(revisionOf(a), revisionOf(b)))
+	})
+	// The API keeps no record of how a revision with no pods fared.
+	if good.Status.ReadyReplicas == 0 && (good.Status.Replicas > 0 || p.now.Sub(failing.CreationTimestamp.Time) > recentRollout) {
+		return
+	}
+	heading := fmt.Sprintf("revision %d at %s", revisionOf(failing), clockTime(failing.CreationTimestamp.Time))
+	if p.blameRollout(f, top, heading, specdiff.Between(&good.Spec.Template.Spec, &failing.Spec.Template.Spec), fmt.Sprintf("--to-revision=%d", revisionOf(good))) && good.Status.ReadyReplicas > 0 {
+		f.prove(seen("replicaset "+good.Namespace+"/"+good.Name, "revision %d has %s ready", revisionOf(good), phrase.Count(good.Status.ReadyReplicas, "pod")))
+	}
+}
+
+func (p *Pass) blameRollout(f *Finding, top owner, heading string, differences []specdiff.Difference, flags ...string) bool {
+	if len(differences) == 0 {
+		return false
+	}
+	// What the finding already speaks of comes first, and then the failing container.
+	said := f.Summary
+	for _, e := range f.Evidence {
+		said += " " + e.Text
+	}
+	weight := func(d specdiff.Difference) int {
+		w := 0
+		if d.Subject != "" && strings.Contains(strings.ToLower(said), strings.ToLower(d.Subject)) {
+			w += 2
+		}
+		if p.container != nil && d.Container == p.container.Name {
+			w++
+		}
+		return w
+	}
+	slices.SortStableFunc(differences, func(a, b specdiff.Difference) int { return weight(b) - weight(a) })
+	texts := make([]string, len(differences))
+	for i, d := range differences {
+		texts[i] = d.Text
+	}
+	f.prove(seen(report.Rollout+" "+top.ref.Namespace+"/"+top.Name, "%s %s", heading, phrase.List(texts)))
+	undo := p.kubectl("Go back to the revision before:", top.ref.Namespace, append([]string{"rollout", "undo", argument(top.ref)}, flags...)...)
+	undo.Command += p.replacePod(top)
+	undo.Warning, undo.Undo = wouldUndo(top.object.Value), true
+	f.advise(undo)
+	return true
+}
+
+func (p *Pass) compareNodes(f *Finding, peers []*corev1.Pod) {
+	node := p.pod.Spec.NodeName
+	var elsewhere []string
+	for _, pod := range peers {
+		switch here := pod.Spec.NodeName == node; {
+		case pod.DeletionTimestamp != nil || podstate.Terminal(pod):
+		case here == p.serves(pod):
+			return
+		case !here && !slices.Contains(elsewhere, pod.Spec.NodeName):
+			elsewhere = append(elsewhere, pod.Spec.NodeName)
+		}
+	}
+	if node != "" && len(elsewhere) > 0 {
+		slices.Sort(elsewhere)
+		f.prove(seen(report.Placement+" "+node, "it fails only on %s; the same workload is healthy on %s", node, phrase.List(elsewhere)))
+	}
+}

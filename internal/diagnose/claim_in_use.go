@@ -1,0 +1,59 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+const claimProtection = "kubernetes.io/pvc-protection"
+
+var claimInUse = &Cause{
+	ID: "claim-in-use",
+	Doc: Doc{
+		Title: "A claim that is being deleted is named by a pod",
+		Meaning: `The pvc-protection finalizer stays while any scheduled pod names the claim, even one that finished long ago.
+			If that pod is itself stuck, the claim is reported under its cause.`,
+		Confirm: `The claim is being deleted, and a pod with a node names it.`,
+		Fix:     `Delete the pod, or its owner. Removing the finalizer can destroy the data under a running pod.`,
+	},
+	On:       lingering,
+	Explains: []report.Cause{"finalizer-pending"},
+	Check: func(p *Pass) {
+		claim, ok := p.object.(*corev1.PersistentVolumeClaim)
+		if !ok || !slices.Contains(claim.Finalizers, claimProtection) {
+			return
+		}
+		users := slices.DeleteFunc(p.podsUsing(claim.Namespace, claim.Name).Value, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
+		if len(users) == 0 {
+			return
+		}
+		pod := users[0]
+		f := Finding{Confidence: report.Confirmed, Finalizer: claimProtection, Culprit: p.workload(pod), Summary: fmt.Sprintf("its deletion waits for pod %s, which names it", pod.Name)}
+		names := make([]string, len(users))
+		for i, user := range users {
+			names[i] = fmt.Sprintf("%s (%s)", user.Name, user.Status.Phase)
+			if user.DeletionTimestamp != nil {
+				f.Upstream = append(f.Upstream, user)
+			}
+		}
+		f.prove(p.here("finalizer", "%s holds it for %s", claimProtection, phrase.List(names)))
+		switch {
+		case pod.DeletionTimestamp != nil:
+			f.advise(step("Wait for pod %s, which is being deleted.", pod.Name))
+			if len(f.Upstream) == len(users) {
+				f.Severity = report.Info
+			}
+		case podstate.Terminal(pod):
+			f.advise(p.kubectl("Delete the finished pod:", pod.Namespace, "delete", "pod", pod.Name))
+		default:
+			f.advise(step("Stop %s, or take the claim out of it. It still uses the data.", argument(f.Culprit)))
+		}
+		p.Report(f)
+	},
+}

@@ -1,0 +1,91 @@
+package diagnose
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+)
+
+var (
+	unregisteredDriver = regexp.MustCompile(`Unmount.*(driver name (\S+) not found in the list of registered CSI drivers)`)
+	deadDriverSocket   = regexp.MustCompile(`Unmount.*kubernetes\.io/csi.*(dial unix \S+ connect: (?:connection refused|no such file or directory))`)
+)
+
+var csiDriverMissing = &Cause{
+	ID: "csi-driver-missing",
+	Doc: Doc{
+		Title: "The volume's CSI driver is not on that node",
+		Meaning: `Only the driver's node plugin can unmount the volume. It was evicted or uninstalled before the
+			pod, or has lost its registration with the kubelet.`,
+		Confirm: `The node's CSINode lacks the driver of one of the pod's volumes, inline or claimed. The kubelet's log confirms it, and also shows a dead socket.`,
+		Fix:     `Put the node plugin back on that node, or restart it. In a drain, evict it last.`,
+	},
+	On:       deleting,
+	Explains: nodeCauses,
+	Check: func(p *Pass) {
+		if p.stage != report.Volumes || !p.stuckOnNode() {
+			return
+		}
+		node := p.pod.Spec.NodeName
+		volumes := p.csiVolumes()
+		said := p.kubeletSaid(unregisteredDriver)
+		if said != nil && !slices.ContainsFunc(volumes, func(v csiVolume) bool { return v.driver == said[2] }) {
+			volumes = append(volumes, csiVolume{driver: said[2]})
+		}
+		for _, v := range volumes {
+			f := Finding{
+				Confidence: report.Likely, Summary: fmt.Sprintf("CSI driver %s is not on %s to unmount it", v.driver, node),
+				Culprit: report.Ref{APIGroup: storagev1.GroupName, Kind: "CSIDriver", Name: v.driver},
+			}
+			registry := evidence.CSINodes.Get(p.Reader, "", node)
+			listed := registry.Present() && slices.ContainsFunc(registry.Value.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == v.driver })
+			switch dead := p.kubeletSaid(deadDriverSocket); {
+			case !listed && said != nil && said[2] == v.driver:
+				f.prove(p.quoteKubelet("%s", said[1]))
+				if !registry.Unknown() {
+					f.Confidence = report.Confirmed
+				}
+			case !listed && !registry.Unknown():
+				f.prove(seen("csinode "+node, "%s is not registered on %s", v.driver, node))
+			case dead != nil && (len(volumes) == 1 || strings.Contains(dead[0], v.driver)):
+				f.prove(p.quoteKubelet("%s", dead[1]))
+			default:
+				continue
+			}
+			if v.name != "" {
+				f.prove(p.here("spec", "volume %s belongs to %s", v.name, v.driver))
+			}
+			f.advise(step("Put the driver's node plugin back on %s; the kubelet retries.", node))
+			p.Report(f)
+			return
+		}
+	},
+}
+
+type csiVolume struct{ name, driver string }
+
+func (p *Pass) csiVolumes() []csiVolume {
+	var out []csiVolume
+	for i := range p.pod.Spec.Volumes {
+		v := &p.pod.Spec.Volumes[i]
+		if v.CSI != nil {
+			out = append(out, csiVolume{v.Name, v.CSI.Driver})
+		}
+		name := claimOf(p.pod, v)
+		if name == "" {
+			continue
+		}
+		if claim := evidence.Claims.Get(p.Reader, p.pod.Namespace, name); claim.Present() && claim.Value.Spec.VolumeName != "" {
+			if pv := evidence.Volumes.Get(p.Reader, "", claim.Value.Spec.VolumeName); pv.Present() && pv.Value.Spec.CSI != nil {
+				out = append(out, csiVolume{v.Name, pv.Value.Spec.CSI.Driver})
+			}
+		}
+	}
+	return out
+}

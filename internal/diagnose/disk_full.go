@@ -1,0 +1,75 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/logread"
+)
+
+var diskFull = &Cause{
+	ID: "disk-full",
+	Doc: Doc{
+		Title:   "No space is left where it writes",
+		Meaning: `One of its volumes is full, out of bytes or of inodes; or the node's own disk is.`,
+		Confirm: `The failed write ended the run. Its path leads to the volume; with no full path, the container's only writable volume is named.`,
+		Fix:     `Grow the claim or the sizeLimit, or delete data.`,
+	},
+	On: crashing | unready,
+	Check: func(p *Pass) {
+		clue := p.clue(logread.DiskFull)
+		if clue == nil {
+			return
+		}
+		f := p.fromClue("no space is left on the disk of " + p.pod.Spec.NodeName)
+		file := p.absolute(clue.Path)
+		m, found := p.mountAt(file)
+		if !path.IsAbs(file) {
+			m, found = p.likeliestDataVolume()
+		}
+		switch {
+		case !found && file == "/dev/shm" || path.Dir(file) == "/dev/shm" && !found:
+			f.Summary = "/dev/shm is full, at its default of 64Mi"
+			f.advise(step("Mount an emptyDir with medium: Memory at /dev/shm."))
+		case !found:
+			f.prove(p.here("spec", "%s is in no volume", cmp.Or(file, "what it writes")))
+			f.advise(step("Free space on the node, or give the data a volume."))
+		case claimOf(p.pod, m.volume) != "":
+			name := claimOf(p.pod, m.volume)
+			f.Summary, f.Culprit = fmt.Sprintf("volume %s (claim %s) is full", m.Name, name), refTo(evidence.Claims.Type, p.pod.Namespace, name)
+			if claim := evidence.Claims.Get(p.Reader, p.pod.Namespace, name); claim.Present() {
+				f.prove(seen("claim "+p.pod.Namespace+"/"+name, "%s has %s, mounted at %s", name, claim.Value.Status.Capacity.Storage().String(), m.MountPath))
+			}
+			f.advise(p.kubectl("Delete data, or raise the claim's request for storage:", p.pod.Namespace, "edit", argument(f.Culprit)))
+		case m.volume.EmptyDir != nil && m.volume.EmptyDir.SizeLimit != nil:
+			f.Summary = fmt.Sprintf("volume %s is full, at its sizeLimit of %s", m.Name, m.volume.EmptyDir.SizeLimit.String())
+			f.prove(p.here("spec", "volume %s is mounted at %s", m.Name, m.MountPath))
+			f.advise(step("Raise the sizeLimit of volume %s, or write less.", m.Name))
+		default:
+			f.Summary = fmt.Sprintf("volume %s is full", m.Name)
+			f.prove(p.here("spec", "volume %s is mounted at %s", m.Name, m.MountPath))
+			f.advise(step("Free space on the storage behind volume %s.", m.Name))
+		}
+		p.Report(f)
+	},
+}
+
+// likeliestDataVolume picks, for a write with no full path, a claim, or else a volume with a size limit, or else any that is writable.
+func (p *Pass) likeliestDataVolume() (mount, bool) {
+	writable := slices.DeleteFunc(p.mounts(), func(m mount) bool {
+		return m.ReadOnly || m.volume.Projected != nil || m.volume.DownwardAPI != nil || len(configSources(m.volume)) > 0
+	})
+	for _, fits := range []func(mount) bool{
+		func(m mount) bool { return claimOf(p.pod, m.volume) != "" },
+		func(m mount) bool { return m.volume.EmptyDir != nil && m.volume.EmptyDir.SizeLimit != nil },
+		func(mount) bool { return true },
+	} {
+		if i := slices.IndexFunc(writable, fits); i >= 0 {
+			return writable[i], true
+		}
+	}
+	return mount{}, false
+}

@@ -1,0 +1,50 @@
+package diagnose
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+)
+
+var (
+	nodeShortage = regexp.MustCompile(`low on resource: \[?([\w-]+)|had condition: \[?(\w+)`)
+	fullEmptyDir = regexp.MustCompile(`EmptyDir volume "([^"]+)" exceeds the limit "([^"]+)"`)
+)
+
+var evicted = &Cause{
+	ID: "evicted",
+	Doc: Doc{
+		Title: "The kubelet ended it to protect the node",
+		Meaning: `This looks like a crash, with exit 137, and is the kubelet's doing: the node ran short of
+			memory, disk or process IDs, or the pod went over a limit on its local storage. The pod is never
+			restarted, and stays as a record.`,
+		Confirm: `The pod's status has the reason Evicted, with the resource in its message.`,
+		Fix:     `Raise the limit that it broke, or request what it really uses, so that it is placed where that is free.`,
+	},
+	On: rejected,
+	Check: func(p *Pass) {
+		if p.pod.Status.Reason != "Evicted" {
+			return
+		}
+		message, node := p.pod.Status.Message, p.pod.Spec.NodeName
+		f := Finding{Confidence: report.Confirmed, Summary: "the kubelet on " + node + " evicted it"}
+		f.prove(p.here("status", "%s", message))
+		if m := fullEmptyDir.FindStringSubmatch(message); m != nil {
+			f.Summary = "evicted, as emptyDir " + m[1] + " outgrew its limit of " + m[2]
+			f.advise(step("Raise the sizeLimit of volume %s, or write less to it.", m[1]))
+		} else if m := nodeShortage.FindStringSubmatch(message); m != nil {
+			resource := m[1] + m[2]
+			f.Summary, f.Culprit = "evicted, as "+node+" was short of "+strings.TrimSuffix(resource, "Pressure"), refTo(evidence.Nodes.Type, "", node)
+			f.advise(p.kubectl("Relieve the node, and have its pods request what they use:", "", "describe", "node", node))
+		} else {
+			f.Summary = "evicted, as it outgrew its ephemeral-storage limit"
+			if !strings.Contains(message, "ephemeral") {
+				f.Summary = "the kubelet on " + node + " evicted it"
+			}
+			f.advise(step("Raise the limit that the message names, or use less."))
+		}
+		p.Report(f)
+	},
+}

@@ -1,0 +1,118 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// These tests are of the engine's own logic. What Kubernetes does is tested on recordings.
+
+var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+
+func TestRank(t *testing.T) {
+	found := func(c *Cause, confidence report.Confidence, later bool) *Finding {
+		return &Finding{cause: c, Confidence: confidence, Later: later, Severity: report.Error}
+	}
+	for name, tc := range map[string]struct {
+		findings []*Finding
+		now      *Cause
+		next     []report.Cause
+	}{
+		"a cause hides its symptom": {
+			[]*Finding{found(webhookUnreachable, report.Likely, false), found(killFailing, report.Likely, false)}, webhookUnreachable, nil,
+		},
+		"a guess hides nothing firm": {
+			[]*Finding{found(webhookUnreachable, report.Possible, false), found(killFailing, report.Likely, false)}, killFailing, nil,
+		},
+		"a later stage waits its turn": {
+			[]*Finding{found(finalizerOrphaned, report.Likely, true), found(killFailing, report.Likely, false)}, killFailing, []report.Cause{"finalizer-orphaned"},
+		},
+	} {
+		now, next := rank(tc.findings)
+		if now.cause != tc.now || !slices.Equal(next, tc.next) {
+			t.Errorf("%s: got %s then %v, want %s then %v", name, now.cause.ID, next, tc.now.ID, tc.next)
+		}
+	}
+}
+
+func loopingReplica(i int) *corev1.Pod {
+	name := fmt.Sprintf("api-%03d", i)
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, UID: types.UID(name), OwnerReferences: []metav1.OwnerReference{
+			{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "api", UID: "set", Controller: new(true)},
+		}},
+		Spec: corev1.PodSpec{NodeName: "n1", Containers: []corev1.Container{{Name: "app"}}},
+		Status: corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{{
+			Name: "app", RestartCount: 5,
+			State:                corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
+			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", FinishedAt: metav1.NewTime(noon)}},
+		}}},
+	}
+}
+
+// settle answers the scan and the logs, refuses the rest, and counts the questions.
+func settle(replicas int, logOf func(pod string) string) (*report.Report, int) {
+	s := evidence.NewSnapshot(evidence.Scope{Namespace: "shop"})
+	s.Now = noon
+	for {
+		outcome := Run(s)
+		if len(outcome.Missing) == 0 {
+			return outcome.Report, len(s.Queries())
+		}
+		answers := map[evidence.Query]evidence.Answer{}
+		for _, q := range outcome.Missing {
+			a := evidence.Answer{Why: evidence.Forbidden}
+			switch q.Verb {
+			case evidence.Scan:
+				a = evidence.Answer{State: evidence.Present, Scanned: replicas}
+				for i := range replicas {
+					a.Objects = append(a.Objects, loopingReplica(i))
+				}
+			case evidence.ReadLog:
+				a = evidence.Answer{State: evidence.Present, Log: &evidence.Log{Lines: []evidence.LogLine{{Text: logOf(q.Name)}}}}
+			}
+			answers[q] = a
+		}
+		s.Add(answers)
+	}
+}
+
+func TestReplicasShareSamples(t *testing.T) {
+	unset := func(string) string { return "sh: DB_URL: parameter not set" }
+	_, five := settle(5, unset)
+	r, many := settle(500, unset)
+	if many > five {
+		t.Errorf("500 replicas cost %d questions, and 5 cost %d", many, five)
+	}
+	if len(r.Incidents) != 1 || len(r.Incidents[0].Affected) != 500 {
+		t.Fatalf("want one incident of 500 pods, got %d incidents", len(r.Incidents))
+	}
+	affected := r.Incidents[0].Affected
+	if first, last := affected[0], affected[499]; first.Confidence != report.Confirmed || last.Confidence != report.Likely || last.Cause != "env-missing" {
+		t.Errorf("a sample is %s and an unread replica %s %s; want confirmed, and likely env-missing", first.Confidence, last.Confidence, last.Cause)
+	}
+}
+
+func TestSamplesThatDisagreeAreNotExtrapolated(t *testing.T) {
+	r, _ := settle(50, func(pod string) string {
+		if pod == "api-001" {
+			return "panic: boom"
+		}
+		return "sh: DB_URL: parameter not set"
+	})
+	if len(r.Incidents) != 2 {
+		t.Fatalf("want two incidents, got %d", len(r.Incidents))
+	}
+	if last := r.Incidents[0].Affected[48]; last.Confidence != report.Possible {
+		t.Errorf("unread replica %s is %s, want possible", last.Name, last.Confidence)
+	}
+}

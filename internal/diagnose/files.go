@@ -1,0 +1,39 @@
+package diagnose
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+// clockLags reports whether "now" is only the newest moment that some files
+// mention. They may have been made any time after it, so nothing in them can be
+// called young.
+func (r *run) clockLags() bool { return r.scope.Files != nil && !r.scope.Files.Exact }
+
+// partial reports whether a pod was rebuilt from a text that leaves fields out.
+func partial(pod *corev1.Pod) bool { return evidence.FormOf(pod) != evidence.Exact }
+
+// tabled reports whether a pod is known only from a row of a table: it has no spec, no exit codes and no times.
+func tabled(pod *corev1.Pod) bool { return pod != nil && evidence.FormOf(pod) == evidence.Tabled }
+
+// setAsideManifest tells a pod that was never read from a cluster from one that is sound.
+func (r *run) setAsideManifest(pod *corev1.Pod) bool {
+	if r.scope.Files == nil || partial(pod) || pod.Status.Phase != "" || len(pod.Status.ContainerStatuses) > 0 || pod.DeletionTimestamp != nil {
+		return false
+	}
+	r.unread = true
+	r.noteGap("the state of pod "+pod.Name, "it is a manifest, with no status", r.kubectl("", pod.Namespace, "get", "pod", pod.Name, "-o", "yaml").Command)
+	return true
+}
+
+// mayHaveRecovered reports whether a container's restarts look recent only
+// because the clock stopped at the last of them.
+func (r *run) mayHaveRecovered(c podstate.Container) bool {
+	if !r.clockLags() || !c.Status.Ready || c.Status.State.Running == nil {
+		return false
+	}
+	lasted, _ := podstate.Lifetime(c.LastRun())
+	return c.LastRun() == nil || c.LastRun().Reason == "Unknown" || lasted > staleEvent && c.LastRun().Reason != "OOMKilled"
+}

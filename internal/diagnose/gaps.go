@@ -1,0 +1,110 @@
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// mostCommands is how many commands one gap lists.
+const mostCommands = 5
+
+// noteGap records something unseen that is not a failed question.
+func (r *run) noteGap(what, why string, commands ...string) {
+	if !slices.ContainsFunc(r.noted, func(gap report.Gap) bool { return gap.What == what && gap.Why == why }) {
+		r.noted = append(r.noted, report.Gap{What: what, Why: why, Commands: commands})
+	}
+}
+
+// noteLimits records what the files' own formats cannot show.
+func (r *run) noteLimits() {
+	for _, limit := range r.scope.Files.Limits {
+		if limit.Pod != "" && !r.concernsPod(limit) {
+			continue
+		}
+		r.unread = r.unread || limit.HidesPods
+		r.noted = append(r.noted, report.Gap{What: limit.What, Why: limit.Why, Commands: slices.DeleteFunc([]string{limit.Command}, isEmpty)})
+	}
+}
+
+// concernsPod reports whether a limit is about a pod that is named or reported, or one that it may hide.
+func (r *run) concernsPod(limit evidence.Limit) bool {
+	if r.named != nil {
+		return slices.ContainsFunc(r.named, func(pod *corev1.Pod) bool { return pod.Name == limit.Pod })
+	}
+	return limit.HidesPods || r.scanned == 1 || slices.ContainsFunc(r.verdicts, func(v *verdict) bool { return v.ref.Name == limit.Pod })
+}
+
+func isEmpty(s string) bool { return s == "" }
+
+func (r *run) gaps() []report.Gap {
+	all := slices.Clone(r.noted)
+	failed := r.Failed()
+	for _, q := range slices.SortedFunc(maps.Keys(failed), evidence.Compare) {
+		gap := report.Gap{What: q.Subject(), Why: failed[q]}
+		if gap.Why == evidence.NotInFiles {
+			gap.Commands = slices.DeleteFunc([]string{r.commandFor(q)}, isEmpty)
+		}
+		all = append(all, gap)
+	}
+	slices.SortStableFunc(all, func(a, b report.Gap) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why)) })
+	gaps := []report.Gap{}
+	for _, gap := range all {
+		if n := len(gaps); n == 0 || gaps[n-1].What != gap.What || gaps[n-1].Why != gap.Why {
+			gaps = append(gaps, report.Gap{What: gap.What, Why: gap.Why})
+		}
+		last := &gaps[len(gaps)-1]
+		for _, command := range gap.Commands {
+			if len(last.Commands) < mostCommands && !slices.Contains(last.Commands, command) {
+				last.Commands = append(last.Commands, command)
+			}
+		}
+	}
+	return gaps
+}
+
+// contextOnly are the types whose absence leaves no cause open.
+var contextOnly = []evidence.Type{
+	evidence.Budgets.Type, evidence.PodMetrics.Type, evidence.Namespaces.Type, evidence.ReplicaSets.Type, evidence.ReplicationControllers.Type,
+}
+
+// commandFor is the command whose output answers a question, in a form that -f reads.
+func (r *run) commandFor(q evidence.Query) string {
+	kubectl := func(args ...string) string { return r.kubectl("", q.Namespace, args...).Command }
+	resource, known := evidence.ResourceOf(q.Type)
+	switch {
+	case q.Verb == evidence.ReadLog:
+		args := []string{"logs", q.Name}
+		if q.Container != "" {
+			args = append(args, "-c", q.Container)
+		}
+		if q.Previous {
+			args = append(args, "--previous")
+		}
+		return kubectl(args...)
+	case q.Verb == evidence.EventsOf && q.Type == evidence.Pods.Type:
+		return kubectl("get", "events", "-o", "yaml")
+	case !known, q.Verb != evidence.Get && q.Verb != evidence.List && q.Verb != evidence.Index, slices.Contains(contextOnly, q.Type):
+		return ""
+	// A Secret's values have no place in a ticket.
+	case q.Type == evidence.Secrets.Type:
+		return kubectl(slices.DeleteFunc([]string{"describe", "secret", q.Name}, isEmpty)...)
+	}
+	args := slices.DeleteFunc([]string{"get", resource.Plural, q.Name}, isEmpty)
+	if q.Namespace == "" && resource.Namespaced {
+		args = append(args, "-A")
+	}
+	if q.Labels != "" {
+		args = append(args, "-l", q.Labels)
+	}
+	if q.Fields != "" && !strings.Contains(q.Fields, "!=") {
+		args = append(args, "--field-selector", q.Fields)
+	}
+	return kubectl(append(args, "-o", "yaml")...)
+}

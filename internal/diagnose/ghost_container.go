@@ -1,0 +1,153 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// capturePodPrefix starts the name of the short-lived pod that --deep=node runs.
+const capturePodPrefix = "podcause-node-"
+
+var ghostContainer = &Cause{
+	ID: "ghost-container",
+	Doc: Doc{
+		Title: "A container runs on a node, and its pod is gone from the API",
+		Meaning: `This is what a force delete leaves when the container could not be killed. It keeps its memory,
+			its address and its volumes, and a replacement may already be writing to them.`,
+		Confirm: `For a node named as a target, the kubelet's list of running pods or a node capture shows a pod UID
+			that the API does not have. Static pods are told apart by their UIDs.`,
+		Fix: `Remove what kept the kubelet from killing it, and stop the container.`,
+	},
+	On:   ghost,
+	Seek: ghostsOnTargets,
+	Check: func(p *Pass) {
+		node, name := p.pod.Spec.NodeName, p.container.Name
+		f := Finding{Confidence: report.Likely, Summary: fmt.Sprintf("is gone from the API, and container %s still runs on %s", name, node)}
+		s, captured := p.captureOf(node)
+		var processes []*capture.Process
+		if captured {
+			processes = slices.DeleteFunc(s.processesOf(p.uid()), func(process *capture.Process) bool { return s.containerName(process) != name })
+		}
+		if len(processes) == 0 {
+			f.prove(p.quoteKubelet("its runtime runs container %s of pod UID %s", name, p.uid()))
+			f.advise(report.Step{Text: "Find its process, and what keeps it alive:", Command: p.podcauseOn(refTo(evidence.Nodes.Type, "", node), "--deep=node")})
+			p.Report(f)
+			return
+		}
+		f.Confidence = report.Confirmed
+		f.prove(s.saw("%s runs in container %s", nameProcess(processes[0]), processes[0].ContainerID[:min(len(processes[0].ContainerID), 12)]))
+		stop := s.run("Stop the container.", "%s", s.stopCommand(processes[0]))
+		if obstacle, found := s.findObstacle(p.uid()); found {
+			f.prove(obstacle.Evidence...)
+			f.advise(obstacle.Fix...)
+			// With a SIGKILL pending, removing the obstacle is enough.
+			if first := &f.Fix[0]; first.Command != "" && !processes[0].Pending.Has(capture.SIGKILL) {
+				first.Text, first.Command = "Remove the obstacle, and stop the container.", first.Command+" && { "+stop.Command+" || ! kill -0 "+pids(processes[:1])+"; }"
+			}
+			stop.Text = "If it still runs, stop the container."
+		}
+		f.advise(stop)
+		p.Report(f)
+	},
+}
+
+// findObstacle looks for what keeps a pod's processes from being killed.
+func (s site) findObstacle(uid string) (Finding, bool) {
+	for _, find := range []func(string) (Finding, bool){s.findFrozenCgroup, s.findStoppedRuntime, s.findHungFilesystem, s.findBlockedThread} {
+		if f, found := find(uid); found && f.Confidence != report.Possible {
+			return f, true
+		}
+	}
+	return Finding{}, false
+}
+
+func (s site) containerName(p *capture.Process) string {
+	return cmp.Or(s.Containers[p.ContainerID], p.ContainerID[:min(len(p.ContainerID), 12)])
+}
+
+func ghostsOnTargets(r *run) []*subject {
+	var out []*subject
+	for _, t := range r.scope.Targets {
+		if t.Type == evidence.Nodes.Type {
+			out = append(out, r.ghostsOn(t.Name)...)
+		}
+	}
+	return out
+}
+
+func (r *run) ghostsOn(node string) []*subject {
+	known := evidence.Pods.Select(r.Reader, "", onNodeSelector(node))
+	if state := r.stateOfNode(node, true); !known.Present() || state.pending || state.lost() {
+		return nil
+	}
+	var out []*subject
+	for _, pod := range r.runningOn(node) {
+		isIt := func(other *corev1.Pod) bool { return podstate.NodeUID(other) == string(pod.UID) }
+		// A static pod's UID is a hash with no dashes, and it needs no pod in the API.
+		if slices.ContainsFunc(known.Value, isIt) || !strings.Contains(string(pod.UID), "-") || strings.HasPrefix(pod.Name, capturePodPrefix) {
+			continue
+		}
+		// The pod may have been made since the list was.
+		if pod.Namespace != "" {
+			if again := evidence.Pods.Get(r.Reader, pod.Namespace, pod.Name); again.Unknown() || again.Present() && isIt(again.Value) {
+				continue
+			}
+		}
+		for _, c := range podstate.Containers(pod) {
+			s := podSubject(pod, ghost)
+			s.container = &c
+			out = append(out, s)
+		}
+	}
+	return out
+}
+
+// runningOn lists what runs on a node: by its capture, or else by its kubelet.
+func (r *run) runningOn(node string) []*corev1.Pod {
+	var pods []*corev1.Pod
+	add := func(uid, namespace, name, container string) {
+		i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return string(pod.UID) == uid })
+		if i < 0 {
+			i, pods = len(pods), append(pods, &corev1.Pod{
+				ObjectMeta: metav1.ObjectMeta{UID: types.UID(uid), Namespace: namespace, Name: cmp.Or(name, uid)},
+				Spec:       corev1.PodSpec{NodeName: node},
+			})
+		}
+		if spec := &pods[i].Spec; !slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == container }) {
+			spec.Containers = append(spec.Containers, corev1.Container{Name: container})
+		}
+	}
+	s, captured := r.captureOf(node)
+	if captured {
+		for _, p := range s.Processes {
+			if p.PodUID != "" && p.PodUID != s.OwnPod && p.ContainerID != "" && !p.Sandbox && alive(p) {
+				add(p.PodUID, s.Pods[p.PodUID].Namespace, s.Pods[p.PodUID].Name, s.containerName(p))
+			}
+		}
+	}
+	if captured && s.whole() && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Namespace == "" }) {
+		return pods
+	}
+	for _, pod := range r.RunningPods(node).Value {
+		// The kubelet knows the name of a pod whose log folder has been removed.
+		if i := slices.IndexFunc(pods, func(seen *corev1.Pod) bool { return seen.UID == pod.UID }); i >= 0 {
+			pods[i].Namespace, pods[i].Name = pod.Namespace, pod.Name
+			continue
+		}
+		for _, c := range pod.Spec.Containers {
+			add(string(pod.UID), pod.Namespace, pod.Name, c.Name)
+		}
+	}
+	return pods
+}

@@ -1,0 +1,105 @@
+package diagnose
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+// blame is what the members of one incident have in common.
+type blame struct {
+	cause   report.Cause
+	culprit report.Ref
+}
+
+func (b blame) id() string {
+	c := b.culprit
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%s\n%s", b.cause, c.APIGroup, c.Kind, c.Namespace, c.Name))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+// root follows a verdict up to the fault that explains it, and counts the hops.
+func (v *verdict) root() (root *verdict, hops int) {
+	for root = v; root.parent != nil; root = root.parent {
+		hops++
+	}
+	return root, hops
+}
+
+// incidents groups the verdicts by culprit, worst first.
+func (r *run) incidents() []report.Incident {
+	groups := map[blame][]*verdict{}
+	for _, v := range r.verdicts {
+		root, _ := v.root()
+		b := blame{root.cause.ID, root.Culprit}
+		groups[b] = append(groups[b], v)
+	}
+	out := make([]report.Incident, 0, len(groups))
+	for b, members := range groups {
+		out = append(out, incidentOf(b, members))
+	}
+	slices.SortFunc(out, func(a, b report.Incident) int {
+		return cmp.Or(
+			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
+			cmp.Compare(len(b.Affected), len(a.Affected)),
+			compareAffected(&a.Affected[0], &b.Affected[0]),
+		)
+	})
+	return out
+}
+
+func compareAffected(a, b *report.Affected) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Container, b.Container))
+}
+
+// mostAccounts is the number of distinct faults in an incident whose evidence is shown.
+const mostAccounts = 4
+
+func incidentOf(b blame, members []*verdict) report.Incident {
+	slices.SortFunc(members, leadFirst)
+	lead := members[0]
+	in := report.Incident{
+		ID: b.id(), Cause: b.cause, Culprit: b.culprit, Severity: lead.Severity, Confidence: lead.Confidence,
+		Summary: lead.Summary, Log: lead.log, Evidence: []report.Evidence{}, Fix: append([]report.Step{}, lead.Fix...),
+	}
+	type account struct {
+		blame
+		container string
+	}
+	told := map[account]bool{}
+	for _, v := range members {
+		in.Affected = append(in.Affected, v.affected)
+		if v.Severity.Rank() > in.Severity.Rank() {
+			in.Severity = v.Severity
+		}
+		if a := (account{blame{v.cause.ID, v.Culprit}, v.affected.Container}); !told[a] && len(told) < mostAccounts {
+			told[a] = true
+			in.Evidence = append(in.Evidence, v.Evidence...)
+		}
+	}
+	return in
+}
+
+// leadFirst orders an incident's members: the culprit's own pods, with the one
+// that tells the story best in front, and then its victims by distance.
+func leadFirst(a, b *verdict) int {
+	key := func(v *verdict) []int {
+		_, hops := v.root()
+		key := []int{hops, 0, -v.Severity.Rank(), -v.Confidence.Rank(), 0, 0}
+		if v.borrowed || v.pod == nil {
+			key[1] = 1
+		}
+		if v.symptom != deleting {
+			key[4] = 1
+		}
+		// Of the pods on a lost node, a StatefulSet's has the most to lose.
+		if v.pod == nil || !inStatefulSet(v.pod) {
+			key[5] = 1
+		}
+		return key
+	}
+	return cmp.Or(slices.Compare(key(a), key(b)), compareAffected(&a.affected, &b.affected))
+}

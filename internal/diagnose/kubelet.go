@@ -1,0 +1,124 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// mostKubelets bounds the kubelets that one run questions.
+const mostKubelets = 10
+
+// kubeletLines lists what the kubelet has complained of about a stuck pod, newest first.
+func (p *Pass) kubeletLines() []string {
+	if !p.stuckOnNode() {
+		return nil
+	}
+	var out []string
+	for _, line := range slices.Backward(p.kubeletRecords(p.pod.Spec.NodeName)) {
+		// The line for a failed final delete has only the pod's name.
+		if strings.Contains(line, string(p.pod.UID)) || strings.Contains(line, `pod="`+p.pod.Namespace+"/"+p.pod.Name+`"`) && !strings.Contains(line, "podUID=") {
+			out = append(out, escapedQuotes.ReplaceAllString(line, `"`))
+		}
+	}
+	return out
+}
+
+// kubeletRecords reads a kubelet's log from the node's capture, or else through the API.
+func (r *run) kubeletRecords(node string) []string {
+	records, read := r.kubeletLogs[node]
+	if read {
+		return records
+	}
+	if s, ok := r.captureOf(node); ok {
+		records = joinRecords(s.KubeletLog)
+	}
+	if len(records) == 0 && r.allow("kubelet", node, mostKubelets) {
+		records = textOf(r.KubeletLog(node).Value)
+	}
+	r.kubeletLogs[node] = records
+	return records
+}
+
+var recordStart = regexp.MustCompile(`\b[IWEF]\d{4} \d\d:\d\d|^\S*\s*\{"|level=`)
+
+// joinRecords puts a record's further lines, such as the output of a failed umount, on its first.
+func joinRecords(lines []string) []string {
+	var records []string
+	for _, line := range lines {
+		if len(records) > 0 && !recordStart.MatchString(line[:min(len(line), 160)]) {
+			records[len(records)-1] += "\n" + line
+		} else {
+			records = append(records, line)
+		}
+	}
+	return records
+}
+
+// kubeletSaid returns the submatches of the kubelet's newest line about the pod that fits a pattern.
+func (p *Pass) kubeletSaid(pattern *regexp.Regexp) []string {
+	for _, line := range p.kubeletLines() {
+		if m := pattern.FindStringSubmatch(line); m != nil {
+			return m
+		}
+	}
+	return nil
+}
+
+func (p *Pass) quoteKubelet(format string, args ...any) report.Evidence {
+	return seen("kubelet "+p.pod.Spec.NodeName, format, args...)
+}
+
+var (
+	failedUnmount = regexp.MustCompile(`(?s)(?:UnmountVolume\.\w+ failed|error cleaning subPath mounts) for volume "([^"]+)" \(UniqueName: "[^"]*"\) pod "[^"]*" \(UID: "[^"]*"\) ?: ?(.*)`)
+	umountOutput  = regexp.MustCompile(`(?s)exit status \d+.*Output: umount: \S+ ([^.\n]+)`)
+	longPath      = regexp.MustCompile(`\S*/pods/[0-9a-f-]{32,36}/volume[^\s:"]*`)
+)
+
+// unmountFailure is the kubelet's last word on a volume of the pod, or on any when none is named.
+func (p *Pass) unmountFailure(volume string) (name string, proof report.Evidence, ok bool) {
+	for _, line := range p.kubeletLines() {
+		m := failedUnmount.FindStringSubmatch(line)
+		if m == nil || volume != "" && m[1] != volume && !strings.Contains(line, "/"+volume+"/") {
+			continue
+		}
+		reason := longPath.ReplaceAllStringFunc(umountOutput.ReplaceAllString(m[2], "$1"), shortPath)
+		return m[1], p.quoteKubelet("volume %s: %s", m[1], reason), true
+	}
+	return "", report.Evidence{}, false
+}
+
+// atRuntime is the pod as its node's runtime has it. It is Absent when nothing of
+// it runs, and has no containers when only its sandbox does.
+func (p *Pass) atRuntime() evidence.Fact[*corev1.Pod] {
+	node := p.pod.Spec.NodeName
+	if !p.stuckOnNode() || !p.allow("kubelet", node, mostKubelets) {
+		return evidence.Fact[*corev1.Pod]{Why: "not asked"}
+	}
+	running := p.RunningPods(node)
+	if !running.Present() {
+		return evidence.Fact[*corev1.Pod]{Why: running.Why}
+	}
+	if i := slices.IndexFunc(running.Value, func(pod *corev1.Pod) bool { return string(pod.UID) == podstate.NodeUID(p.pod) }); i >= 0 {
+		return evidence.Fact[*corev1.Pod]{Value: running.Value[i], State: evidence.Present}
+	}
+	return evidence.Fact[*corev1.Pod]{State: evidence.Absent}
+}
+
+// staleStatus reports whether the runtime says that containers have ended which the API shows as running.
+func (p *Pass) staleStatus() bool {
+	if p.stage != report.Kill {
+		return false
+	}
+	pod := p.atRuntime()
+	return pod.Absent() || pod.Present() && len(pod.Value.Spec.Containers) == 0
+}
+
+// uid is the pod's UID as its node knows it.
+func (p *Pass) uid() string { return podstate.NodeUID(p.pod) }

@@ -1,0 +1,93 @@
+package diagnose
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+// workloadTypes are those that create pods themselves.
+var workloadTypes = []evidence.Type{
+	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Jobs.Type, evidence.ReplicationControllers.Type,
+}
+
+func objectSubject(s symptom, t evidence.Type, object evidence.Object) *subject {
+	return &subject{symptom: s, kind: t, ref: refTo(t, object.GetNamespace(), object.GetName()), object: object}
+}
+
+// scanOthers finds the trouble that no pod shows: stuck namespaces and claims, and
+// workloads whose pods are never created.
+func (r *run) scanOthers(namespace, labels string) []*subject {
+	out := r.shortWorkloads(namespace, labels, nil)
+	stuck := func(t evidence.Type, objects ...evidence.Object) {
+		for _, object := range objects {
+			if s := objectSubject(lingering, t, object); r.overstays(s) {
+				out = append(out, s)
+			}
+		}
+	}
+	stuck(evidence.Claims.Type, r.Troubled(evidence.Claims.Type, namespace, labels).Value...)
+	switch {
+	case labels != "":
+	case namespace == "":
+		stuck(evidence.Namespaces.Type, r.Troubled(evidence.Namespaces.Type, "", "").Value...)
+	default:
+		if own := evidence.Namespaces.Get(r.Reader, "", namespace); own.Present() {
+			stuck(evidence.Namespaces.Type, own.Value)
+		}
+	}
+	return out
+}
+
+// shortWorkloads lists the workloads that have fewer pods than they want, under one owner if that is given.
+func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []*subject {
+	var out []*subject
+	for _, t := range workloadTypes {
+		for _, w := range r.Troubled(t, namespace, labels).Value {
+			if w.GetDeletionTimestamp() != nil || under != nil && !r.ownedBy(w, under, 0).Present() {
+				continue
+			}
+			s := objectSubject(podless, t, w)
+			// People know a ReplicaSet by its Deployment, which repeats its failure.
+			if link := metav1.GetControllerOfNoCopy(w); link != nil && link.Kind == "Deployment" {
+				if top := r.readOwner(w.GetNamespace(), *link); top.object.Present() {
+					s = objectSubject(podless, evidence.Deployments.Type, top.object.Value)
+				}
+			}
+			if s.tentative = true; !slices.ContainsFunc(out, func(other *subject) bool { return other.ref == s.ref }) {
+				out = append(out, s)
+			}
+		}
+	}
+	return out
+}
+
+// triageTarget picks out what is wrong with a named object that its pods do not account for.
+func (r *run) triageTarget(t evidence.Type, object evidence.Object, pods []*corev1.Pod) []*subject {
+	if t == evidence.Namespaces.Type {
+		return r.scanOthers(object.GetName(), "")
+	}
+	s := objectSubject(lingering, t, object)
+	shape, builtIn := shapeOf(object)
+	switch {
+	case object.GetDeletionTimestamp() != nil:
+		// An owner that waits for its pods is found from those.
+		waitsForPods := len(pods) > 0 && slices.Contains(object.GetFinalizers(), metav1.FinalizerDeleteDependents)
+		if r.overstays(s) && !waitsForPods {
+			return []*subject{s}
+		}
+	case builtIn:
+		s.symptom = podless
+		s.tentative = len(pods) > 0 || shape.wanted == 0 || r.now.Sub(object.GetCreationTimestamp().Time) <= settleTime
+		if podstate.ShortOfPods(object) || !s.tentative || t == evidence.Deployments.Type {
+			return []*subject{s}
+		}
+	case t != evidence.Claims.Type && t != evidence.Services.Type:
+		return r.shortWorkloads(object.GetNamespace(), "", object)
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/logread"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// output is what the subject's last run, or the runtime on its behalf, had to say.
+type output struct {
+	// log is the run's log, and lines its text.
+	log   evidence.Fact[evidence.Log]
+	lines []string
+	logread.Reading
+	// clue is the decisive line, from origin: "log", "message" or "runtime".
+	clue   *logread.Clue
+	origin string
+}
+
+// fatal reports whether the program gave a reason of its own for ending.
+func (o *output) fatal() bool { return o.clue != nil && o.clue.Fatal }
+
+func (p *Pass) read() *output {
+	if p.output != nil {
+		return p.output
+	}
+	o := &output{Reading: logread.Reading{Stopping: -1}}
+	p.output = o
+	if message := p.runtimeMessage(); message != "" {
+		o.clue, o.origin = logread.Read([]string{message}).Decisive, "runtime"
+		return o
+	}
+	// What a program wrote before the kernel killed it is worth a request only in a full account.
+	if run := p.container.LastRun(); p.symptom == unstartable || p.symptom == crashing && run != nil && run.Reason == "OOMKilled" && len(p.named) != 1 {
+		return o
+	}
+	o.log = p.rightLog()
+	o.lines = textOf(o.log.Value)
+	o.Reading = logread.Read(o.lines)
+	o.clue, o.origin = o.Decisive, "log"
+	if p.symptom == unready {
+		o.clue = o.waitingOn()
+	}
+	if run := p.container.LastRun(); p.symptom == crashing && run != nil {
+		// A program that went on to succeed did not end of its error.
+		if run.ExitCode == 0 && o.clue != nil && !o.clue.Fatal {
+			o.clue = nil
+		}
+		o.weighMessage(run.Message, p.container.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError)
+	}
+	return o
+}
+
+// waitingOn returns the failure that a program was still retrying when its log ends, or when it was told to stop.
+func (o *output) waitingOn() *logread.Clue {
+	const aftermath = 3
+	end := len(o.lines)
+	if o.Stopping >= 0 {
+		end = o.Stopping
+	}
+	clues := o.Others
+	if o.Decisive != nil {
+		clues = append([]logread.Clue{*o.Decisive}, clues...)
+	}
+	for _, clue := range clues {
+		if clue.Recovered || clue.Index < end-aftermath || clue.Kind == logread.Failure {
+			continue
+		}
+		// An error that was logged once was got over.
+		earlier := logread.Read(o.lines[:clue.Index])
+		alike := func(c logread.Clue) bool { return c.Kind == clue.Kind && c.Host == clue.Host && c.IP == clue.IP }
+		if slices.ContainsFunc(earlier.Others, alike) || earlier.Decisive != nil && alike(*earlier.Decisive) {
+			return &clue
+		}
+	}
+	return nil
+}
+
+// weighMessage puts a termination message before the log, unless it is only a
+// copy of the log's tail, or the log is more exact.
+func (o *output) weighMessage(message string, mayBeLog bool) {
+	message = strings.TrimSpace(message)
+	lines := strings.Split(message, "\n")
+	if message == "" || mayBeLog && slices.ContainsFunc(o.lines, func(l string) bool { return strings.Contains(l, lines[len(lines)-1]) }) {
+		return
+	}
+	reading := logread.Read(lines)
+	said := reading.Decisive
+	if said == nil && mayBeLog && len(o.lines) == 0 {
+		o.lines, o.Reading = lines, reading
+		return
+	}
+	if said == nil {
+		said = &logread.Clue{Kind: logread.Failure, Text: message, Fatal: true}
+	}
+	if said.Kind == logread.Failure && o.fatal() && o.clue.Kind != logread.Failure {
+		return
+	}
+	o.clue, o.origin = said, "message"
+	if reading.Frame != "" {
+		o.Frame = reading.Frame
+	}
+}
+
+// waitingMessage is why the container waits. Where the status does not hold that, an Event does.
+func (p *Pass) waitingMessage() string {
+	if _, message := p.container.Waiting(); message != "" {
+		return message
+	}
+	if e := p.containerEvent(p.container.Name, "Failed", "Error: "); e != nil {
+		return strings.TrimPrefix(messageOf(e), "Error: ")
+	}
+	return ""
+}
+
+// runtimeMessage is the error of a container whose process never started.
+func (p *Pass) runtimeMessage() string {
+	reason, _ := p.container.Waiting()
+	run := p.container.LastRun()
+	switch {
+	case p.symptom == unready:
+	case p.symptom == unstartable, reason == "RunContainerError":
+		return p.waitingMessage()
+	case run != nil && (run.Reason == "StartError" || run.Reason == "ContainerCannotRun"):
+		return run.Message
+	}
+	return ""
+}
+
+// rightLog reads the log of the run that failed. While a container is terminated
+// that is its current log, and otherwise its previous one. It may have restarted
+// since its status was read, so the log's own times are checked.
+func (p *Pass) rightLog() evidence.Fact[evidence.Log] {
+	if p.nodeOf(p.pod).lost() {
+		return evidence.Fact[evidence.Log]{Why: "its node is unreachable"}
+	}
+	c := p.container
+	run := c.LastRun()
+	if p.symptom == unready || run == nil {
+		return p.Log(p.pod, c.Name, false)
+	}
+	previous := c.Status.State.Terminated == nil
+	first := p.Log(p.pod, c.Name, previous)
+	if first.Unknown() || first.Present() && (len(first.Value.Lines) == 0 && previous || !startsAfter(first.Value, run)) {
+		return first
+	}
+	if c.Status.RestartCount == 0 && podstate.Terminal(p.pod) {
+		return first
+	}
+	second := p.Log(p.pod, c.Name, !previous)
+	if second.Present() && !startsAfter(second.Value, run) || second.Pending() {
+		return second
+	}
+	// A run's log is pruned only when the next run has ended too, whatever the status still says.
+	if first.Absent() && second.Present() && len(second.Value.Lines) > 0 {
+		return second
+	}
+	return first
+}
+
+// startsAfter reports whether a log cannot be shown to belong to a run or an earlier one.
+func startsAfter(log evidence.Log, run *corev1.ContainerStateTerminated) bool {
+	return len(log.Lines) == 0 || !run.FinishedAt.IsZero() && log.Lines[0].At.After(run.FinishedAt.Add(2*time.Second))
+}
+
+// excerpt is the part of the log around the decisive line, or else its end.
+func (p *Pass) excerpt() *report.Excerpt {
+	const before, after = 6, 5
+	o := p.output
+	if o == nil || len(o.lines) == 0 {
+		return nil
+	}
+	from, to, decisive := max(len(o.lines)-before-after, 0), len(o.lines), -1
+	if o.Decisive != nil && p.ending().by == itself {
+		from, to = max(o.Decisive.Index-before, 0), min(o.Decisive.Index+after+1, len(o.lines))
+		decisive = o.Decisive.Index - from
+	}
+	return &report.Excerpt{Source: p.here("log", "").Source, Lines: o.lines[from:to], Decisive: decisive}
+}
+
+// readLog is the step that shows the failed run's whole log.
+func (p *Pass) readLog(text string) report.Step {
+	args := []string{"logs", p.pod.Name}
+	if p.container.Name != "" {
+		args = append(args, "-c", p.container.Name)
+	}
+	if p.symptom == crashing && p.container.Status.State.Terminated == nil {
+		args = append(args, "--previous")
+	}
+	return p.kubectl(text, p.pod.Namespace, args...)
+}
+
+func textOf(log evidence.Log) []string {
+	lines := make([]string, len(log.Lines))
+	for i, line := range log.Lines {
+		lines[i] = line.Text
+	}
+	return lines
+}

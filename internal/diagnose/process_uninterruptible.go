@@ -1,0 +1,67 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/report"
+)
+
+var waitsForThaw = regexp.MustCompile(`percpu_rwsem_wait|sb_start_write|mnt_want_write`)
+
+var processUninterruptible = &Cause{
+	ID: "process-uninterruptible",
+	Doc: Doc{
+		Title: "A thread is blocked in the kernel, where SIGKILL cannot end it",
+		Meaning: `The thread is in state D: it waits for a disk, a device, a driver or a frozen file system. It
+			ends when that wait does, and no signal helps.`,
+		Confirm: `A node capture shows the thread and the kernel function that it waits in, and neither a frozen cgroup nor a hung NFS or FUSE mount.`,
+		Fix:     `Restore what it waits for. If that cannot be done, drain and reboot the node.`,
+	},
+	On:       deleting,
+	Explains: nodeCauses,
+	Check: func(p *Pass) {
+		if s, ok := p.site(); ok {
+			if f, found := s.findBlockedThread(p.uid()); found {
+				p.Report(f)
+			}
+		}
+	},
+}
+
+func (s site) findBlockedThread(uid string) (Finding, bool) {
+	for _, p := range s.processesOf(uid) {
+		i := slices.IndexFunc(p.Threads, func(t capture.Thread) bool { return t.State == 'D' })
+		if i < 0 {
+			continue
+		}
+		t := p.Threads[i]
+		wchan := cmp.Or(t.Wchan, "a function that is not shown")
+		f := Finding{Confidence: report.Likely, Summary: fmt.Sprintf("a thread of %s is blocked in the kernel on %s", p.Name, s.node)}
+		f.prove(s.saw("thread %d of %s is in state D, in %s", t.TID, nameProcess(p), wchan))
+		// With no SIGKILL behind it, the thread may be in the middle of ordinary I/O.
+		if p.Pending.Has(capture.SIGKILL) || p.State == 'Z' {
+			f.prove(s.saw("it was sent SIGKILL, and has not ended"))
+			if s.whole() && !waitsForFuse.MatchString(wchan) && !waitsForNFS.MatchString(wchan) {
+				f.Confidence = report.Confirmed
+			}
+		} else {
+			f.Confidence = report.Possible
+		}
+		if len(t.Stack) > 0 {
+			f.prove(s.saw("its stack: %s", phrase.Clip(strings.Join(t.Stack, " < "), 2*summaryLimit)))
+		}
+		if waitsForThaw.MatchString(wchan + strings.Join(t.Stack, " ")) {
+			f.advise(step("It writes to a frozen file system. Thaw that with fsfreeze -u."))
+		} else {
+			f.advise(step("Restore the disk or device that it waits for; or reboot the node."))
+		}
+		return f, true
+	}
+	return Finding{}, false
+}

@@ -1,0 +1,95 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/admission"
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// mostDryRuns bounds the pods that --deep tries writes on. The rest are judged by matching.
+const mostDryRuns = 50
+
+// tryWrite reads the dry run of a write, and reports whether that settled it.
+func (p *Pass) tryWrite(w *write) bool {
+	if !p.scope.DeepAdmission || !p.allow("dry-run", string(p.pod.UID), mostDryRuns) {
+		return false
+	}
+	name := ""
+	if w.controller != nil {
+		name = w.controller.Finalizer
+	}
+	result := p.DryRun(p.pod, w.kind, name)
+	if !result.Present() {
+		return false
+	}
+	if result.Value.Accepted {
+		w.restored = name != "" && slices.Contains(result.Value.Finalizers, name)
+		w.accepted = !w.restored
+		return w.restored
+	}
+	refusal, ok := admission.ParseRefusal(result.Value.Message)
+	// A dry run carries the user's identity, and the real writer may be exempt.
+	if !ok || w.exempt(refusal.Name) {
+		return false
+	}
+	w.refusal, w.certainty = refusal, report.Confirmed
+	w.proof = p.here("dry-run", "%s", result.Value.Message)
+	return true
+}
+
+// exempt reports whether the named webhook or policy is seen to leave the real writer alone.
+func (w *write) exempt(name string) bool {
+	known, applies := false, false
+	for _, h := range w.webhooks {
+		if h.Name == name {
+			known, applies = true, applies || h.Applies != admission.No
+		}
+	}
+	for _, policy := range w.policies {
+		if policy.Name == name {
+			known, applies = true, applies || !policy.ReadsUser || policy.Denies != admission.No
+		}
+	}
+	return known && !applies
+}
+
+// overhear looks for the refusal in the log of whoever makes the write.
+func (p *Pass) overhear(w *write) {
+	if w.later || w.accepted {
+		return
+	}
+	for _, line := range p.writersLog(w) {
+		refusal, ok := admission.ParseRefusal(line.text)
+		// An old line may name a webhook that has since been removed or mended.
+		if ok && line.ofSubject && w.stillStands(refusal) {
+			w.refusal, w.proof, w.certainty = refusal, line.quote(), report.Likely
+			return
+		}
+	}
+}
+
+func (p *Pass) writersLog(w *write) []remark {
+	if w.controller != nil {
+		return p.complaints(w.controller)
+	}
+	failure := "Failed to update status for pod"
+	if w.kind == evidence.FinalDelete {
+		failure = "Failed to delete status for pod"
+	}
+	var out []remark
+	for _, line := range p.kubeletLines() {
+		out = append(out, remark{"kubelet " + p.pod.Spec.NodeName, logFields.Split(line, 2)[0], strings.Contains(line, failure)})
+	}
+	return out
+}
+
+func (w *write) stillStands(refusal admission.Refusal) bool {
+	if refusal.Kind == admission.MadeInvalid {
+		return true
+	}
+	_, isWebhook := w.webhook(refusal.Name)
+	return isWebhook || slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Name == refusal.Name && p.Denies != admission.No })
+}

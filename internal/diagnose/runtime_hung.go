@@ -1,0 +1,109 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+var runtimeHung = &Cause{
+	ID: "runtime-hung",
+	Doc: Doc{
+		Title: "The shim or the runtime is stopped, hung, or has lost the exit",
+		Meaning: `The kubelet asks the runtime to stop the container, and the process that would send the signal
+			or report the exit does not. The node stays Ready meanwhile.`,
+		Confirm: `A node capture shows the container's shim or conmon, or the runtime's daemon, stopped. Or the
+			kill times out with no signal delivered, or the runtime lists a container that has no process.`,
+		Fix: `Let a stopped process go on. Otherwise kill the container's processes and its shim, or restart the runtime.`,
+	},
+	On:       deleting,
+	Explains: nodeCauses,
+	Check: func(p *Pass) {
+		s, ok := p.site()
+		if !ok || p.stage == report.Volumes {
+			return
+		}
+		if f, found := s.findStoppedRuntime(p.uid()); found {
+			p.Report(f)
+			return
+		}
+		if p.stage != report.Kill {
+			return
+		}
+		processes := slices.DeleteFunc(s.processesOf(p.uid()), func(process *capture.Process) bool { return process.Sandbox })
+		monitors := s.monitorsOf(p.uid())
+		f := Finding{Confidence: report.Likely}
+		timeout := p.lastEvent(p.pod, saying("FailedKillPod", "DeadlineExceeded"))
+		signalled := func(process *capture.Process) bool {
+			return process.Pending.Has(capture.SIGKILL) || len(process.Threads) > 0
+		}
+		switch listed := p.atRuntime(); {
+		case !slices.ContainsFunc(processes, alive) && s.whole() && (len(processes) > 0 || listed.Present() && len(listed.Value.Spec.Containers) > 0):
+			f.Summary = fmt.Sprintf("the runtime on %s has missed the exit of its container", s.node)
+			f.prove(s.saw("no process of container %s is alive, and it is still listed as running", podstate.RunningContainers(p.pod)[0].Name))
+			processes = nil
+		case timeout != nil && slices.ContainsFunc(processes, alive) && !slices.ContainsFunc(processes, signalled):
+			f.Summary = fmt.Sprintf("the runtime on %s does not deliver the kill", s.node)
+			f.prove(s.saw("%s runs with no signal pending", nameProcess(processes[0])), p.quoteEvent(timeout))
+		default:
+			return
+		}
+		if len(monitors) > 0 {
+			f.prove(s.saw("its shim is %s", nameProcess(monitors[0])))
+			f.advise(s.run("Kill its shim; the runtime then cleans up.", "kill -KILL %s", pids(slices.Concat(processes, monitors))))
+		}
+		if s.Runtime.Unit != "" {
+			f.advise(s.run("Restart the runtime. Drain the node first: this can end its other containers.", "systemctl restart %s", s.Runtime.Unit))
+		} else {
+			f.advise(step("Restart %s on %s.", cmp.Or(string(s.Runtime.Engine), "the runtime"), s.node))
+		}
+		p.Report(f)
+	},
+}
+
+// monitorsOf lists the shims or conmons above a pod's processes.
+func (s site) monitorsOf(uid string) []*capture.Process {
+	var out []*capture.Process
+	for _, p := range s.processesOf(uid) {
+		if parent := s.process(p.Parent); parent != nil && parent.Monitor && !slices.Contains(out, parent) {
+			out = append(out, parent)
+		}
+	}
+	return out
+}
+
+func (s site) findStoppedRuntime(uid string) (Finding, bool) {
+	stopped := func(p *capture.Process) bool { return p.State == 'T' || p.State == 't' }
+	found := slices.DeleteFunc(s.monitorsOf(uid), func(p *capture.Process) bool { return !stopped(p) })
+	f := Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("its runtime shim on %s is stopped, so the kill never arrives", s.node)}
+	if daemons := s.where(func(p *capture.Process) bool { return stopped(p) && slices.Contains(s.Runtime.Daemons, p.PID) }); len(daemons) > 0 {
+		f.Summary, f.Culprit = fmt.Sprintf("%s on %s is stopped", daemons[0].Name, s.node), refTo(evidence.Nodes.Type, "", s.node)
+		// A node may have a second runtime, which the kubelet does not use.
+		if len(found) == 0 {
+			f.Confidence = report.Likely
+		}
+		found = append(daemons, found...)
+	}
+	if len(found) == 0 {
+		return f, false
+	}
+	name := nameProcess(found[0])
+	if len(found[0].Command) > 0 {
+		name = fmt.Sprintf("PID %d (%s)", found[0].PID, found[0].Command[0][strings.LastIndex(found[0].Command[0], "/")+1:])
+	}
+	f.prove(s.saw("%s is stopped (state %c)", name, found[0].State))
+	if found[0].State == 't' {
+		// A tracer also stops a process for a moment at each system call.
+		f.Confidence = report.Likely
+		f.advise(step("Detach the debugger that has stopped it."))
+	} else {
+		f.advise(s.run("Let it go on; the kubelet retries by itself.", "kill -CONT %s", pids(found)))
+	}
+	return f, true
+}

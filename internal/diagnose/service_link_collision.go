@@ -1,0 +1,65 @@
+package diagnose
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/logread"
+	"github.com/podcause/podcause/internal/report"
+)
+
+var (
+	linkValue    = regexp.MustCompile(`(?:tcp|udp):(?://|%2F%2F)\[?([0-9a-f.:]+?)\]?:\d+`)
+	variableName = strings.NewReplacer("-", "_", ".", "_")
+)
+
+var serviceLinkCollision = &Cause{
+	ID: "service-link-collision",
+	Doc: Doc{
+		Title: "An injected NAME_PORT=tcp://... replaces the application's own variable",
+		Meaning: `For each Service in the namespace the kubelet sets variables such as REDIS_PORT=tcp://10.0.0.5:6379.
+			A program that reads that name as a number fails, and the variable is nowhere in the pod's spec.`,
+		Confirm: `The error holds such a value with the cluster IP of a Service in the namespace, or names that Service's variable, and the spec does not set it.`,
+		Fix:     `Set enableServiceLinks: false, set the variable yourself, or rename the Service.`,
+	},
+	On:       crashing,
+	Explains: []report.Cause{"config-invalid", "bad-arguments", "dns-failure"},
+	Check: func(p *Pass) {
+		o := p.read()
+		if p.ending().by != itself || o.clue == nil || p.pod.Spec.EnableServiceLinks != nil && !*p.pod.Spec.EnableServiceLinks {
+			return
+		}
+		// Some clients print such an address when they fail to reach it.
+		if o.clue.Kind == logread.ConnectFailed {
+			return
+		}
+		text := o.clue.Text + " " + o.clue.Value + " " + strings.ToUpper(o.clue.Name)
+		m := linkValue.FindStringSubmatch(text)
+		if m == nil && (!strings.Contains(text, "_PORT") || o.clue.Kind == logread.SettingMissing) {
+			return
+		}
+		vars, _ := p.environment()
+		for _, s := range evidence.Services.All(p.Reader, p.pod.Namespace).Value {
+			name := strings.ToUpper(variableName.Replace(s.Name)) + "_PORT"
+			byValue := m != nil && m[1] == s.Spec.ClusterIP
+			byName := m == nil && s.Spec.ClusterIP != "" && s.Spec.ClusterIP != corev1.ClusterIPNone && regexp.MustCompile(`\b`+name+`\b`).MatchString(text)
+			setBySpec := slices.ContainsFunc(vars, func(v variable) bool { return v.name == name || byValue && strings.Contains(v.value.Value, m[0]) })
+			if !byValue && !byName || setBySpec || len(s.Spec.Ports) == 0 {
+				continue
+			}
+			f := p.fromClue(fmt.Sprintf("Service %s sets its %s to a URL", s.Name, name))
+			f.prove(seen("service "+s.Namespace+"/"+s.Name, "%s gives every pod %s=tcp://%s:%d", s.Name, name, s.Spec.ClusterIP, s.Spec.Ports[0].Port))
+			if byValue {
+				p.corroborate(&f)
+			}
+			f.advise(p.patchPod("Set enableServiceLinks to false", tree{"enableServiceLinks": false}))
+			p.Report(f)
+			return
+		}
+	},
+}

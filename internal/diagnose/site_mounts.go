@@ -1,0 +1,98 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/capture"
+)
+
+// volumePlace is a path on a node, read as a place in a pod's volume.
+type volumePlace struct {
+	podUID, plugin, volume string
+	// below is the rest of the path, and is empty for the volume's own mount point.
+	below string
+	// key is the path without the kubelet's root, which a container may see elsewhere.
+	key string
+}
+
+// The kubelet's root differs between distributions, and the rest does not. A CSI
+// volume is mounted one folder down, and a subPath under its container and index.
+var volumePath = regexp.MustCompile(`/pods/([0-9a-f-]{32,36})/(?:volumes/(?:kubernetes\.io~(csi)/([^/]+)/mount|[^/]*?~?([^/~]+)/([^/]+))|volume-subpaths/([^/]+)/[^/]+/\d+)(/.*)?$`)
+
+func volumeAt(path string) (volumePlace, bool) {
+	m := volumePath.FindStringSubmatch(path)
+	if m == nil {
+		return volumePlace{}, false
+	}
+	return volumePlace{podUID: m[1], plugin: m[2] + m[4], volume: m[3] + m[5] + m[6], below: m[7], key: m[0]}, true
+}
+
+// podMount is a mount in or on one of a pod's volumes.
+type podMount struct {
+	capture.Mount
+	volumePlace
+}
+
+// mountsOf lists what the kubelet still has mounted for a pod, innermost first.
+func (s site) mountsOf(uid string) []podMount {
+	var out []podMount
+	for _, m := range slices.Backward(s.Mounts) {
+		if !strings.Contains(m.Point, uid) {
+			continue
+		}
+		if at, ok := volumeAt(m.Point); ok && at.podUID == uid {
+			out = append(out, podMount{m, at})
+		}
+	}
+	slices.SortStableFunc(out, func(a, b podMount) int { return len(b.below) - len(a.below) })
+	return out
+}
+
+// stray reports whether someone other than the kubelet made the mount.
+func (m podMount) stray() bool {
+	return m.below != "" || m.plugin == "empty-dir" && m.Type != "tmpfs" && m.Type != "hugetlbfs"
+}
+
+func (s site) mountsSeenBy(p *capture.Process) []capture.Mount {
+	if p.MountNamespace == "" {
+		return s.Mounts
+	}
+	return s.OtherMounts[p.MountNamespace]
+}
+
+func (s site) mountOf(p *capture.Process, file capture.File) (capture.Mount, bool) {
+	mounts := s.mountsSeenBy(p)
+	if i := slices.IndexFunc(mounts, func(m capture.Mount) bool { return m.ID == file.MountID }); i >= 0 {
+		return mounts[i], true
+	}
+	return capture.Mount{}, false
+}
+
+// hold is a process's grip on a mount.
+type hold struct {
+	*capture.Process
+	file capture.File
+}
+
+// holders lists the processes that keep a mount from being unmounted. An unmount
+// reaches the peers and slaves of the mount in other namespaces, and fails if one
+// of those is in use. A private copy is no obstacle, whatever is open in it.
+func (s site) holders(m podMount) []hold {
+	var out []hold
+	for _, p := range s.Processes {
+		i := slices.IndexFunc(p.Files, func(file capture.File) bool {
+			on, known := s.mountOf(p, file)
+			if !known || on.Major != m.Major || on.Minor != m.Minor {
+				return false
+			}
+			follows := m.Shared != 0 && (on.Shared == m.Shared || on.Master == m.Shared) && strings.HasSuffix(on.Point, m.key)
+			return on.ID == m.ID || p.MountNamespace != "" && follows
+		})
+		if i >= 0 {
+			out = append(out, hold{p, p.Files[i]})
+		}
+	}
+	return out
+}

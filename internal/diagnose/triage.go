@@ -1,0 +1,239 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// symptom is what is seen to be wrong with a subject, before any cause is known.
+type symptom uint16
+
+const (
+	// deleting is a pod with a deletionTimestamp.
+	deleting symptom = 1 << iota
+	// stranded is any other live pod on a node that is lost or gone.
+	stranded
+	// cordoned is a sound pod on a cordoned node.
+	cordoned
+	// lingering is an object other than a pod that is being deleted.
+	lingering
+	// host is a node that was named as a target.
+	host
+	// ghost is a container on a node, whose pod the API does not have.
+	ghost
+	// crashing is a container that keeps ending, or has failed for good.
+	crashing
+	// unstartable is a container that the kubelet cannot create.
+	unstartable
+	// unready is a container that has run for long and does not get ready or finish.
+	unready
+	// stalled is a pod that does not get as far as its containers.
+	stalled
+	// gated is a pod that has long waited for a scheduling or readiness gate.
+	gated
+	// rejected is a pod that the kubelet or a controller has failed as a whole.
+	rejected
+	// podless is a workload with fewer pods than it wants.
+	podless
+
+	anySymptom = podless<<1 - 1
+)
+
+const (
+	// settleTime is how long a step of a start or a deletion may take before it counts as stuck.
+	settleTime = 10 * time.Second
+	// readyTime is how long a container may take to get ready, after its probes' delays.
+	readyTime = time.Minute
+	// silentTime is how long a start may take when nothing complains of it.
+	silentTime = 5 * time.Minute
+)
+
+// subject is one thing to explain: a pod, one of its containers, or another object.
+type subject struct {
+	symptom symptom
+	ref     report.Ref
+	kind    evidence.Type
+	// object is the thing itself. pod is set too when it is a pod.
+	object    evidence.Object
+	pod       *corev1.Pod
+	container *podstate.Container
+	// tentative marks a subject that may be sound. It is reported only when a rule finds a cause.
+	tentative bool
+	// dependent is the object that a lingering owner waits for.
+	dependent report.Ref
+}
+
+func podSubject(pod *corev1.Pod, s symptom) *subject {
+	return &subject{symptom: s, ref: podRef(pod), kind: evidence.Pods.Type, object: pod, pod: pod}
+}
+
+func (r *run) triageAll(pods []*corev1.Pod) []*subject {
+	var subjects []*subject
+	for _, pod := range pods {
+		subjects = append(subjects, r.triage(pod)...)
+	}
+	return subjects
+}
+
+// triage picks out what is wrong with a pod. A sound pod has no subjects.
+func (r *run) triage(pod *corev1.Pod) []*subject {
+	if pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodSucceeded || r.setAsideManifest(pod) {
+		return nil
+	}
+	// A lost node's pods keep their last status, and a read of their logs hangs,
+	// so the node comes before anything else. The owners are asked for now to save a round.
+	node := r.nodeOf(pod)
+	r.owners(pod)
+	switch {
+	case node.pending:
+		return nil
+	case pod.DeletionTimestamp != nil:
+		return []*subject{podSubject(pod, deleting)}
+	case pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "":
+		return []*subject{podSubject(pod, rejected)}
+	case !podstate.Terminal(pod) && (node.lost() || markedByNodeController(pod) && !node.node.Present()):
+		return []*subject{podSubject(pod, stranded)}
+	}
+	if subjects := r.triageContainers(pod); len(subjects) > 0 {
+		return subjects
+	}
+	return r.triageWholePod(pod)
+}
+
+func (r *run) triageContainers(pod *corev1.Pod) []*subject {
+	var broken, slow []*subject
+	for _, c := range podstate.Containers(pod) {
+		s := podSubject(pod, r.symptomOf(pod, c))
+		s.container = &c
+		switch s.symptom {
+		case 0:
+		case unready:
+			// An init container may have long work to do, which a scan leaves it to.
+			s.tentative = c.Role == report.InitContainer && r.named == nil && r.now.Sub(c.Status.State.Running.StartedAt.Time) < silentTime
+			slow = append(slow, s)
+		default:
+			broken = append(broken, s)
+		}
+	}
+	// A container that waits for a broken neighbour has no fault of its own.
+	if len(broken) > 0 {
+		return broken
+	}
+	return slow
+}
+
+func (r *run) symptomOf(pod *corev1.Pod, c podstate.Container) symptom {
+	reason, _ := c.Waiting()
+	done := c.Status.State.Terminated
+	switch {
+	case podstate.Terminal(pod):
+		// A sidecar is stopped by a signal when the pod's work is over.
+		if done != nil && failed(done) && c.Role != report.Sidecar {
+			return crashing
+		}
+	case reason == "RunContainerError", reason == "PostStartHookError":
+		return crashing
+	case !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RestartingAllContainers"}, reason):
+		return unstartable
+	case c.Looping(r.now) && !r.mayHaveRecovered(c):
+		return crashing
+	// A file does not show what came of a first crash.
+	case done != nil && failed(done) && (pod.Spec.RestartPolicy == corev1.RestartPolicyNever || r.clockLags()) && c.Role != report.Sidecar:
+		return crashing
+	case c.Status.State.Running != nil && !c.Status.Ready && (r.clockLags() || r.now.After(readyBy(pod, c))):
+		return unready
+	}
+	return 0
+}
+
+func failed(run *corev1.ContainerStateTerminated) bool {
+	return run.ExitCode != 0 || run.Reason == "OOMKilled" || run.Reason == "Error"
+}
+
+// readyBy is when a running container has had time enough to get ready.
+func readyBy(pod *corev1.Pod, c podstate.Container) time.Time {
+	var allowed time.Duration
+	if c.ReadinessProbe != nil {
+		allowed = seconds(c.ReadinessProbe.InitialDelaySeconds)
+	}
+	if c.StartupProbe != nil && (c.Status.Started == nil || !*c.Status.Started) {
+		_, allowed = probeBudget(c.StartupProbe)
+	}
+	from := c.Status.State.Running.StartedAt.Time
+	// A moment's unreadiness in a long life is no fault.
+	if ready := podstate.Condition(pod, corev1.ContainersReady); ready != nil && ready.LastTransitionTime.After(from.Add(allowed)) {
+		return ready.LastTransitionTime.Add(readyTime)
+	}
+	return from.Add(allowed + readyTime)
+}
+
+func (r *run) triageWholePod(pod *corev1.Pod) []*subject {
+	switch pod.Status.Phase {
+	case corev1.PodFailed, corev1.PodUnknown:
+		return []*subject{podSubject(pod, rejected)}
+	case corev1.PodPending, corev1.PodRunning:
+	default:
+		return nil
+	}
+	notCreated := func(c podstate.Container) bool {
+		reason, _ := c.Waiting()
+		return reason == "ContainerCreating"
+	}
+	pending := pod.Status.Phase == corev1.PodPending && len(podstate.RunningContainers(pod)) == 0
+	if gate := unmetGate(pod); gate != nil && r.now.Sub(gate.LastTransitionTime.Time) > readyTime {
+		return []*subject{podSubject(pod, gated)}
+	}
+	if !pending && !slices.ContainsFunc(podstate.Containers(pod), notCreated) {
+		return nil
+	}
+	if len(pod.Spec.SchedulingGates) > 0 {
+		return nil
+	}
+	s := podSubject(pod, stalled)
+	waited := r.now.Sub(lastProgress(pod))
+	complained := unschedulableCondition(pod) != nil || r.lastEvent(pod, r.recentWarning) != nil
+	s.tentative = !r.clockLags() && waited < silentTime && (!complained || waited < 2*settleTime)
+	return []*subject{s}
+}
+
+// lastProgress is when a starting pod last got a step further.
+func lastProgress(pod *corev1.Pod) time.Time {
+	last := pod.CreationTimestamp.Time
+	later := func(t time.Time) {
+		if t.After(last) {
+			last = t
+		}
+	}
+	if pod.Status.StartTime != nil {
+		later(pod.Status.StartTime.Time)
+	}
+	for _, c := range podstate.Containers(pod) {
+		if run := c.LastRun(); run != nil {
+			later(run.FinishedAt.Time)
+		}
+	}
+	return last
+}
+
+// unmetGate returns the condition that tells of a gate which some controller has yet to open.
+func unmetGate(pod *corev1.Pod) *corev1.PodCondition {
+	for i, c := range pod.Status.Conditions {
+		if c.Reason == "ReadinessGatesNotReady" || c.Reason == corev1.PodReasonSchedulingGated {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func unschedulableCondition(pod *corev1.Pod) *corev1.PodCondition {
+	if c := podstate.Condition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse && pod.Spec.NodeName == "" {
+		return c
+	}
+	return nil
+}

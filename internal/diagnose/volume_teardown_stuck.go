@@ -1,0 +1,75 @@
+package diagnose
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/report"
+)
+
+var failedCgroupRemoval = regexp.MustCompile(`failed to (?:delete cgroup paths|kill all the processes attached)[^"]*`)
+
+var volumeTeardownStuck = &Cause{
+	ID: "volume-teardown-stuck",
+	Doc: Doc{
+		Title: "Its containers are gone, and its volumes or cgroup are not released",
+		Meaning: `This names a stage, not a cause. The kubelet unmounts the volumes and removes the cgroup
+			before it sends the final delete, and reports a failure only in its own log. Finalizers are not
+			yet the blocker. kubectl shows such a pod as Error or Completed, not as Terminating.`,
+		Confirm: `The phase is terminal, the grace period is still above zero, and the node is alive.`,
+		Fix: `Find what keeps the volume busy, with --deep=node or --node-exec. The kubelet retries by itself.
+			Forcing leaves the mount behind.`,
+	},
+	On: deleting,
+	Check: func(p *Pass) {
+		if p.stage != report.Volumes || !p.overdue() {
+			return
+		}
+		node := p.nodeOf(p.pod)
+		f := Finding{Confidence: report.Likely, Summary: fmt.Sprintf("%s has not released its volumes or cgroup", node.name)}
+		if !node.alive() {
+			f.Confidence = report.Possible
+		}
+		if volume, proof, ok := p.unmountFailure(""); ok {
+			f.Summary = fmt.Sprintf("the kubelet on %s cannot release its volume %q", node.name, volume)
+			f.prove(proof)
+		} else if m := p.kubeletSaid(failedCgroupRemoval); m != nil {
+			f.Summary = fmt.Sprintf("the kubelet on %s cannot remove its cgroup", node.name)
+			f.prove(p.quoteKubelet("%s", m[0]))
+		}
+		f.prove(p.here("spec", "containers have ended; suspect volumes: %s", phrase.List(suspectVolumes(p.pod))), p.describeNode(node))
+		p.suggestCapture(&f, "Find what holds it")
+		p.suggestDryRun(&f)
+		p.Report(f)
+	},
+}
+
+// suspectVolumes names a pod's volumes, with those first that are most prone to hang.
+func suspectVolumes(pod *corev1.Pod) []string {
+	var remote, local []string
+	for _, v := range pod.Spec.Volumes {
+		switch {
+		case v.PersistentVolumeClaim != nil:
+			remote = append(remote, v.Name+" (claim "+v.PersistentVolumeClaim.ClaimName+")")
+		case v.CSI != nil:
+			remote = append(remote, v.Name+" (CSI "+v.CSI.Driver+")")
+		case v.NFS != nil:
+			remote = append(remote, v.Name+" (NFS "+v.NFS.Server+")")
+		case v.Secret != nil:
+			local = append(local, v.Name+" (Secret)")
+		case v.EmptyDir != nil:
+			local = append(local, v.Name+" (emptyDir)")
+		case v.HostPath == nil && !strings.HasPrefix(v.Name, "kube-api-access-"):
+			local = append(local, v.Name)
+		}
+	}
+	if all := slices.Concat(remote, local); len(all) > 0 {
+		return all
+	}
+	return []string{"only the service account token, if any"}
+}

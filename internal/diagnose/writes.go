@@ -1,0 +1,192 @@
+package diagnose
+
+import (
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/admission"
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// write is one of the writes that a pod's deletion still needs, and what admission does to it.
+type write struct {
+	kind evidence.Write
+	// controller is the writer of a RemoveFinalizer. The kubelet makes the others.
+	controller *controller
+	// later is set when the deletion does not wait for it yet.
+	later bool
+
+	webhooks []admission.Webhook
+	policies []admission.Policy
+
+	// accepted is set when a dry run went through unchanged, and restored when it
+	// went through with the finalizer back in place.
+	accepted, restored bool
+	// refusal is set when the write was seen to be refused, with proof of it.
+	refusal   admission.Refusal
+	proof     report.Evidence
+	certainty report.Confidence
+}
+
+// what names the write for a summary.
+func (w *write) what() string {
+	switch w.kind {
+	case evidence.UpdateStatus:
+		return "its status update"
+	case evidence.FinalDelete:
+		return "its final delete"
+	}
+	return "finalizer removal"
+}
+
+// rule names the write as a webhook's rules do.
+func (w *write) rule() string {
+	switch w.kind {
+	case evidence.UpdateStatus:
+		return "UPDATE pods/status"
+	case evidence.FinalDelete:
+		return "DELETE pods"
+	}
+	return "UPDATE pods"
+}
+
+// finding starts a finding about the write.
+func (w *write) finding(culprit report.Ref, confidence report.Confidence, summary string) Finding {
+	f := Finding{Culprit: culprit, Confidence: confidence, Summary: summary, Later: w.later, BlocksDelete: w.kind == evidence.FinalDelete && w.stopsAnyone(culprit)}
+	if w.controller != nil {
+		f.Finalizer = w.controller.Finalizer
+	}
+	return f
+}
+
+// stopsAnyone reports whether a rule that stops the real writer would stop the user too.
+func (w *write) stopsAnyone(rule report.Ref) bool {
+	if w.accepted || w.certainty == report.Confirmed {
+		return !w.accepted
+	}
+	return !slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Name == rule.Name && p.ReadsUser }) &&
+		!slices.ContainsFunc(w.webhooks, func(h admission.Webhook) bool { return h.Configuration == rule.Name && h.ReadsUser })
+}
+
+// owed reports whether the writer has nothing to wait for and is not seen to be
+// down, so that a write which has not happened was probably refused.
+func (p *Pass) owed(w *write) bool {
+	c := w.controller
+	return c != nil && !w.later && !w.accepted && w.refusal.Kind == 0 && p.overdue() &&
+		c.presence != stopped && c.Finalizer == batchv1.JobTrackingFinalizer && p.jobHolds() == ""
+}
+
+// writes lists the writes that stand between the pod and its removal.
+func (p *Pass) writes() []*write {
+	if p.needed != nil {
+		return p.needed
+	}
+	// A kubelet that is gone sends nothing, and whoever cleans up after it is yet to come.
+	lost := p.nodeOf(p.pod).lost()
+	p.needed = []*write{}
+	if !podstate.Terminal(p.pod) && p.stage != report.Finalizers {
+		p.needed = append(p.needed, &write{kind: evidence.UpdateStatus, later: lost || !p.overdue()})
+	}
+	if p.stage != report.Finalizers {
+		p.needed = append(p.needed, &write{kind: evidence.FinalDelete, later: lost || p.stage != report.Volumes})
+	}
+	for _, c := range p.controllersOf() {
+		p.needed = append(p.needed, &write{kind: evidence.RemoveFinalizer, controller: c, later: p.stage != report.Finalizers})
+	}
+	for _, w := range p.needed {
+		p.match(w)
+		if !p.tryWrite(w) {
+			p.overhear(w)
+		}
+	}
+	return p.needed
+}
+
+// match holds the cluster's webhooks and policies against a write.
+func (p *Pass) match(w *write) {
+	request := p.request(w)
+	w.webhooks = admission.Webhooks(request, evidence.MutatingWebhooks.All(p.Reader, "").Value, evidence.ValidatingWebhooks.All(p.Reader, "").Value)
+	w.policies = admission.Policies(request, evidence.Policies.All(p.Reader, "").Value, evidence.PolicyBindings.All(p.Reader, "").Value)
+}
+
+func (p *Pass) request(w *write) *admission.Request {
+	after := *p.pod
+	request := &admission.Request{
+		Operation: admissionv1.Update, Old: p.pod, New: &after,
+		User: "system:node:" + p.pod.Spec.NodeName, Groups: []string{"system:nodes", "system:authenticated"},
+		Namespace: func() *corev1.Namespace { return evidence.Namespaces.Get(p.Reader, "", p.pod.Namespace).Value },
+	}
+	switch w.kind {
+	case evidence.UpdateStatus:
+		request.Subresource = "status"
+		after.Status.Phase = corev1.PodFailed
+	case evidence.FinalDelete:
+		request.Operation, request.New = admissionv1.Delete, nil
+	case evidence.RemoveFinalizer:
+		after.Finalizers = slices.DeleteFunc(slices.Clone(after.Finalizers), func(f string) bool { return f == w.controller.Finalizer })
+		request.User, request.Groups = w.controller.identity()
+	}
+	return request
+}
+
+// identity is the user that a controller writes as, when that is known.
+func (c *controller) identity() (user string, groups []string) {
+	namespace, account := "kube-system", "job-controller"
+	switch {
+	case c.Finalizer == batchv1.JobTrackingFinalizer:
+	case len(c.pods) > 0 && c.pods[0].Spec.ServiceAccountName != "":
+		namespace, account = c.pods[0].Namespace, c.pods[0].Spec.ServiceAccountName
+	default:
+		return "", nil
+	}
+	return "system:serviceaccount:" + namespace + ":" + account,
+		[]string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"}
+}
+
+// webhook finds a webhook that is called for the write.
+func (w *write) webhook(name string) (admission.Webhook, bool) {
+	i := slices.IndexFunc(w.webhooks, func(h admission.Webhook) bool { return h.Name == name && h.Applies != admission.No })
+	if i < 0 {
+		return admission.Webhook{Kind: "Webhook", Configuration: name, Name: name}, false
+	}
+	return w.webhooks[i], true
+}
+
+// answering lists the webhooks of one sort that are called for the write and are not seen to be down.
+func (p *Pass) answering(w *write, mutating bool) []admission.Webhook {
+	return slices.DeleteFunc(slices.Clone(w.webhooks), func(h admission.Webhook) bool {
+		return h.Applies == admission.No || h.Mutating != mutating || p.explainSilence(&Finding{}, h)
+	})
+}
+
+// suggestDryRun adds the step that would clear or convict the webhooks and
+// policies in the way of the write that the deletion waits for.
+func (p *Pass) suggestDryRun(f *Finding) {
+	if p.pod == nil {
+		return
+	}
+	for _, w := range p.writes() {
+		open := slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Denies != admission.No })
+		if !w.later && !p.scope.DeepAdmission && (open || len(p.answering(w, true))+len(p.answering(w, false)) > 0) {
+			f.advise(p.podcause("Rule out admission, which also sees "+w.what()+":", "--deep=admission"))
+			return
+		}
+	}
+}
+
+func admissionRef(kind, name string) report.Ref {
+	return report.Ref{APIGroup: admissionv1.GroupName, Kind: kind, Name: name}
+}
+
+func webhookNames(hooks []admission.Webhook) []string {
+	names := make([]string, len(hooks))
+	for i, h := range hooks {
+		names[i] = h.Name
+	}
+	return names
+}
