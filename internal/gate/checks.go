@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/finalizer"
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+func passed(format string, args ...any) Check {
+	return Check{Result: Passed, Evidence: []string{fmt.Sprintf(format, args...)}}
+}
+
+func blocked(result Result, needs, format string, args ...any) Check {
+	return Check{Result: result, Needs: needs, Evidence: []string{fmt.Sprintf(format, args...)}}
+}
+
+func (c Check) named(name string) Check {
+	c.Name = name
+	return c
+}
+
+// after puts one more observation in front of a check's own.
+func (c Check) after(text string) Check {
+	c.Evidence = append([]string{text}, c.Evidence...)
+	return c
+}
+
+func (r *review) overdue() Check {
+	late := r.now.Sub(r.pod.DeletionTimestamp.Time)
+	if late <= podstate.KillDelay {
+		wait := phrase.Duration(podstate.KillDelay - late)
+		return blocked(Failed, "Wait until its deadline has passed.", "its deadline, with the kubelet's two extra seconds, is %s away", wait).named("overdue")
+	}
+	return passed("its deadline passed %s ago", phrase.Duration(late)).named("overdue")
+}
+
+// remains is what is known to be left of the pod on its node.
+type remains struct {
+	// processes passes when nothing of the pod can act, and the rest when its
+	// network and mounts are gone too.
+	processes, rest Check
+}
+
+func (l remains) nodeClear() Check {
+	if l.processes.Result == Failed || l.processes.Result == Unknown && l.rest.Result != Failed || l.rest.Result == "" {
+		return l.processes.named("node-clear")
+	}
+	if l.processes.Result == Passed && l.rest.Result == Passed {
+		return l.rest.after(l.processes.Evidence[0]).named("node-clear")
+	}
+	return l.rest.named("node-clear")
+}
+
+func (l remains) noStaleWriter() Check { return l.processes.named("no-stale-writer") }
+
+func (r *review) noTwin(left remains) Check {
+	owner := metav1.GetControllerOfNoCopy(r.pod)
+	switch {
+	case owner == nil:
+		return passed("no controller will replace it").named("no-twin")
+	// An operator that chooses its pods' names reuses them as a StatefulSet does.
+	case owner.Kind != "StatefulSet" && r.pod.GenerateName != "" && r.pod.Labels["statefulset.kubernetes.io/pod-name"] == "":
+		return passed("a replacement from %s %s gets another name", owner.Kind, owner.Name).named("no-twin")
+	}
+	return left.processes.after(fmt.Sprintf("%s %s starts a pod of the same name as soon as this one is gone", owner.Kind, owner.Name)).named("no-twin")
+}
+
+func (r *review) cleanup() (check Check, leaks string) {
+	owner, missing := diagnose.FinalizerOwner(r.snapshot, r.pod, r.Finalizer)
+	r.asked = append(r.asked, missing...)
+	known, _ := finalizer.Lookup(r.Finalizer)
+	leaks = cmp.Or(known.Leaks, "whatever its owner made for this pod may stay behind, inside the cluster or outside it")
+	guards := cmp.Or(known.Guards, "its owner's clean-up")
+	check = blocked(Unknown, "Do that clean-up yourself, and pass --confirm cleanup-done.", "it guards %s, which cannot be observed", guards)
+	if r.Finalizer == batchv1.JobTrackingFinalizer {
+		if reason := r.jobIsOver(); reason != "" {
+			check = passed("%s, so there is no count to spoil", reason)
+		}
+	}
+	if check.Result == Unknown && r.confirmed(CleanupDone) {
+		check = passed("you confirmed that this is done: %s", guards)
+		check.VouchedBy = CleanupDone
+	}
+	return check.after(owner).named("cleanup"), leaks
+}
+
+// jobIsOver says why the pod's Job no longer counts it, if that is so.
+func (r *review) jobIsOver() string {
+	owner := metav1.GetControllerOfNoCopy(r.pod)
+	if owner == nil {
+		return "the pod has no Job any more"
+	}
+	if owner.Kind != "Job" {
+		return ""
+	}
+	switch job := evidence.Jobs.Get(r.Reader, r.Namespace, owner.Name); {
+	case job.Absent() || job.Present() && job.Value.UID != owner.UID:
+		return "Job " + owner.Name + " is gone"
+	case job.Present() && podstate.JobFinished(job.Value):
+		return "Job " + owner.Name + " has finished"
+	}
+	return ""
+}

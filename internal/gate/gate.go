@@ -1,0 +1,171 @@
+// Package gate decides whether a pod may be forced out. It is pure, and it is
+// the only maker of a Permit.
+//
+// Hiding evidence never makes it more permissive: whatever could fail a check
+// has to be read for that check to pass.
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/nearest"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+// Confirmation is a person's word for something that cannot be observed.
+type Confirmation string
+
+const (
+	// NodeFenced says that the machine is off, or cut from its storage.
+	NodeFenced Confirmation = "node-fenced"
+	// CleanupDone says that what the named finalizer guards has been dealt with.
+	CleanupDone Confirmation = "cleanup-done"
+)
+
+// Confirmations lists all that a person can vouch for.
+var Confirmations = []Confirmation{NodeFenced, CleanupDone}
+
+// Request is what the user wants done.
+type Request struct {
+	Namespace, Name string
+	// Finalizer is the one to remove. When it is empty, the action is a force delete.
+	Finalizer string
+	Confirmed []Confirmation
+	// ReachesLostNodes is set when a capture does not depend on the node's kubelet.
+	ReachesLostNodes bool
+}
+
+// Result is the outcome of a check. Only Passed lets the action go ahead.
+type Result string
+
+// A person's confirmation can turn Unknown into Passed, and never Failed.
+const (
+	Passed  Result = "passed"
+	Failed  Result = "failed"
+	Unknown Result = "unknown"
+)
+
+// Check is one condition of safety, with its evidence.
+type Check struct {
+	Name     string   `json:"name"`
+	Result   Result   `json:"result"`
+	Evidence []string `json:"evidence"`
+	// VouchedBy is the confirmation that it passed on.
+	VouchedBy Confirmation `json:"vouchedBy,omitempty"`
+	// Needs says what would make it pass.
+	Needs string `json:"needs,omitempty"`
+}
+
+// Decision is the gate's answer.
+type Decision struct {
+	// Pod is nil when it could not be read.
+	Pod *corev1.Pod
+	// Refusal is set when the action makes no sense for this pod, however safe it is.
+	Refusal string
+	// Checks is empty for a pod that is not being deleted.
+	Checks []Check
+	// Leaks says what skipping the finalizer may cost.
+	Leaks string
+	// Permit is nil unless there is no Refusal and every check has passed.
+	Permit *Permit
+	// Missing is what the checks asked for and the snapshot lacks. The decision is
+	// final once it is empty.
+	Missing []evidence.Query
+}
+
+// Permit allows one action on one pod. Its zero value allows nothing.
+type Permit struct {
+	namespace, name, finalizer string
+	uid                        types.UID
+	index                      int
+}
+
+// Pod identifies the pod that was checked. A StatefulSet reuses names, so only
+// the UID shows that a write reaches that pod.
+func (p *Permit) Pod() (namespace, name string, uid types.UID) { return p.namespace, p.name, p.uid }
+
+// Finalizer is the entry that may be removed, and its place in the list. It is
+// empty when the permit is for a force delete.
+func (p *Permit) Finalizer() (name string, index int) { return p.finalizer, p.index }
+
+// review is the state of one decision.
+type review struct {
+	*evidence.Reader
+	Request
+	snapshot *evidence.Snapshot
+	now      time.Time
+	pod      *corev1.Pod
+	// asked holds the questions that were asked through another reader.
+	asked []evidence.Query
+}
+
+// Decide runs the checks.
+func Decide(s *evidence.Snapshot, req Request) Decision {
+	r := &review{Reader: evidence.NewReader(s), Request: req, snapshot: s, now: s.Now}
+	d := r.decide()
+	d.Missing = slices.Concat(r.Missing(), r.asked)
+	slices.SortFunc(d.Missing, evidence.Compare)
+	if d.Missing = slices.Compact(d.Missing); len(d.Missing) > 0 {
+		d.Permit = nil
+	}
+	return d
+}
+
+func (r *review) decide() Decision {
+	found := evidence.Pods.Get(r.Reader, r.Namespace, r.Name)
+	switch {
+	case found.Absent():
+		return Decision{Refusal: "the pod is gone"}
+	case !found.Present():
+		return Decision{Refusal: "the pod could not be read: " + found.Why}
+	}
+	r.pod = found.Value
+	d := Decision{Pod: r.pod, Refusal: r.refusal()}
+	if r.pod.DeletionTimestamp == nil || podstate.Mirror(r.pod) {
+		return d
+	}
+	left := r.survey()
+	d.Checks = []Check{r.overdue(), left.nodeClear(), r.noTwin(left), left.noStaleWriter()}
+	if slices.Contains(r.pod.Finalizers, r.Finalizer) {
+		var cleanup Check
+		cleanup, d.Leaks = r.cleanup()
+		d.Checks = append(d.Checks, cleanup)
+	}
+	if d.Refusal == "" && !slices.ContainsFunc(d.Checks, func(c Check) bool { return c.Result != Passed }) {
+		d.Permit = &Permit{r.Namespace, r.Name, r.Finalizer, r.pod.UID, slices.Index(r.pod.Finalizers, r.Finalizer)}
+	}
+	return d
+}
+
+// refusal says why the action is not for this pod, or would bring it no nearer to going.
+func (r *review) refusal() string {
+	pod := r.pod
+	switch forced := podstate.Grace(pod) == 0; {
+	case podstate.Mirror(pod):
+		return fmt.Sprintf("it mirrors a static pod, which no write to the API stops; remove its manifest on %s", pod.Spec.NodeName)
+	case pod.DeletionTimestamp == nil:
+		return "it is not being deleted; delete it the ordinary way first"
+	case r.Finalizer == "" && forced && len(pod.Finalizers) > 0:
+		return "a force delete would change nothing, since only finalizers hold the pod; --finalizer removes one of: " + strings.Join(pod.Finalizers, ", ")
+	case r.Finalizer == "":
+	case len(pod.Finalizers) == 0:
+		return "it has no finalizers"
+	case !slices.Contains(pod.Finalizers, r.Finalizer):
+		if meant, ok := nearest.Name(r.Finalizer, pod.Finalizers); ok {
+			return fmt.Sprintf("it has no finalizer %s; did you mean %s?", r.Finalizer, meant)
+		}
+		return fmt.Sprintf("it has no finalizer %s, only %s", r.Finalizer, strings.Join(pod.Finalizers, ", "))
+	case !forced:
+		return "the finalizer is not what holds it yet: its kubelet has not finished. The force delete comes first (release without --finalizer), and then the finalizer"
+	}
+	return ""
+}
+
+func (r *review) confirmed(c Confirmation) bool { return slices.Contains(r.Confirmed, c) }
