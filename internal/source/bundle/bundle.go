@@ -1,0 +1,179 @@
+// Package bundle knows what the paths mean in a troubleshoot.sh support bundle, a
+// must-gather, and the folder of a cluster-info dump.
+package bundle
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/finds"
+)
+
+// Role is what a file is for.
+type Role int
+
+const (
+	// Other is a path that no layout explains. Its content decides.
+	Other Role = iota
+	// Unused holds nothing that rules read.
+	Unused
+	// Objects is JSON or YAML.
+	Objects
+	// Log is one run's output.
+	Log
+	// PodLogs is a dump's logs.txt, which marks each container's part.
+	PodLogs
+	// Errors is a collector's account of what it could not list.
+	Errors
+	// Timestamp is the time of a must-gather.
+	Timestamp
+	// KubeletLog is the journal of one or more kubelets.
+	KubeletLog
+)
+
+// Entry is what a path says about a file.
+type Entry struct {
+	Role Role
+	// Root is the folder that holds the bundle, with its final slash, if InBundle is set.
+	Root     string
+	InBundle bool
+	// Type and Namespace are set when the file should list every such object. Outside
+	// a bundle the name may be chance, and the list must declare the type too.
+	Type      evidence.Type
+	Namespace string
+	// HoldsPods is set when losing the file may hide a pod.
+	HoldsPods bool
+	Log       finds.LogOf
+}
+
+// listed maps the names that the layouts give to lists.
+var listed = map[string]evidence.Type{
+	"pods": evidence.Pods.Type, "events": evidence.Events.Type, "services": evidence.Services.Type,
+	"configmaps": evidence.ConfigMaps.Type, "secrets": evidence.Secrets.Type,
+	"pvcs": evidence.Claims.Type, "persistentvolumeclaims": evidence.Claims.Type,
+	"replicationcontrollers": evidence.ReplicationControllers.Type, "replication-controllers": evidence.ReplicationControllers.Type,
+	"deployments": evidence.Deployments.Type, "replicasets": evidence.ReplicaSets.Type,
+	"statefulsets": evidence.StatefulSets.Type, "daemonsets": evidence.DaemonSets.Type,
+	"jobs": evidence.Jobs.Type, "cronjobs": evidence.CronJobs.Type, "leases": evidence.Leases.Type,
+	"endpointslices": evidence.EndpointSlices.Type,
+	"network-policy": evidence.NetworkPolicies.Type, "networkpolicies": evidence.NetworkPolicies.Type,
+	"pod-disruption-budgets": evidence.Budgets.Type, "poddisruptionbudgets": evidence.Budgets.Type,
+}
+
+var clusterListed = map[string]evidence.Type{
+	"nodes": evidence.Nodes.Type, "pvs": evidence.Volumes.Type, "storage-classes": evidence.StorageClasses.Type,
+}
+
+// unused are files and folders that are large, and own no pods.
+var unused = []string{
+	"custom-resource-definitions", "customresourcedefinitions", "groups", "resources", "auth-cani-list", "image-pull-secrets",
+	"roles", "rolebindings", "clusterroles", "clusterrolebindings", "endpoints", "imagestreams", "machineconfigs",
+}
+
+var (
+	supportPath = regexp.MustCompile(`^(|.*/)cluster-resources/(.+)$`)
+	gatherPath  = regexp.MustCompile(`^(|.*?/)(namespaces/[^/]+/(?:[^/]+/.+|[^/]+\.yaml)|cluster-scoped-resources/.+|host_service_logs/.+)$`)
+)
+
+// Classify reads a path whose parts are joined by slashes.
+func Classify(name string) Entry {
+	var e Entry
+	if m := supportPath.FindStringSubmatch(name); m != nil {
+		e = inSupportBundle(strings.Split(m[2], "/"))
+		e.Root, e.InBundle = m[1], true
+	} else if m := gatherPath.FindStringSubmatch(name); m != nil {
+		e = inMustGather(strings.Split(m[2], "/"))
+		e.Root, e.InBundle = m[1], true
+	} else {
+		e = outside(strings.Split(name, "/"))
+	}
+	e.HoldsPods = e.HoldsPods || e.Type == evidence.Pods.Type
+	return e
+}
+
+// stem returns the name of a JSON or YAML file without its extension.
+func stem(file string) (string, bool) {
+	extension := path.Ext(file)
+	return strings.TrimSuffix(file, extension), extension == ".json" || extension == ".yaml"
+}
+
+func inSupportBundle(parts []string) Entry {
+	file := parts[len(parts)-1]
+	name, structured := stem(file)
+	switch {
+	case len(parts) == 5 && parts[0] == "pods" && parts[1] == "logs":
+		container, isLog := strings.CutSuffix(file, ".log")
+		if !isLog || strings.HasSuffix(container, "-logs-errors") {
+			return Entry{Role: Unused}
+		}
+		// A container's own name may end so. The sink has the pod, and can tell.
+		container, previous := strings.CutSuffix(container, "-previous")
+		return Entry{Role: Log, Log: finds.LogOf{Namespace: parts[2], Pod: parts[3], Container: container, Previous: previous}}
+	case !structured || slices.Contains(unused, parts[0]) || len(parts) == 1 && slices.Contains(unused, name):
+		return Entry{Role: Unused}
+	case len(parts) == 1 && strings.HasSuffix(name, "-errors"):
+		if name != "pods-errors" {
+			// Rules name whatever else they needed and did not find.
+			return Entry{Role: Unused}
+		}
+		return Entry{Role: Errors, HoldsPods: true}
+	case len(parts) == 1:
+		return Entry{Role: Objects, Type: clusterListed[name]}
+	case len(parts) == 2:
+		return Entry{Role: Objects, Type: listed[parts[0]], Namespace: name}
+	}
+	return Entry{Role: Objects}
+}
+
+func inMustGather(parts []string) Entry {
+	file := parts[len(parts)-1]
+	name, structured := stem(file)
+	inPod := parts[0] == "namespaces" && len(parts) > 4 && parts[2] == "pods"
+	switch {
+	case parts[0] == "host_service_logs" && file == "kubelet_service.log":
+		return Entry{Role: KubeletLog}
+	case inPod && len(parts) == 8 && parts[6] == "logs":
+		run := strings.TrimSuffix(strings.TrimSuffix(file, ".log"), ".insecure")
+		if run != "current" && run != "previous" {
+			return Entry{Role: Unused}
+		}
+		return Entry{Role: Log, Log: finds.LogOf{Namespace: parts[1], Pod: parts[3], Container: parts[4], Previous: run == "previous"}}
+	case !structured || inPod && len(parts) > 5:
+		return Entry{Role: Unused}
+	case parts[0] != "namespaces":
+		if len(parts) > 2 && slices.Contains(unused, strings.TrimSuffix(parts[2], ".yaml")) {
+			return Entry{Role: Unused}
+		}
+	case len(parts) == 4 && slices.Contains(unused, name):
+		return Entry{Role: Unused}
+	case len(parts) == 4:
+		// Another API group may use the same plural.
+		if t := listed[name]; parts[2] == t.GVK().Group || parts[2] == "core" && t.APIVersion == "v1" {
+			return Entry{Role: Objects, Type: t, Namespace: parts[1]}
+		}
+	}
+	return Entry{Role: Objects, HoldsPods: inPod}
+}
+
+// outside explains the files of a dump, whose folders have no fixed name, and a must-gather's time.
+func outside(parts []string) Entry {
+	file := parts[len(parts)-1]
+	name, structured := stem(file)
+	switch {
+	case file == "timestamp":
+		return Entry{Role: Timestamp}
+	case file == ".DS_Store" || file == "event-filter.html" || strings.HasPrefix(file, "._"),
+		slices.ContainsFunc(parts, func(p string) bool { return p == ".git" || p == "__MACOSX" || p == "audit_logs" }):
+		return Entry{Role: Unused}
+	case file == "logs.txt" && len(parts) > 2:
+		return Entry{Role: PodLogs, Log: finds.LogOf{Namespace: parts[len(parts)-3], Pod: parts[len(parts)-2]}}
+	case structured && name == "nodes":
+		return Entry{Type: evidence.Nodes.Type}
+	case structured && len(parts) > 1 && listed[name].Kind != "":
+		return Entry{Type: listed[name], Namespace: parts[len(parts)-2]}
+	}
+	return Entry{}
+}

@@ -1,0 +1,60 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+const accessReviewPath = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+
+func (s *Source) mayPatch(ctx context.Context, q evidence.Query) evidence.Answer {
+	for _, verb := range []string{"patch", "update"} {
+		allowed, err := s.review(ctx, q, verb)
+		if err != nil {
+			return unknown(err)
+		}
+		if allowed {
+			return evidence.Answer{State: evidence.Present, Allowed: true}
+		}
+	}
+	return evidence.Answer{State: evidence.Present}
+}
+
+func (s *Source) review(ctx context.Context, q evidence.Query, verb string) (bool, error) {
+	body, err := json.Marshal(authorizationv1.SubjectAccessReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.SchemeGroupVersion.String(), Kind: "SubjectAccessReview"},
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:   q.User,
+			Groups: groupsOf(q.User),
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: verb, Version: "v1", Resource: pods.plural, Namespace: q.Namespace, Name: q.Name,
+			},
+		},
+	})
+	if err != nil {
+		return false, err
+	}
+	var reply authorizationv1.SubjectAccessReview
+	err = s.do(ctx, request{
+		method: http.MethodPost, path: accessReviewPath, accept: acceptJSON,
+		bodyType: acceptJSON, body: body, deadline: s.deadlines.object,
+	}, into(&reply))
+	return reply.Status.Allowed, err
+}
+
+// groupsOf supplies the groups that authentication would add, and a review does not.
+func groupsOf(user string) []string {
+	groups := []string{"system:authenticated"}
+	if account, ok := strings.CutPrefix(user, "system:serviceaccount:"); ok {
+		namespace, _, _ := strings.Cut(account, ":")
+		groups = append(groups, "system:serviceaccounts", "system:serviceaccounts:"+namespace)
+	}
+	return groups
+}

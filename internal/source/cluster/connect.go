@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// connect makes first contact with one cheap request. Sent alone, it runs a
+// credential plugin once, and it tells a silent server from a slow list.
+func (s *Source) connect(ctx context.Context) error {
+	if s.firstContact.Load() != nil {
+		return nil
+	}
+	if err := s.connecting.take(ctx); err != nil {
+		return s.explain(err)
+	}
+	defer s.connecting.release()
+	if s.firstContact.Load() != nil {
+		return nil
+	}
+	resp, err := s.send(ctx, request{path: "/version", accept: acceptJSON, deadline: s.deadlines.contact})
+	if err != nil {
+		return s.explain(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		refusal := readRefusal(resp)
+		switch {
+		case refusal.code == http.StatusUnauthorized:
+			return s.unauthorized()
+		case strings.Contains(refusal.message, "HTTP request to an HTTPS server"):
+			return fmt.Errorf("%s expects TLS; use https:// in the server's address", s.server.Redacted())
+		}
+	}
+	now := dateOf(resp.Header)
+	s.firstContact.Store(&now)
+	return nil
+}
+
+// checkCredentials covers a server that shows its version to anyone.
+func (s *Source) checkCredentials() error {
+	if s.rejected.Load() && !s.answered.Load() {
+		return s.unauthorized()
+	}
+	return nil
+}
+
+func (s *Source) unauthorized() error {
+	return fmt.Errorf("%s rejected the credentials (401), which may have expired; log in again", s.server.Redacted())
+}
+
+// explain turns a failed first contact into one line: the server, the cause and
+// the next step.
+func (s *Source) explain(err error) error {
+	server, noCredentials := s.server.Redacted(), pluginFailed(err)
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	// A plugin's installation hint runs over several lines.
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	if noCredentials {
+		return fmt.Errorf("cannot get credentials for %s: %s; check the kubeconfig's credential plugin, and log in again",
+			server, strings.TrimPrefix(cause, "getting credentials: exec: "))
+	}
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("cannot trust the certificate of %s: %w; check the kubeconfig's certificate authority, or fetch a new kubeconfig", server, bad.Err)
+	}
+	if strings.Contains(cause, "remote error: tls:") && strings.Contains(cause, "certificate") {
+		return fmt.Errorf("%s rejected the client certificate (%s); log in again, or fetch a new kubeconfig", server, cause)
+	}
+	if timedOut(err) {
+		return fmt.Errorf("cannot reach %s: no answer in time; check the network or VPN, or allow longer with --request-timeout", server)
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		cause = "cannot look up " + dns.Name
+	} else if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		cause = strings.TrimPrefix(op.Err.Error(), "connect: ")
+	}
+	return fmt.Errorf("cannot reach %s: %s; check that the cluster is up and that this is the right --context", server, cause)
+}

@@ -1,0 +1,80 @@
+package cluster
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+)
+
+const (
+	// callsPerKubelet keeps one dead node from taking every slot.
+	callsPerKubelet = 4
+
+	errKubeletUnreachable = reason("kubelet unreachable")
+)
+
+// kubelets remembers the nodes that did not answer, so that each costs one wait.
+type kubelets struct {
+	mu    sync.Mutex
+	nodes map[string]*kubelet
+}
+
+type kubelet struct {
+	slots   slots
+	failure error
+}
+
+// call runs send unless the node's kubelet has failed before.
+func (k *kubelets) call(ctx context.Context, node string, send func() error) error {
+	if node == "" {
+		return send()
+	}
+	target := k.on(node)
+	if err := target.slots.take(ctx); err != nil {
+		return err
+	}
+	defer target.slots.release()
+
+	k.mu.Lock()
+	err := target.failure
+	k.mu.Unlock()
+	if err != nil {
+		return err
+	}
+
+	switch err = send(); {
+	case cannotRelay(refusalIn(err)):
+		err = errKubeletUnreachable
+	case !timedOut(err) || ctx.Err() != nil:
+		return err
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	target.failure = err
+	return err
+}
+
+func (k *kubelets) on(node string) *kubelet {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.nodes == nil {
+		k.nodes = map[string]*kubelet{}
+	}
+	if k.nodes[node] == nil {
+		k.nodes[node] = &kubelet{slots: make(slots, callsPerKubelet)}
+	}
+	return k.nodes[node]
+}
+
+// cannotRelay reports whether the API server failed to reach the kubelet. With a
+// 500 it quotes its own failed request; any other 500 concerns one container.
+func cannotRelay(r refusal) bool {
+	switch r.code {
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	case http.StatusInternalServerError:
+		return strings.Contains(r.message, `Get "http`) || strings.Contains(r.message, "no preferred addresses found")
+	}
+	return false
+}

@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+const (
+	kubeletTailLines = 5000
+	kubeletTailBytes = 1 << 20
+	maxListingBytes  = 1 << 20
+
+	errNoKubeletLog = reason(evidence.NoKubeletLog)
+)
+
+// kubeletLogFiles are the places under /var/log that may hold the kubelet's
+// lines, best first.
+var kubeletLogFiles = []string{"kubelet.log", "kubelet/kubelet.log", "kubelet.WARNING", "k3s.log", "k3s-agent.log", "syslog", "messages"}
+
+func (s *Source) kubeletLog(ctx context.Context, q evidence.Query) evidence.Answer {
+	var log *evidence.Log
+	err := s.askKubelet(ctx, q.Node, func() (err error) {
+		log, err = s.findKubeletLog(ctx, q.Node)
+		return err
+	})
+	if err != nil {
+		return unknown(err)
+	}
+	return evidence.Answer{State: evidence.Present, Log: log}
+}
+
+func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log, error) {
+	var log *evidence.Log
+	var listing []byte
+	// A kubelet with the query API turned off ignores the query, and lists the folder.
+	readEither := func(resp reply) (err error) {
+		if resp.mediaType == "text/html" {
+			listing, err = readAtMost(resp.body, maxListingBytes)
+		} else {
+			log, err = readKubeletLog(resp)
+		}
+		return err
+	}
+	query := url.Values{"query": {"kubelet"}, "tailLines": {strconv.Itoa(kubeletTailLines)}}
+	err := s.viaProxy(ctx, node, request{path: "/logs/", query: query}, readEither)
+	if log == nil && listing == nil && (err == nil || onlyThisLog(err)) {
+		err = s.viaProxy(ctx, node, request{path: "/logs/"}, readEither)
+	}
+	if err != nil || log != nil {
+		return log, err
+	}
+	for _, file := range kubeletLogFiles {
+		if entry := strings.SplitAfter(file, "/")[0]; !strings.Contains(string(listing), ">"+entry+"</a>") {
+			continue
+		}
+		err := s.viaProxy(ctx, node, request{path: "/logs/" + file, tail: kubeletTailBytes}, readEither)
+		if log != nil || err != nil && !onlyThisLog(err) {
+			return log, err
+		}
+	}
+	return nil, errNoKubeletLog
+}
+
+// onlyThisLog reports whether a refusal leaves hope for another of the node's logs.
+func onlyThisLog(err error) bool {
+	r := refusalIn(err)
+	return r.code != 0 && r.code != http.StatusForbidden && r.code != http.StatusUnauthorized && !cannotRelay(r)
+}

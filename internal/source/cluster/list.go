@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+const (
+	pageSize = 2000
+	// maxResumes bounds how often one list goes on from an expired token.
+	maxResumes = 3
+)
+
+// listing describes one list, however many pages it takes.
+type listing struct {
+	collection
+	namespace, labels, fields string
+	// cached reads from the watch cache in one piece, which is fast and may be a
+	// little stale.
+	cached bool
+	// pick decodes an item, or returns nil for one that is not wanted. now is the
+	// date of the reply.
+	pick func(item encoded, now time.Time) (evidence.Object, error)
+}
+
+// listed is what arrived of a list, even one that failed.
+type listed struct {
+	objects []evidence.Object
+	seen    int
+}
+
+func (s *Source) list(ctx context.Context, l listing) (listed, error) {
+	got, err := s.readPages(ctx, l)
+	if err != nil && ctx.Err() == nil && worthRepeating(l, got, err) {
+		l.cached = false
+		again, againErr := s.readPages(ctx, l)
+		if againErr == nil || again.seen >= got.seen {
+			got, err = again, againErr
+		}
+	}
+	slices.SortFunc(got.objects, func(a, b evidence.Object) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return got, err
+}
+
+func worthRepeating(l listing, got listed, err error) bool {
+	if _, settled := errors.AsType[reason](err); settled {
+		return false
+	}
+	switch code := refusalIn(err).code; {
+	case code == http.StatusTooManyRequests, code >= http.StatusInternalServerError:
+		// A server whose cache is still filling refuses a whole list but serves pages.
+		return l.cached || got.seen > 0
+	case code != 0:
+		return code == http.StatusGone
+	}
+	// A server that sent nothing in time would only cost the same wait again.
+	return got.seen > 0 || !timedOut(err)
+}
+
+func (s *Source) readPages(ctx context.Context, l listing) (got listed, err error) {
+	path, err := l.path(l.namespace)
+	if err != nil {
+		return got, err
+	}
+	r := request{path: path, accept: l.accept("PartialObjectMetadataList"), deadline: s.deadlines.forType(l.Type, s.deadlines.list)}
+	for token, resumes := "", 0; ; {
+		var next string
+		r.query = l.query(token)
+		err := s.do(ctx, r, func(resp reply) (err error) {
+			next, err = readPage(resp, l, &got)
+			return err
+		})
+		switch refused := refusalIn(err); {
+		case refused.code == http.StatusGone && refused.resume != "" && resumes < maxResumes:
+			// The rest comes from a later moment, which harms no diagnosis.
+			token = refused.resume
+			resumes++
+		case token != "" && notFound(err):
+			return got, reason("list cut short")
+		case err != nil || next == "":
+			return got, err
+		case next == token:
+			return got, errUnreadable
+		default:
+			token = next
+		}
+	}
+}
+
+func readPage(resp reply, l listing, got *listed) (next string, err error) {
+	return streamList(resp.body, func(item encoded) error {
+		object, err := l.pick(item, resp.date)
+		if err != nil {
+			return err
+		}
+		got.seen++
+		if object != nil {
+			got.objects = append(got.objects, tidy(object, l.Type))
+		}
+		return nil
+	})
+}
+
+func (l listing) query(token string) url.Values {
+	query := url.Values{}
+	for key, value := range map[string]string{"labelSelector": l.labels, "fieldSelector": l.fields, "continue": token} {
+		if value != "" {
+			query.Set(key, value)
+		}
+	}
+	switch {
+	case !l.cached:
+		query.Set("limit", strconv.Itoa(pageSize))
+	case token == "":
+		query.Set("resourceVersion", "0")
+	}
+	return query
+}
+
+// listAnswer never calls a part of a list Present.
+func listAnswer(objects []evidence.Object, err error) evidence.Answer {
+	answer := evidence.Answer{State: evidence.Present}
+	if err != nil {
+		answer = failed(err)
+	}
+	answer.Objects = objects
+	return answer
+}

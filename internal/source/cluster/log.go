@@ -1,0 +1,135 @@
+package cluster
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+const (
+	tailLines    = 600
+	maxLineBytes = 4 << 10
+	maxKeptBytes = 256 << 10
+	// maxReadBytes is generous: runtimes store a long line in pieces of 16 KiB,
+	// and the kubelet counts each piece toward tailLines.
+	maxReadBytes = 64 << 20
+)
+
+var (
+	// noLogRefusals are the texts of a 400 that mean no such log is kept.
+	noLogRefusals = []string{
+		"previous terminated container", "is waiting to start", "is terminated", "is not available",
+		"does not have a host assigned",
+	}
+	// noLogBodies are what the kubelet sends with a 200 in place of a log.
+	noLogBodies = []string{"unable to retrieve container logs for", "failed to try resolving symlinks", "failed to open log file"}
+)
+
+func (s *Source) readLog(ctx context.Context, q evidence.Query) evidence.Answer {
+	path, err := pods.path(q.Namespace, q.Name, "log")
+	if err != nil {
+		return unknown(err)
+	}
+	r := request{path: path, accept: acceptJSON + ",*/*", deadline: s.deadlines.log, relayed: true, query: url.Values{
+		"container":  {q.Container},
+		"previous":   {strconv.FormatBool(q.Previous)},
+		"timestamps": {"true"},
+		"tailLines":  {strconv.Itoa(tailLines)},
+	}}
+	var log *evidence.Log
+	err = s.kubelets.call(ctx, q.Node, func() error {
+		return s.do(ctx, r, func(resp reply) (err error) {
+			// A pod with no node yet gets 204.
+			if resp.code != http.StatusNoContent {
+				log, err = readTail(resp.body)
+			}
+			return err
+		})
+	})
+	switch refused := refusalIn(err); {
+	case refused.code == http.StatusBadRequest && containsAny(refused.message, noLogRefusals):
+		return evidence.Answer{State: evidence.Absent}
+	case err != nil:
+		return failed(err)
+	case log == nil:
+		return evidence.Answer{State: evidence.Absent}
+	}
+	return logAnswer(log)
+}
+
+// logAnswer looks for the kubelet's own words. They come last and, unlike
+// anything that a container prints, have no timestamp.
+func logAnswer(log *evidence.Log) evidence.Answer {
+	if n := len(log.Lines); n > 0 && log.Lines[n-1].At.IsZero() {
+		switch last := log.Lines[n-1].Text; {
+		case containsAny(last, noLogBodies) && n == 1:
+			return evidence.Answer{State: evidence.Absent}
+		case containsAny(last, noLogBodies), strings.HasPrefix(last, "rpc error: "), strings.HasPrefix(last, "failed to read log file"):
+			return unknown(reason("the kubelet could not read it"))
+		}
+	}
+	return evidence.Answer{State: evidence.Present, Log: log}
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// readTail keeps the end of a log in bounded memory. It fails if the end is out
+// of reach, since the middle of a log would pass for a crash's last words.
+func readTail(body io.Reader) (*evidence.Log, error) {
+	input := &io.LimitedReader{R: body, N: maxReadBytes}
+	r := bufio.NewReaderSize(input, maxLineBytes)
+	log, kept, seen := &evidence.Log{}, 0, 0
+	for {
+		data, err := r.ReadSlice('\n')
+		if len(data) > 0 {
+			line := parseLine(data)
+			log.Lines = append(log.Lines, line)
+			kept += len(line.Text)
+			seen++
+		}
+		for kept > maxKeptBytes || len(log.Lines) > tailLines {
+			kept -= len(log.Lines[0].Text)
+			log.Lines = log.Lines[1:]
+		}
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = r.ReadSlice('\n')
+		}
+		switch {
+		case err == nil:
+		case input.N == 0:
+			return nil, errTooLarge
+		case errors.Is(err, io.EOF):
+			log.Cut = seen >= tailLines || seen > len(log.Lines)
+			// The copy lets go of the lines that were dropped from the front.
+			log.Lines = slices.Clone(log.Lines)
+			return log, nil
+		default:
+			return nil, err
+		}
+	}
+}
+
+func parseLine(data []byte) evidence.LogLine {
+	var line evidence.LogLine
+	data = bytes.TrimRight(data, "\r\n")
+	if stamp, text, _ := bytes.Cut(data, []byte(" ")); line.At.UnmarshalText(stamp) == nil {
+		line.At, data = line.At.UTC(), text
+	} else {
+		line.At = time.Time{}
+	}
+	// Bytes that are not UTF-8 would not survive being saved as JSON.
+	line.Text = strings.ToValidUTF8(string(data), "\uFFFD")
+	return line
+}

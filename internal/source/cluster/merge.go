@@ -1,0 +1,163 @@
+package cluster
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// mergeAt says when one wide list is cheaper than the requests that it replaces.
+type mergeAt struct {
+	// queries is how many make a list of their namespace worthwhile.
+	queries int
+	// namespaces is how many make a list of the cluster worthwhile.
+	namespaces int
+}
+
+func mergePoint(c collection) mergeAt {
+	switch c.Type {
+	case evidence.Events.Type:
+		// With no cache, even a narrow request reads the namespace's every Event
+		// from etcd, and a list of the cluster reads them all.
+		return mergeAt{queries: 3, namespaces: 150}
+	case evidence.Pods.Type, evidence.PodMetrics.Type, evidence.Nodes.Type:
+		return mergeAt{queries: 16, namespaces: 50}
+	case evidence.Secrets.Type, evidence.ConfigMaps.Type:
+		if !c.metadataOnly {
+			// These are large and private, so none is read unless it was asked for.
+			return mergeAt{queries: math.MaxInt, namespaces: math.MaxInt}
+		}
+	}
+	return mergeAt{queries: 5, namespaces: 10}
+}
+
+// home is the namespace that holds the answer to q.
+func (c collection) home(q evidence.Query) string {
+	if q.Verb == evidence.EventsOf {
+		// Events about a cluster-wide object are filed under the default namespace.
+		if r, known := evidence.ResourceOf(q.Type); q.Namespace == "" || known && !r.Namespaced {
+			return metav1.NamespaceDefault
+		}
+	}
+	if !c.namespaced {
+		return ""
+	}
+	return q.Namespace
+}
+
+// readAcrossNamespaces answers a family, from the widest list that is both
+// worthwhile and allowed.
+func (b *batch) readAcrossNamespaces(ctx context.Context, c collection, queries []evidence.Query) {
+	byNamespace := map[string][]evidence.Query{}
+	var mergeable []evidence.Query
+	for _, q := range queries {
+		if !c.canSplit(q) {
+			b.work.Go(func() { b.answer(q, b.readOne(ctx, c, q)) })
+			continue
+		}
+		mergeable = append(mergeable, q)
+		byNamespace[c.home(q)] = append(byNamespace[c.home(q)], q)
+	}
+	wide := len(byNamespace) >= mergePoint(c).namespaces || slices.ContainsFunc(byNamespace[""], listsEverything)
+	if wide && len(byNamespace) > 1 && b.readMerged(ctx, c, "", mergeable) {
+		return
+	}
+	for namespace, members := range byNamespace {
+		b.work.Go(func() { b.readNamespace(ctx, c, namespace, members) })
+	}
+}
+
+func (b *batch) readNamespace(ctx context.Context, c collection, namespace string, queries []evidence.Query) {
+	wide := len(queries) >= mergePoint(c).queries || slices.ContainsFunc(queries, listsEverything)
+	if wide && len(queries) > 1 && b.readMerged(ctx, c, namespace, queries) {
+		return
+	}
+	for _, q := range queries {
+		b.work.Go(func() { b.answer(q, b.readOne(ctx, c, q)) })
+	}
+}
+
+// listsEverything reports whether q pays for a list that the others can share.
+func listsEverything(q evidence.Query) bool {
+	return (q.Verb == evidence.List || q.Verb == evidence.Index) && q.Labels == ""
+}
+
+// readMerged answers queries from one list. It answers none, and returns false,
+// if that list is forbidden.
+func (b *batch) readMerged(ctx context.Context, c collection, namespace string, queries []evidence.Query) bool {
+	split := newSplitter(c, queries)
+	got, err := b.list(ctx, listing{
+		collection: c, namespace: namespace, fields: sharedFields(queries),
+		pick: func(item encoded, _ time.Time) (evidence.Object, error) {
+			object := c.newObject()
+			if err := item.decode(object); err != nil || len(split.askers(object)) == 0 {
+				return nil, err
+			}
+			return object, nil
+		},
+	})
+	if refusalIn(err).code == http.StatusForbidden {
+		return false
+	}
+	shares := split.share(got.objects)
+	for _, q := range queries {
+		switch objects := shares[q]; {
+		case q.Verb != evidence.Get:
+			b.answer(q, listAnswer(objects, err))
+		case len(objects) > 0:
+			b.answer(q, evidence.Answer{State: evidence.Present, Objects: objects})
+		case err != nil:
+			b.answer(q, failed(err))
+		default:
+			b.answer(q, evidence.Answer{State: evidence.Absent})
+		}
+	}
+	return true
+}
+
+// sharedFields is a field selector that leaves out nothing the queries want.
+func sharedFields(queries []evidence.Query) string {
+	first := queries[0]
+	other := func(q evidence.Query) bool { return q.Verb != evidence.EventsOf || q.Kind != first.Kind }
+	if slices.ContainsFunc(queries, other) {
+		return first.Fields
+	}
+	return fields.OneTermEqualSelector("involvedObject.kind", first.Kind).String()
+}
+
+func (s *Source) readOne(ctx context.Context, c collection, q evidence.Query) evidence.Answer {
+	if q.Verb == evidence.Get {
+		return s.get(ctx, c, q.Namespace, q.Name)
+	}
+	l := listing{
+		collection: c, namespace: c.home(q), labels: q.Labels, fields: q.Fields,
+		cached: s.cachedNames && q.Verb == evidence.Index && q.Namespace == "",
+		pick: func(item encoded, _ time.Time) (evidence.Object, error) {
+			object := c.newObject()
+			return object, item.decode(object)
+		},
+	}
+	if q.Verb == evidence.EventsOf {
+		l.fields = eventSelector(q)
+	}
+	got, err := s.list(ctx, l)
+	return listAnswer(got.objects, err)
+}
+
+func eventSelector(q evidence.Query) string {
+	terms := []fields.Selector{
+		fields.OneTermEqualSelector("involvedObject.kind", q.Kind),
+		fields.OneTermEqualSelector("involvedObject.name", q.Name),
+	}
+	if q.UID != "" {
+		terms = append(terms, fields.OneTermEqualSelector("involvedObject.uid", string(q.UID)))
+	}
+	return fields.AndSelectors(terms...).String()
+}

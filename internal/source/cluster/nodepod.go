@@ -1,0 +1,166 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+const (
+	pollInterval = 150 * time.Millisecond
+	// salvageTime is kept back from a deadline, to read what a slow script has printed.
+	salvageTime = 2 * time.Second
+)
+
+// NodePods runs scripts on nodes, each in a privileged pod that it then removes.
+// It is safe for concurrent use.
+type NodePods struct {
+	source *Source
+	image  string
+
+	removals sync.WaitGroup
+	mu       sync.Mutex
+	closed   bool
+	left     []error
+}
+
+// NodePods returns a runner whose pods go in Options.NodePodNamespace. It must be closed.
+func (s *Source) NodePods(image string) *NodePods { return &NodePods{source: s, image: image} }
+
+// Run copies a script's output to out. Its error is fit to be an answer's Why.
+func (n *NodePods) Run(ctx context.Context, node, script string, out io.Writer) error {
+	s := n.source
+	// A user who may not read nodes can still try the pod.
+	if found := s.get(ctx, nodes, "", node); found.State == evidence.Absent {
+		return reason("the node is gone from the API; " + otherWays)
+	} else if found.State == evidence.Present {
+		if err := unfit(found.Objects[0].(*corev1.Node)); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return reason(why(ctx.Err()))
+	}
+
+	pod := nodePodFor(node, s.nodePodNamespace, n.image, script)
+	created, done := &creation{settled: make(chan struct{})}, make(chan struct{})
+	defer close(done)
+	// Neither the create nor the delete is cancelled with the run: only a create
+	// whose outcome is known can be undone for certain.
+	lasting := context.WithoutCancel(ctx)
+	if !n.track(func() error { <-done; return s.removeNodePod(lasting, pod, created) }) {
+		return reason(evidence.Interrupted)
+	}
+	go func() {
+		defer close(created.settled)
+		created.err = s.createPod(lasting, pod)
+	}()
+	select {
+	case <-created.settled:
+	case <-ctx.Done():
+		return refusedNodePod(ctx.Err(), pod.Namespace)
+	}
+	if created.err != nil {
+		return refusedNodePod(created.err, pod.Namespace)
+	}
+	if err := n.await(ctx, pod); err != nil {
+		return err
+	}
+	return s.copyLog(ctx, pod, out)
+}
+
+// track runs a removal in the background. It refuses once nobody would wait for it.
+func (n *NodePods) track(remove func() error) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.closed {
+		n.removals.Go(func() {
+			err := remove()
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			n.left = append(n.left, err)
+		})
+	}
+	return !n.closed
+}
+
+// Close waits until every pod is gone. Its error names those that may not be.
+func (n *NodePods) Close() error {
+	n.mu.Lock()
+	n.closed = true
+	n.mu.Unlock()
+	n.removals.Wait()
+	return errors.Join(n.left...)
+}
+
+func (s *Source) createPod(ctx context.Context, pod *corev1.Pod) error {
+	path, err := pods.path(pod.Namespace)
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(pod)
+	if err != nil {
+		return err
+	}
+	return s.do(ctx, request{
+		method: http.MethodPost, path: path, accept: acceptJSON, bodyType: acceptJSON, body: body,
+		deadline: s.deadlines.object, relayed: true,
+	}, discard)
+}
+
+// await returns nil once the pod has a log worth reading. It polls, since a
+// watch would need one more permission.
+func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > 2*salvageTime {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-salvageTime))
+		defer cancel()
+	}
+	for started := false; ; {
+		switch found := n.source.get(ctx, pods, pod.Namespace, pod.Name); {
+		case found.State == evidence.Present:
+			var ended bool
+			var err error
+			if started, ended, err = podProgress(found.Objects[0].(*corev1.Pod), n.image); ended || err != nil {
+				return err
+			}
+		case found.State == evidence.Absent:
+			return reason("something deleted the pod; " + otherWays)
+		case found.Why == evidence.Forbidden:
+			return reasonf("you may not read pods in namespace %s; choose another with --node-namespace", pod.Namespace)
+		}
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			if started {
+				return nil
+			}
+			return reason("the pod did not start in time; " + otherWays)
+		}
+	}
+}
+
+func (s *Source) copyLog(ctx context.Context, pod *corev1.Pod, out io.Writer) error {
+	path, err := pods.path(pod.Namespace, pod.Name, "log")
+	if err != nil {
+		return err
+	}
+	r := request{path: path, query: url.Values{"container": {nodePodContainer}}, accept: acceptJSON + ",*/*", deadline: s.deadlines.list, relayed: true}
+	err = s.do(ctx, r, func(resp reply) error {
+		_, err := io.Copy(out, resp.body)
+		return err
+	})
+	if err != nil {
+		return reasonf("the pod's log could not be read (%s); %s", why(err), otherWays)
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const otherWays = "use --node-exec or node-script"
+
+// aboutThePod names a pod whose name differs in each run.
+var aboutThePod = regexp.MustCompile(`^pods "[^"]*" is forbidden: `)
+
+func reasonf(format string, args ...any) reason { return reason(fmt.Sprintf(format, args...)) }
+
+// unfit says why a pod would be of no use on a node, or returns nil.
+func unfit(node *corev1.Node) error {
+	if node.Labels[corev1.LabelOSStable] == "windows" || node.Status.NodeInfo.OperatingSystem == "windows" {
+		return reason("only Linux nodes can be captured; on this Windows node, read the kubelet's log and `crictl ps`")
+	}
+	virtual := node.Labels["type"] == "virtual-kubelet" || node.Labels["eks.amazonaws.com/compute-type"] == "fargate"
+	for _, taint := range node.Spec.Taints {
+		virtual = virtual || taint.Key == "virtual-kubelet.io/provider"
+	}
+	if virtual {
+		return reason("a virtual node has no machine to read; see its provider's console and logs")
+	}
+	for _, c := range node.Status.Conditions {
+		// A node that lacks only its network plugin still starts pods on the host's network.
+		onlyNetwork := c.Status == corev1.ConditionFalse && strings.Contains(c.Message, "NetworkReady=false")
+		if c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue && !onlyNetwork {
+			return reason("the node is not ready, so no pod would start; " + otherWays)
+		}
+	}
+	return nil
+}
+
+func refusedNodePod(err error, namespace string) error {
+	r := refusalIn(err)
+	const elsewhere = "choose another with --node-namespace, or " + otherWays
+	switch {
+	case strings.Contains(r.message, "violates PodSecurity"):
+		return reasonf("Pod Security allows no privileged pod in namespace %s; %s", namespace, elsewhere)
+	case !admissionRefusal.MatchString(r.message) && r.code == http.StatusForbidden && (notAuthorized.MatchString(r.message) || !aboutThePod.MatchString(r.message)):
+		return reasonf("you may not create pods in namespace %s; %s", namespace, elsewhere)
+	case !admissionRefusal.MatchString(r.message) && r.code == http.StatusNotFound:
+		return reasonf("there is no namespace %s; choose another with --node-namespace", namespace)
+	case r.isStatus:
+		return reasonf("namespace %s refused the pod (%s); %s", namespace, gist(aboutThePod.ReplaceAllString(r.message, "")), elsewhere)
+	}
+	return reasonf("the pod could not be created (%s); %s", why(err), otherWays)
+}
+
+// podProgress reports whether the script has started and ended, or why it never will.
+func podProgress(pod *corev1.Pod, image string) (started, ended bool, err error) {
+	for _, c := range pod.Status.ContainerStatuses {
+		if c.Name != nodePodContainer {
+			continue
+		}
+		switch waiting, last := c.State.Waiting, c.State.Terminated; {
+		case c.State.Running != nil:
+			return true, false, nil
+		case last != nil && (last.Reason == "StartError" || last.Reason == "ContainerCannotRun"):
+			return false, false, cannotStart(image, cmp.Or(last.Message, last.Reason))
+		case last != nil && last.Reason != "ContainerStatusUnknown":
+			return true, true, nil
+		case waiting != nil && (strings.Contains(waiting.Reason, "Image") || waiting.Reason == "RegistryUnavailable"):
+			return false, false, reasonf("the node cannot pull %s; name any busybox image that it can with --node-image", image)
+		case waiting != nil && strings.HasSuffix(waiting.Reason, "Error"):
+			return false, false, cannotStart(image, cmp.Or(waiting.Message, waiting.Reason))
+		}
+	}
+	if pod.Status.Phase == corev1.PodFailed {
+		return false, false, reasonf("the kubelet rejected the pod (%s); %s", gist(cmp.Or(pod.Status.Reason, pod.Status.Message, "no reason given")), otherWays)
+	}
+	ended = pod.Status.Phase == corev1.PodSucceeded
+	return ended, ended, nil
+}
+
+func cannotStart(image, message string) error {
+	return reasonf("%s did not start (%s); try a busybox image with --node-image, or %s", image, gist(message), otherWays)
+}
+
+// gist fits a message of any length into a gap.
+func gist(message string) string {
+	const limit = 200
+	runes := []rune(strings.Join(strings.Fields(message), " "))
+	if len(runes) > limit {
+		return string(runes[:limit]) + "..."
+	}
+	return string(runes)
+}

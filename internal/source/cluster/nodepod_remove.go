@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// deleteNow does not wait for the kubelet, which may be what is broken. The pod
+// has no volume and no namesake to come, so nothing can be harmed.
+const deleteNow = `{"apiVersion":"v1","kind":"DeleteOptions","gracePeriodSeconds":0}`
+
+// creation is a create that may still be on its way.
+type creation struct {
+	settled chan struct{}
+	// err may be read once settled is closed.
+	err error
+}
+
+// outcome reports whether the create is known to have made a pod, or known not to have.
+func (c *creation) outcome() (made, refused bool) {
+	select {
+	case <-c.settled:
+		r := refusalIn(c.err)
+		return c.err == nil, r.code != 0 && r.code < http.StatusInternalServerError || admissionRefusal.MatchString(r.message)
+	default:
+		return false, false
+	}
+}
+
+// removeNodePod returns nil once the pod is gone from the API, or was never there.
+func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *creation) error {
+	ctx, cancel := context.WithTimeout(ctx, s.deadlines.object.total)
+	defer cancel()
+	// Most creates settle at once, and one that is refused needs no delete.
+	select {
+	case <-created.settled:
+	case <-time.After(headStart):
+	}
+	trouble := evidence.TimedOut
+	for existed := false; ctx.Err() == nil; {
+		// This is read first: a delete that overtook the create proves nothing.
+		made, refused := created.outcome()
+		if refused {
+			return nil
+		}
+		err := s.deletePod(ctx, pod)
+		existed = existed || made || err == nil
+		switch {
+		case notFound(err) && existed:
+			return nil
+		case notFound(err):
+			trouble = "its creation was never confirmed"
+		case err == nil && s.get(ctx, pods, pod.Namespace, pod.Name).State == evidence.Absent:
+			return nil
+		case err == nil:
+			trouble = "a finalizer holds it"
+		case refusalIn(err).code == http.StatusForbidden:
+			return leftBehind(pod, why(err))
+		case ctx.Err() == nil:
+			trouble = why(err)
+		}
+		select {
+		case <-time.After(2 * pollInterval):
+		case <-ctx.Done():
+		}
+	}
+	return leftBehind(pod, trouble)
+}
+
+func leftBehind(pod *corev1.Pod, trouble string) error {
+	return fmt.Errorf("the privileged pod %[2]s may be left (%[3]s); remove it with `kubectl delete pod -n %[1]s %[2]s`", pod.Namespace, pod.Name, trouble)
+}
+
+func (s *Source) deletePod(ctx context.Context, pod *corev1.Pod) error {
+	path, err := pods.path(pod.Namespace, pod.Name)
+	if err != nil {
+		return err
+	}
+	return s.do(ctx, request{
+		method: http.MethodDelete, path: path, accept: acceptJSON, bodyType: acceptJSON, body: []byte(deleteNow),
+		deadline: s.deadlines.extension,
+	}, discard)
+}

@@ -1,0 +1,164 @@
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxAttempts = 6
+	// maxRetryWait bounds the sum of the pauses that a server may ask for.
+	maxRetryWait = 10 * time.Second
+)
+
+type request struct {
+	// method is GET when empty.
+	method   string
+	path     string
+	query    url.Values
+	accept   string
+	bodyType string
+	body     []byte
+	// tail, unless zero, asks for only that many bytes from the end.
+	tail     int
+	deadline deadline
+	// relayed marks a request whose 5xx comes from a kubelet or a webhook. It is
+	// an answer, and a second try would only repeat the wait.
+	relayed bool
+}
+
+// reply is a successful response, whose body is closed once it has been read.
+type reply struct {
+	code      int
+	date      time.Time
+	mediaType string
+	body      io.Reader
+}
+
+// slots bounds how many things happen at once.
+type slots chan struct{}
+
+func (s slots) take(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case s <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s slots) release() { <-s }
+
+// do sends a request and hands a successful reply to read. Any other reply is
+// returned as a *refusal. rest.Request is not used because it hides the headers
+// of a stream, and its timeout would include a credential plugin's prompt.
+func (s *Source) do(ctx context.Context, r request, read func(reply) error) error {
+	lane := s.readSlots
+	if r.relayed {
+		lane = s.relaySlots
+	}
+	if err := lane.take(ctx); err != nil {
+		return err
+	}
+	// The slot is held through a pause too, which eases off a server that asked for one.
+	defer lane.release()
+
+	budget := min(maxRetryWait, cmp.Or(r.deadline.total, r.deadline.idle))
+	for attempt := 1; ; attempt++ {
+		err := s.attempt(ctx, r, read)
+		pause, ok := r.retryAfter(err)
+		if budget -= pause; !ok || budget < 0 || attempt == maxAttempts {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (r request) retryAfter(err error) (time.Duration, bool) {
+	refused := refusalIn(err)
+	if refused.code != http.StatusTooManyRequests && (refused.code < http.StatusInternalServerError || r.relayed) {
+		return 0, false
+	}
+	seconds, err := strconv.ParseUint(refused.retryAfter, 10, 16)
+	return time.Duration(seconds) * time.Second, err == nil
+}
+
+func (s *Source) attempt(ctx context.Context, r request, read func(reply) error) error {
+	resp, err := s.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusUnauthorized {
+		s.answered.Store(true)
+	} else {
+		s.rejected.Store(true)
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return readRefusal(resp)
+	}
+	return read(reply{code: resp.StatusCode, date: dateOf(resp.Header), mediaType: mediaType(resp), body: resp.Body})
+}
+
+func (s *Source) send(ctx context.Context, r request) (*http.Response, error) {
+	target := *s.server
+	target.Path, target.RawPath = strings.TrimSuffix(target.Path, "/")+r.path, ""
+	target.RawQuery = r.query.Encode()
+	req, err := http.NewRequestWithContext(withDeadline(ctx, r.deadline),
+		cmp.Or(r.method, http.MethodGet), target.String(), bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Accept", r.accept)
+	if r.tail > 0 {
+		req.Header.Set("Range", "bytes=-"+strconv.Itoa(r.tail))
+	}
+	if r.bodyType != "" {
+		req.Header.Set("Content-Type", r.bodyType)
+	}
+
+	// A credential plugin ignores ctx, so the request is left behind when ctx ends.
+	type outcome struct {
+		resp *http.Response
+		err  error
+	}
+	done := make(chan outcome)
+	go func() {
+		resp, err := s.client.Do(req)
+		select {
+		case done <- outcome{resp, err}:
+		case <-ctx.Done():
+			if err == nil {
+				resp.Body.Close()
+			}
+		}
+	}()
+	select {
+	case o := <-done:
+		return o.resp, o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func readAtMost(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
+		return nil, errTooLarge
+	}
+	return data, err
+}

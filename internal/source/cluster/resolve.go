@@ -1,0 +1,130 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// builtIn lists the types that resolve with no request, and their short names.
+var builtIn = map[evidence.Type][]string{
+	evidence.Pods.Type:                   {"po"},
+	evidence.Nodes.Type:                  {"no"},
+	evidence.Namespaces.Type:             {"ns"},
+	evidence.Services.Type:               {"svc"},
+	evidence.ConfigMaps.Type:             {"cm"},
+	evidence.Secrets.Type:                nil,
+	evidence.Claims.Type:                 {"pvc"},
+	evidence.Volumes.Type:                {"pv"},
+	evidence.ReplicationControllers.Type: {"rc"},
+	evidence.Deployments.Type:            {"deploy"},
+	evidence.ReplicaSets.Type:            {"rs"},
+	evidence.StatefulSets.Type:           {"sts"},
+	evidence.DaemonSets.Type:             {"ds"},
+	evidence.Jobs.Type:                   nil,
+	evidence.CronJobs.Type:               {"cj"},
+}
+
+// typeName is a type as kubectl takes it: RESOURCE[[.VERSION].GROUP].
+type typeName struct{ resource, qualifier string }
+
+func (n typeName) allows(apiVersion string) bool {
+	group, version, ok := strings.Cut(apiVersion, "/")
+	if !ok {
+		return n.qualifier == "" || n.qualifier == apiVersion
+	}
+	return n.qualifier == "" || n.qualifier == group || n.qualifier == version+"."+group
+}
+
+func (n typeName) names(r metav1.APIResource) bool {
+	return n.resource == r.Name || n.resource == r.SingularName || n.resource == strings.ToLower(r.Kind) ||
+		slices.Contains(r.ShortNames, n.resource)
+}
+
+// ResolveType finds the type that kubectl would take name for: a kind, a plural
+// or a short name, with or without its version and group.
+func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, error) {
+	var n typeName
+	n.resource, n.qualifier, _ = strings.Cut(strings.TrimSuffix(strings.ToLower(name), "."), ".")
+	if n.resource == "" {
+		return evidence.Type{}, fmt.Errorf("%q is not a resource type; write TYPE/NAME, as in deployment/api", name)
+	}
+	for t, shortNames := range builtIn {
+		r, _ := evidence.ResourceOf(t)
+		if n.allows(t.APIVersion) && n.names(metav1.APIResource{Name: r.Plural, Kind: t.Kind, ShortNames: shortNames}) {
+			return t, nil
+		}
+	}
+	if err := s.connect(ctx); err != nil {
+		return evidence.Type{}, err
+	}
+	apiVersions, err := s.apiVersions(ctx)
+	if err != nil {
+		if rejected := s.checkCredentials(); rejected != nil {
+			return evidence.Type{}, rejected
+		}
+		return evidence.Type{}, fmt.Errorf("cannot look up the type %q: discovery on %s failed (%s); name one of its pods instead",
+			name, s.server.Redacted(), why(err))
+	}
+	t, unread := s.search(ctx, n, slices.DeleteFunc(apiVersions, func(v string) bool { return !n.allows(v) }))
+	switch {
+	case t != evidence.Type{}:
+		return t, nil
+	case ctx.Err() != nil:
+		return t, fmt.Errorf("cannot look up the type %q: %w", name, ctx.Err())
+	case len(unread) > 0:
+		return t, fmt.Errorf("found no resource type %q, but could not read %s; see `kubectl api-resources`", name, strings.Join(unread, ", "))
+	}
+	return t, fmt.Errorf("the server has no resource type %q; see `kubectl api-resources`", name)
+}
+
+// apiVersions lists what the server offers, in its order of preference.
+func (s *Source) apiVersions(ctx context.Context) ([]string, error) {
+	var list metav1.APIGroupList
+	if err := s.do(ctx, request{path: "/apis", accept: acceptJSON, deadline: s.deadlines.object}, into(&list)); err != nil {
+		return nil, err
+	}
+	apiVersions := []string{"v1"}
+	for _, group := range list.Groups {
+		for _, v := range slices.Concat([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions) {
+			if v.GroupVersion != "" && !slices.Contains(apiVersions, v.GroupVersion) {
+				apiVersions = append(apiVersions, v.GroupVersion)
+			}
+		}
+	}
+	return apiVersions, nil
+}
+
+// search reads the group versions together and takes the first match in their
+// order. One that is down is passed over, and named in unread.
+func (s *Source) search(ctx context.Context, n typeName, apiVersions []string) (found evidence.Type, unread []string) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type result struct {
+		resources []metav1.APIResource
+		err       error
+	}
+	results := make([]chan result, len(apiVersions))
+	for i, apiVersion := range apiVersions {
+		results[i] = make(chan result, 1)
+		go func() {
+			resources, err := s.resourcesIn(ctx, apiVersion)
+			results[i] <- result{resources, err}
+		}()
+	}
+	for i, apiVersion := range apiVersions {
+		r := <-results[i]
+		if r.err != nil && !notFound(r.err) {
+			unread = append(unread, apiVersion)
+		}
+		if at := slices.IndexFunc(r.resources, n.names); at >= 0 {
+			return evidence.Type{APIVersion: apiVersion, Kind: r.resources[at].Kind}, nil
+		}
+	}
+	return evidence.Type{}, unread
+}

@@ -1,0 +1,97 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+// Field numbers in Pod and ObjectMeta.
+const (
+	podMetadata           = 1
+	podStatus             = 3
+	metaDeletionTimestamp = 9
+)
+
+func (s *Source) scan(ctx context.Context, q evidence.Query) evidence.Answer {
+	var sketch corev1.Pod
+	got, err := s.list(ctx, listing{
+		collection: pods, namespace: q.Namespace, labels: q.Labels, fields: q.Fields, cached: true,
+		pick: func(item encoded, now time.Time) (evidence.Object, error) {
+			if item.protobuf && plainlySound(item.data) {
+				return nil, nil
+			}
+			sketch = corev1.Pod{}
+			if err := sketchPod(item, &sketch); err != nil || !podstate.Suspect(&sketch, now) {
+				return nil, err
+			}
+			pod := &corev1.Pod{}
+			return pod, item.decode(pod)
+		},
+	})
+	if notFound(err) {
+		// Every cluster serves pods, and an Absent scan would read as a healthy one.
+		err = reason("not a Kubernetes API")
+	}
+	answer := listAnswer(got.objects, err)
+	answer.Scanned, answer.Owned = got.seen, true
+	return answer
+}
+
+// sketchPod decodes only what podstate.Suspect reads. Nearly every pod is then
+// thrown away, and its spec would have been most of the work.
+func sketchPod(item encoded, pod *corev1.Pod) error {
+	if !item.protobuf {
+		var sketch struct {
+			Metadata struct {
+				DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
+			} `json:"metadata"`
+			Status corev1.PodStatus `json:"status"`
+		}
+		err := decodeJSON(item.data, &sketch)
+		pod.DeletionTimestamp, pod.Status = sketch.Metadata.DeletionTimestamp, sketch.Status
+		return err
+	}
+	metadata, err := wireField(item.data, podMetadata)
+	if err != nil {
+		return err
+	}
+	deleted, err := wireField(metadata, metaDeletionTimestamp)
+	if err != nil {
+		return err
+	}
+	if deleted != nil {
+		pod.DeletionTimestamp = &metav1.Time{}
+		if pod.DeletionTimestamp.Unmarshal(deleted) != nil {
+			return errUnreadable
+		}
+	}
+	status, err := wireField(item.data, podStatus)
+	if err != nil || pod.Status.Unmarshal(status) != nil {
+		return errUnreadable
+	}
+	return nil
+}
+
+// wireField returns an embedded message, or nil if it is not set.
+func wireField(message []byte, want protowire.Number) ([]byte, error) {
+	for len(message) > 0 {
+		field, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil, errUnreadable
+		}
+		if field == want && kind == protowire.BytesType {
+			_, _, tagSize := protowire.ConsumeTag(message)
+			value, _ := protowire.ConsumeBytes(message[tagSize:])
+			return value, nil
+		}
+		message = message[size:]
+	}
+	return nil, nil
+}

@@ -1,0 +1,137 @@
+// Package cluster answers queries from a live API server. It is meant for a
+// cluster that is already in trouble: it merges questions into few requests,
+// streams what is large, and gives every request a deadline.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name the OIDC provider.
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// Options are the choices that a rest.Config does not hold. By default, only
+// GET requests leave the process.
+type Options struct {
+	UserAgent string
+	// AllowDryRun lets dry-run writes to pods and access reviews through.
+	AllowDryRun bool
+	// NodePodNamespace, if set, lets NodePods create and delete its pods there.
+	NodePodNamespace string
+}
+
+// Source is an evidence.Source for one investigation: it keeps the time of its
+// first contact and the kubelets that failed. It is safe for concurrent use.
+type Source struct {
+	server    *url.URL
+	client    *http.Client
+	guard     *guard
+	deadlines deadlines
+	// Requests that wait on a kubelet or a webhook have their own slots, so that
+	// they cannot hold up reads.
+	readSlots, relaySlots slots
+	kubelets              kubelets
+	proxy                 proxyGrant
+	nodePodNamespace      string
+	cachedNames           bool
+
+	connecting   slots
+	firstContact atomic.Pointer[time.Time]
+	// answered and rejected tell bad credentials from a single refused request.
+	answered, rejected atomic.Bool
+
+	mu     sync.Mutex
+	served map[string][]metav1.APIResource
+}
+
+var _ evidence.Source = (*Source)(nil)
+
+// client-go logs through a process-wide logger, which would write over the report.
+var silenceClientGo = sync.OnceFunc(func() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) })
+
+// New returns a source for the server that config names. It makes no request.
+func New(config *rest.Config, opts Options) (*Source, error) {
+	silenceClientGo()
+	config = rest.CopyConfig(config)
+	if opts.UserAgent != "" {
+		config.UserAgent = opts.UserAgent
+	}
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("bad API server address: %w; check the kubeconfig or --server", err)
+	}
+	// client-go puts credential plugins outside this wrapper, so the time that a
+	// person takes to log in does not count against a request.
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return watchdog{next} })
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("cannot set up a connection to %s: %w; check the kubeconfig", server.Redacted(), err)
+	}
+	guarded := &guard{next: transport, allowDryRun: opts.AllowDryRun, nodePodNamespace: opts.NodePodNamespace}
+	return &Source{
+		server: server,
+		guard:  guarded,
+		client: &http.Client{
+			Transport: guarded,
+			// The transport would hand the credentials to any host that a redirect names.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		nodePodNamespace: opts.NodePodNamespace,
+		deadlines:        deadlinesFor(config.Timeout),
+		readSlots:        make(slots, 16),
+		relaySlots:       make(slots, 32),
+		connecting:       make(slots, 1),
+		served:           map[string][]metav1.APIResource{},
+	}, nil
+}
+
+// UseCacheForNames lets a cluster-wide Index come from the watch cache, which is
+// twice as fast and may be a little stale. Call it before the first Fetch.
+func (s *Source) UseCacheForNames() { s.cachedNames = true }
+
+// Now is the server's time at first contact. It is the client's only if no
+// reply has come, or the reply had no date.
+func (s *Source) Now() time.Time {
+	if t := s.firstContact.Load(); t != nil {
+		return *t
+	}
+	return localTime()
+}
+
+func localTime() time.Time { return time.Now().UTC().Truncate(time.Second) }
+
+func dateOf(header http.Header) time.Time {
+	if t, err := http.ParseTime(header.Get("Date")); err == nil {
+		return t.UTC()
+	}
+	return localTime()
+}
+
+// Fetch answers every query. It fails only if the server has never answered and
+// cannot be reached or rejects the credentials.
+func (s *Source) Fetch(ctx context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
+	b := &batch{Source: s, answers: make(map[evidence.Query]evidence.Answer, len(queries))}
+	if len(queries) == 0 {
+		return b.answers, nil
+	}
+	if err := s.connect(ctx); err != nil && !interrupted(ctx) {
+		return nil, err
+	}
+	b.start(ctx, queries)
+	b.work.Wait()
+	if err := s.checkCredentials(); err != nil {
+		return nil, err
+	}
+	return b.answers, nil
+}

@@ -1,0 +1,111 @@
+package describe
+
+import (
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/finds"
+)
+
+// SeenPattern matches when an Event was seen. Its groups are the arguments of Date.
+const SeenPattern = `(` + AgePattern + `)(?:\s+\(x(\d+) over (` + AgePattern + `)\))?`
+
+const sourcePattern = `([^\s,]+(?:, [^\s,]+)?)`
+
+var (
+	eventsHeader = regexp.MustCompile(`^(?:Type\s+Reason\s+Age\s+From\s+Message|FirstSeen\s+LastSeen\s+Count\s)`)
+	ruleRow      = regexp.MustCompile(`^-[- ]+$`)
+	eventRow     = regexp.MustCompile(`^(?:(Normal|Warning)\s+(\S+)\s+` + SeenPattern + `(\s.*)?$|` + AgePattern + `\s+` + AgePattern + `\s+\d)`)
+	sourceFirst  = regexp.MustCompile(`^` + sourcePattern + `\s+(.*)$`)
+	// The oldest layout: first seen, last seen, count, source, field path, type, reason, message.
+	oldEventRow = regexp.MustCompile(`^(\S+)\s+(\S+)\s+(\d+)\s+(\{[^}]*\}|` + sourcePattern + `)\s+(?:(spec\.\S+)\s+)?(Normal|Warning)\s+(\S+)\s*(.*)$`)
+)
+
+func podRef(namespace, name string) corev1.ObjectReference {
+	return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: namespace, Name: name}
+}
+
+func readEvents(section field, about corev1.ObjectReference) []*corev1.Event {
+	var events []*corev1.Event
+	var messages [][]string
+	// sourceWidth is how far the Message column is from the From column.
+	messageColumn, sourceWidth := 0, 0
+	for _, r := range section.below {
+		if eventsHeader.MatchString(r.text) {
+			messageColumn = strings.Index(r.text, "Message")
+			sourceWidth = messageColumn - strings.Index(r.text, "From")
+		} else if e := readEventRow(r.text, messageColumn, sourceWidth); e != nil {
+			about.FieldPath = e.InvolvedObject.FieldPath
+			e.InvolvedObject, e.Namespace = about, about.Namespace
+			events, messages = append(events, e), append(messages, []string{e.Message})
+		} else if last := len(events) - 1; last >= 0 && r.text != "" {
+			messages[last] = append(messages[last], strings.Repeat(" ", r.indent)+r.text)
+		}
+	}
+	for i, e := range events {
+		e.Message = strings.Join(messages[i], "\n")
+	}
+	return events
+}
+
+func readEventRow(text string, messageColumn, sourceWidth int) *corev1.Event {
+	m := eventRow.FindStringSubmatch(text)
+	if m == nil {
+		return nil
+	}
+	if m[1] == "" {
+		if m = oldEventRow.FindStringSubmatch(text); m == nil {
+			return nil
+		}
+		e := &corev1.Event{Type: m[7], Reason: m[8], Message: m[9], Source: Source(m[4])}
+		e.InvolvedObject.FieldPath = m[6]
+		Date(e, m[2], m[3], m[1])
+		return e
+	}
+	e := &corev1.Event{Type: m[1], Reason: m[2], Message: strings.TrimSpace(m[6])}
+	Date(e, m[3], m[4], m[5])
+	noSource := len(text)-len(e.Message) == messageColumn && len(m[6])-len(e.Message) > sourceWidth
+	if cells := sourceFirst.FindStringSubmatch(e.Message); cells != nil && !noSource {
+		e.Source, e.Message = Source(cells[1]), cells[2]
+	}
+	return e
+}
+
+// Date gives an Event its ages. One with no count has happened once.
+func Date(e *corev1.Event, last, count, first string) {
+	e.LastTimestamp, e.FirstTimestamp, e.Count = Ago(last), Ago(last), 1
+	if count != "" {
+		e.FirstTimestamp, e.Count = Ago(first), small(count)
+	}
+}
+
+// Source reads "kubelet", "kubelet, node1" or "{kubelet node1}".
+func Source(text string) corev1.EventSource {
+	component, host, _ := strings.Cut(strings.Trim(text, "{ }"), " ")
+	return corev1.EventSource{Component: strings.TrimSuffix(component, ","), Host: host}
+}
+
+// NameEvents names Events by what they say, so that a second sight of one replaces the first.
+func NameEvents(events []*corev1.Event) {
+	seen := map[uint64]int{}
+	for _, e := range events {
+		about := e.InvolvedObject
+		hash := fnv.New64a()
+		_, _ = fmt.Fprintln(hash, about.Kind, about.Namespace, about.Name, e.Reason, e.Message)
+		sum := hash.Sum64()
+		e.Name = fmt.Sprintf("%s.%x-%d", about.Name, sum, seen[sum])
+		seen[sum]++
+	}
+}
+
+func sendEvents(events []*corev1.Event, sink finds.Sink) {
+	NameEvents(events)
+	for _, e := range events {
+		send(sink, evidence.Events.Type, e)
+	}
+}

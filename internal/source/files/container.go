@@ -1,0 +1,176 @@
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/bundle"
+	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/paste"
+)
+
+// failure is a member that could not be read.
+type failure struct {
+	member    member
+	err       error
+	hidesPods bool
+}
+
+func (f failure) limit() evidence.Limit {
+	why := errors.Unwrap(f.member.blame(f.err)).Error()
+	return evidence.Limit{What: f.member.name, Why: why, HidesPods: f.hidesPods}
+}
+
+// container is a folder or an archive that is being read.
+type container struct {
+	*loader
+	outer member
+	// base comes before every member's path.
+	base string
+	// roots are the folders that have turned out to be bundles.
+	roots map[string]bool
+	// The loader had so many failures and bare logs before this container.
+	failuresBefore, logsBefore int
+}
+
+type listedMember struct {
+	member
+	open opener
+}
+
+func (l *loader) open(outer member) *container {
+	return &container{loader: l, outer: outer, roots: map[string]bool{}, failuresBefore: len(l.failures), logsBefore: len(l.bareLogs)}
+}
+
+func (c *container) place(name string) member {
+	name = strings.TrimPrefix(path.Clean("/"+name), "/")
+	m := member{name: strings.TrimRight(c.outer.name, `/\`) + "/" + name, path: path.Join(c.base, name), nesting: c.outer.nesting + 1, found: true}
+	if m.Entry = bundle.Classify(m.path); m.InBundle && !c.roots[m.Root] {
+		c.roots[m.Root] = true
+		if at, ok := bundle.NamedAt(m.Root); ok {
+			c.store.clock.named = moment{at, "the time in the name of " + c.outer.name}
+		}
+	}
+	return m
+}
+
+// incidental reports whether a file is one of the many that a bundle holds beside its layout.
+func (c *container) incidental(m member) bool {
+	if m.Role != bundle.Other && m.Role != bundle.PodLogs {
+		return false
+	}
+	for dir := m.path; dir != ""; {
+		dir, _ = path.Split(strings.TrimSuffix(dir, "/"))
+		if c.roots[dir] {
+			// What lies beside a bundle's own folders is the user's, such as a node capture.
+			return path.Dir(m.path) != path.Clean(dir) || m.path == dir+"analysis.json" || m.path == dir+"version"
+		}
+	}
+	return false
+}
+
+// close forgets the incidental files that an archive gave before it was known to be a bundle.
+func (c *container) close() {
+	failures := slices.DeleteFunc(c.failures[c.failuresBefore:], func(f failure) bool { return c.incidental(f.member) })
+	c.failures = c.failures[:c.failuresBefore+len(failures)]
+	if len(c.roots) > 0 {
+		c.bareLogs = c.bareLogs[:c.logsBefore]
+	}
+}
+
+// readAll reads logs last, when it is known which pods are healthy.
+func (c *container) readAll(listed []listedMember) error {
+	for _, logs := range []bool{false, true} {
+		for _, m := range listed {
+			if logs == (m.Log.Pod != "") {
+				if err := c.read(m.member, m.open); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *container) read(m member, open opener) error {
+	if m.Role == bundle.Unused || c.incidental(m) || m.Log.Pod != "" && c.store.pods.healthy(m.Log.Namespace, m.Log.Pod) {
+		return nil
+	}
+	c.store.file = m.name
+	file, err := open()
+	if err == nil {
+		err = c.readAs(m, file)
+		file.Close()
+	}
+	switch {
+	case errors.Is(err, errLimit):
+		return err
+	case err != nil:
+		// Outside a bundle, any file may be the one with the pods.
+		unexplained := m.Role == bundle.Other && m.Type.Kind == "" && !errors.Is(err, errEmpty) && !errors.Is(err, errBinary)
+		c.failures = append(c.failures, failure{member: m, err: err, hidesPods: m.HoldsPods || unexplained})
+	}
+	return nil
+}
+
+func (c *container) readAs(m member, file io.Reader) error {
+	switch m.Role {
+	case bundle.Log:
+		return c.readLog(m, file)
+	case bundle.KubeletLog:
+		return c.readJournal(m, file)
+	case bundle.Timestamp, bundle.Errors:
+		text, err := io.ReadAll(io.LimitReader(file, 4<<10))
+		said := strings.Trim(strings.Join(strings.Fields(string(text)), " "), `[]{}" `)
+		if at, ok := bundle.GatheredAt(string(text)); ok && m.Role == bundle.Timestamp {
+			c.store.clock.state(at, "the time at which "+c.outer.name+" was gathered")
+		} else if m.Role == bundle.Errors && said != "" && said != "null" {
+			return fmt.Errorf("the collector could not list pods: %.200s", said)
+		}
+		return err
+	}
+	return c.readStream(m, file)
+}
+
+func (c *container) readLog(m member, file io.Reader) error {
+	var tail finds.Tail
+	if err := tail.AddAll(cleaned(bufio.NewReader(file))); err != nil {
+		return err
+	}
+	// A must-gather leaves an empty file both for a silent run and for one that it could not read.
+	if lines, ok := tail.Lines(); ok && len(lines) > 0 {
+		c.store.Log(m.Log, lines)
+	}
+	return nil
+}
+
+// readJournal reads a journal, which may be far larger than a paste, in pieces.
+func (c *container) readJournal(m member, file io.Reader) error {
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, 1<<20)
+	var piece strings.Builder
+	flush := func() error {
+		defer piece.Reset()
+		_, err := paste.Read(m.name, piece.String(), c.store, func(string, int) error { return nil })
+		return err
+	}
+	for lines.Scan() {
+		// Nearly all of a journal is of the severity Info.
+		if line := lines.Text(); !strings.Contains(line[:min(len(line), 160)], "]: I") {
+			piece.WriteString(line + "\n")
+		}
+		if piece.Len() > 1<<20 {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return cmp.Or(lines.Err(), flush())
+}

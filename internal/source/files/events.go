@@ -1,0 +1,87 @@
+package files
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+const (
+	maxEventsEach = 200
+	// Past normalBytes of Events, only warnings are kept.
+	normalBytes = 32 << 20
+)
+
+// subject is what an Event is about. Its namespace is empty if that is unknown or there is none.
+type subject struct{ kind, namespace, name string }
+
+type events struct {
+	about map[subject][]heldEvent
+	bytes int
+}
+
+type heldEvent struct {
+	id string
+	// live is set for an Event that has ages in place of times. Any other is packed as protobuf.
+	live   *corev1.Event
+	packed []byte
+}
+
+func saying(e *corev1.Event) string { return e.Reason + " " + strings.TrimSpace(e.Message) }
+
+func (s *events) add(e *corev1.Event) {
+	if s.bytes > normalBytes && e.Type == corev1.EventTypeNormal {
+		return
+	}
+	about := subject{e.InvolvedObject.Kind, cmp.Or(e.InvolvedObject.Namespace, e.Namespace), e.InvolvedObject.Name}
+	if r, known := evidence.ResourceOf(evidence.Type{APIVersion: "v1", Kind: about.kind}); known && !r.Namespaced {
+		about.namespace = ""
+	}
+	h := heldEvent{id: cmp.Or(e.Name, saying(e))}
+	if evidence.FormOf(e) == evidence.Exact {
+		h.packed, _ = e.Marshal()
+	} else {
+		h.id, h.live = e.InvolvedObject.FieldPath+" "+saying(e), e
+	}
+	s.bytes += len(h.packed)
+	held := slices.DeleteFunc(s.about[about], func(other heldEvent) bool { return other.id == h.id })
+	s.about[about] = append(slices.Delete(held, 0, max(0, len(held)+1-maxEventsEach)), h)
+}
+
+// of finds an object's Events. One that was described gives way to the same one in full.
+func (s *events) of(q evidence.Query) []evidence.Object {
+	held := s.about[subject{q.Kind, q.Namespace, q.Name}]
+	if q.Namespace != "" {
+		held = slices.Concat(held, s.about[subject{q.Kind, "", q.Name}])
+	}
+	var found []evidence.Object
+	said := map[string]bool{}
+	for _, h := range held {
+		e := &corev1.Event{}
+		if h.live != nil || e.Unmarshal(h.packed) != nil {
+			continue
+		}
+		// An earlier pod of a StatefulSet had the same name.
+		if uid := e.InvolvedObject.UID; uid == "" || q.UID == "" || uid == q.UID || isMadeUp(q.UID) {
+			found, said[saying(e)] = append(found, about(q, e)), true
+		}
+	}
+	for _, h := range held {
+		if h.live != nil && !said[saying(h.live)] {
+			found = append(found, about(q, h.live.DeepCopy()))
+		}
+	}
+	return found
+}
+
+// about fills in the namespace, by which a snapshot finds the credentials to mask in a message.
+func about(q evidence.Query, e *corev1.Event) *corev1.Event {
+	e.SetGroupVersionKind(evidence.Events.GVK())
+	e.Namespace, e.InvolvedObject.Namespace = cmp.Or(e.Namespace, q.Namespace), q.Namespace
+	e.InvolvedObject.UID = cmp.Or(q.UID, e.InvolvedObject.UID)
+	return e
+}

@@ -1,0 +1,163 @@
+// Package files answers queries from whatever people have in place of a cluster:
+// files, folders and archives of kubectl's output, pastes, logs and bundles.
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/saved"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+const expected = "expected the output of `kubectl get pod -o yaml`, `-o json` or `kubectl describe pod`, a dump, a bundle or a snapshot"
+
+// Options say what to read.
+type Options struct {
+	Paths []string
+	Stdin io.Reader
+	// Now overrides the time that the files give.
+	Now time.Time
+	// Namespace is given to objects that state none.
+	Namespace string
+}
+
+// Result is what the files held.
+type Result struct {
+	// Snapshot is set when the files hold one, and no pods besides. Its scope is then the default.
+	Snapshot *evidence.Snapshot
+	// Source is set when the files hold more than a snapshot and node captures.
+	Source *Source
+}
+
+// loader reads inputs into a store.
+type loader struct {
+	store        *store
+	snapshot     *evidence.Snapshot
+	snapshotFile string
+	bareLogs     []bareLog
+	// failures are the members of folders and archives that could not be read.
+	failures []failure
+	meter    meter
+}
+
+// Read reads every path. Its errors name the file.
+func Read(options Options) (Result, error) {
+	l := loader{store: newStore()}
+	for _, path := range options.Paths {
+		if err := l.readPath(path, options.Stdin); err != nil {
+			return Result{}, err
+		}
+	}
+	if l.snapshot != nil {
+		return l.withSnapshot(options)
+	}
+	if len(l.store.pods.byName) == 0 {
+		return Result{}, l.noPods(options.Paths)
+	}
+	source, err := l.finish(options)
+	return Result{Source: source}, err
+}
+
+func nameOf(path string) string {
+	if path == Stdin {
+		return "standard input"
+	}
+	return path
+}
+
+func (l *loader) readPath(path string, stdin io.Reader) error {
+	top := member{name: nameOf(path)}
+	if path == Stdin {
+		return top.blame(l.readStream(top, l.meter.source(stdin)))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return top.blame(err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+	case info.IsDir():
+		err = l.readFolder(top, path)
+	case info.Mode().IsRegular() && isZip(file):
+		l.meter.given += info.Size()
+		err = l.readZip(top, file, info.Size())
+	default:
+		err = l.readStream(top, l.meter.source(file))
+	}
+	return top.blame(err)
+}
+
+// blame puts the file's name before an error, in place of the system call and the path.
+func (m member) blame(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = errors.New("the file is cut short; copy or save it again")
+	}
+	return fmt.Errorf("%s: %w", m.name, err)
+}
+
+// noPods picks the likeliest reason why nothing was found.
+func (l *loader) noPods(paths []string) error {
+	for _, f := range l.failures {
+		if f.hidesPods {
+			return f.member.blame(f.err)
+		}
+	}
+	switch {
+	case len(l.store.captures) > 0:
+		return fmt.Errorf("%s is a node capture, which needs the cluster's side too\n"+
+			"Make that with `kubectl podcause --save snap.json`, and add -f snap.json", l.store.captures[0].File)
+	case len(l.failures) > 0:
+		return l.failures[0].member.blame(l.failures[0].err)
+	case len(paths) > 1:
+		return fmt.Errorf("no pod in %s or the other files; %s", nameOf(paths[0]), expected)
+	case len(l.bareLogs) > 0 || len(l.store.logs.byOwner) > 0:
+		return fmt.Errorf("%s: no pod in this text; %s\nA log needs its pod: add that with another -f", nameOf(paths[0]), expected)
+	}
+	return fmt.Errorf("%s: no pod in it; %s", nameOf(paths[0]), expected)
+}
+
+// withSnapshot lets a snapshot and the other files fill each other's gaps.
+func (l *loader) withSnapshot(options Options) (Result, error) {
+	snapshot, s := l.snapshot, l.store
+	snapshot.Now = cmp.Or(options.Now, snapshot.Now)
+	if !options.Now.IsZero() && snapshot.Scope.Files != nil {
+		snapshot.Scope.Files.Clock = clockGiven
+	}
+	var result Result
+	if len(s.pods.byName) == 0 {
+		result.Snapshot = snapshot
+		if err := saved.AddCaptures(snapshot, s.captures); err != nil {
+			return Result{}, err
+		}
+		if s.finds -= len(s.captures); s.finds == 0 && len(l.bareLogs) == 0 && len(l.failures) == 0 {
+			return result, nil
+		}
+		s.captures = nil
+	}
+	s.file = l.snapshotFile
+	s.clock.observe(snapshot.Now, "the time of the snapshot "+l.snapshotFile)
+	s.pods.adopt(snapshot)
+	var err error
+	if result.Source, err = l.finish(options); err != nil {
+		return Result{}, err
+	}
+	result.Source.join(snapshot, result.Snapshot != nil)
+	return result, nil
+}

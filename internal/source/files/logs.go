@@ -1,0 +1,198 @@
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/source/finds"
+)
+
+const (
+	maxTailBytes = 256 << 10
+	// spareBytes bounds the logs of pods that are healthy, or have not been read yet.
+	spareBytes  = 48 << 20
+	lineBytes   = 40
+	maxBareLogs = 32
+)
+
+var errUnrecognised = errors.New("nothing in it is recognised")
+
+type logs struct {
+	byOwner map[finds.LogOf]evidence.Log
+	spare   int
+	// swept is how many pods had been read when logs were last dropped.
+	swept int
+}
+
+// bareLog is a text in which nothing was recognised.
+type bareLog struct {
+	member member
+	lines  []evidence.LogLine
+	// fault is why it is not JSON, if it starts like that.
+	fault error
+}
+
+func tailOf(lines []evidence.LogLine) (log evidence.Log, size int) {
+	from := len(lines)
+	for from > 0 && len(lines)-from < finds.TailLines && size < maxTailBytes {
+		from--
+		size += len(lines[from].Text) + lineBytes
+	}
+	return evidence.Log{Lines: slices.Clone(lines[from:]), Cut: from > 0}, size
+}
+
+// add reports false if it had no room for a log that may be needed.
+func (s *logs) add(of finds.LogOf, lines []evidence.LogLine, p *pods) bool {
+	log, size := tailOf(lines)
+	if held, known := p.byName[types.NamespacedName{Namespace: of.Namespace, Name: of.Pod}]; !held.suspect {
+		if s.spare > spareBytes && len(p.byName) > s.swept {
+			s.sweep(p)
+		}
+		if s.spare > spareBytes {
+			return known
+		}
+		s.spare += size
+	}
+	s.byOwner[of] = log
+	return true
+}
+
+// sweep drops the logs of pods that have turned out to be healthy.
+func (s *logs) sweep(p *pods) {
+	s.spare, s.swept = 0, len(p.byName)
+	for of, log := range s.byOwner {
+		switch held, known := p.byName[types.NamespacedName{Namespace: of.Namespace, Name: of.Pod}]; {
+		case !known:
+			_, size := tailOf(log.Lines)
+			s.spare += size
+		case !held.suspect:
+			delete(s.byOwner, of)
+		}
+	}
+}
+
+// attachLogs gives each log its pod and container, where the reader could not.
+func (s *store) attachLogs() {
+	byName := map[string][]types.NamespacedName{}
+	for of := range s.logs.byOwner {
+		if of.Namespace == "" || of.Pod == "" {
+			byName[of.Pod] = nil
+		}
+	}
+	for key := range s.pods.byName {
+		for _, name := range []string{key.Name, ""} {
+			if others, wanted := byName[name]; wanted && len(others) < 2 {
+				byName[name] = append(others, key)
+			}
+		}
+	}
+	order := func(a, b finds.LogOf) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	for _, of := range slices.SortedFunc(maps.Keys(s.logs.byOwner), order) {
+		key := types.NamespacedName{Namespace: of.Namespace, Name: of.Pod}
+		if candidates := byName[of.Pod]; len(candidates) == 1 && (of.Namespace == "" || of.Pod == "") {
+			key = candidates[0]
+		}
+		if pod := s.pods.byName[key].pod(); pod != nil {
+			log := s.logs.byOwner[of]
+			delete(s.logs.byOwner, of)
+			s.logs.byOwner[ownerIn(pod, of)] = log
+		} else if of.Namespace == "" || of.Container == "" {
+			s.Limit(evidence.Limit{What: "the pod that the log of " + cmp.Or(of.Pod, "an unnamed pod") + " belongs to", Why: "no one pod in the files fits"})
+		}
+	}
+}
+
+func ownerIn(pod *corev1.Pod, of finds.LogOf) finds.LogOf {
+	has := func(name string) bool {
+		return slices.ContainsFunc(podstate.Containers(pod), func(c podstate.Container) bool { return c.Name == name })
+	}
+	of.Namespace, of.Pod = pod.Namespace, pod.Name
+	switch {
+	case of.Container == "" && len(pod.Spec.Containers) > 0:
+		// This is the container that kubectl logs picks.
+		of.Container = cmp.Or(pod.Annotations["kubectl.kubernetes.io/default-container"], pod.Spec.Containers[0].Name)
+	case of.Previous && !has(of.Container) && has(of.Container+"-previous"):
+		of.Container, of.Previous = of.Container+"-previous", false
+	}
+	return of
+}
+
+// attachBare takes a text as the log of the only pod.
+func (s *store) attachBare(bare bareLog) error {
+	var pod *corev1.Pod
+	for _, held := range s.pods.byName {
+		if len(s.pods.byName) > 1 {
+			break
+		}
+		pod = held.pod()
+	}
+	if pod == nil {
+		return cmp.Or(bare.fault, fmt.Errorf("%w; %s\nIf it is a log, give it with its pod alone, or start it with the line `$ kubectl logs POD`", errUnrecognised, expected))
+	}
+	file := strings.ToLower(path.Base(strings.ReplaceAll(bare.member.name, `\`, "/")))
+	container, ok := containerOf(pod, file)
+	if !ok {
+		return fmt.Errorf("it may be the log of any container of %s; start it with the line `$ kubectl logs %[1]s -c CONTAINER`", pod.Name)
+	}
+	// It stands for both runs, unless another file is plainly the other one.
+	for _, previous := range []bool{false, true} {
+		of := finds.LogOf{Namespace: pod.Namespace, Pod: pod.Name, Container: container, Previous: previous}
+		if _, held := s.logs.byOwner[of]; !held || previous == strings.Contains(file, "prev") {
+			s.logs.byOwner[of], _ = tailOf(bare.lines)
+		}
+	}
+	return nil
+}
+
+// containerOf picks the only container, the one that the file is named after, or the one that is failing.
+func containerOf(pod *corev1.Pod, file string) (string, bool) {
+	stem, _, _ := strings.Cut(file, ".")
+	for _, test := range []func(podstate.Container) bool{
+		func(podstate.Container) bool { return true },
+		func(c podstate.Container) bool {
+			return c.Name != pod.Name && (stem == c.Name || stem == c.Name+"-previous")
+		},
+		func(c podstate.Container) bool {
+			return !c.Status.Ready && c.LastRun() != nil && c.LastRun().ExitCode != 0
+		},
+		func(c podstate.Container) bool { return !c.Status.Ready && c.Status.RestartCount > 0 },
+		func(c podstate.Container) bool { return !c.Status.Ready && c.Status.State.Running != nil },
+		func(c podstate.Container) bool { return c.Status.RestartCount > 0 },
+		func(c podstate.Container) bool {
+			return len(pod.Spec.Containers) == 1 && c.Name == pod.Spec.Containers[0].Name
+		},
+	} {
+		if fit := slices.DeleteFunc(podstate.Containers(pod), func(c podstate.Container) bool { return !test(c) }); len(fit) == 1 {
+			return fit[0].Name, true
+		}
+	}
+	return "", false
+}
+
+// logOf finds a log. While a container is not running, its other log is of the
+// same run or of the one before it in the loop, and serves as well.
+func (s *store) logOf(q evidence.Query) (evidence.Log, bool) {
+	of := finds.LogOf{Namespace: q.Namespace, Pod: q.Name, Container: q.Container, Previous: q.Previous}
+	log, held := s.logs.byOwner[of]
+	pod := s.pods.byName[types.NamespacedName{Namespace: q.Namespace, Name: q.Name}].pod()
+	if held || pod == nil {
+		return log, held
+	}
+	for _, c := range podstate.Containers(pod) {
+		if c.Name == q.Container && c.Status.State.Running == nil && c.LastRun() != nil {
+			of.Previous = !of.Previous
+			log, held = s.logs.byOwner[of]
+		}
+	}
+	return log, held
+}

@@ -1,0 +1,72 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+const (
+	maxTotalBytes = 32 << 30
+	maxMembers    = 500_000
+	// maxNesting counts layers of compression and of archives: a .tar.gz is two.
+	maxNesting = 6
+	// Past freeBytes, input may expand maxExpansion times. Logs expand some 30 times, and a run of zeros 1,000.
+	freeBytes    = 64 << 20
+	maxExpansion = 400
+	// maxHeldBytes bounds what has to be read whole: a paste, or a zip that is not a file.
+	maxHeldBytes = 128 << 20
+)
+
+// errLimit ends the whole run, where any other fault in an archive's member is only a gap.
+var errLimit = errors.New("over the limit")
+
+func overLimit(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", errLimit, fmt.Sprintf(format, args...))
+}
+
+// meter counts what one run has read.
+type meter struct {
+	given, expanded int64
+	members         int
+}
+
+type counted struct {
+	io.Reader
+	meter *meter
+	count *int64
+}
+
+func (c counted) Read(p []byte) (int, error) {
+	// The check comes first, so that it fails again for a reader that passed over one error.
+	switch m := c.meter; {
+	case max(m.given, m.expanded) > maxTotalBytes:
+		return 0, overLimit("the input holds more than %d GiB", maxTotalBytes>>30)
+	case m.expanded > freeBytes && m.expanded > maxExpansion*m.given:
+		return 0, overLimit("it expands to more than %d times its size", maxExpansion)
+	}
+	n, err := c.Reader.Read(p)
+	*c.count += int64(n)
+	return n, err
+}
+
+// source counts bytes as they were given.
+func (m *meter) source(r io.Reader) io.Reader { return counted{r, m, &m.given} }
+
+// expansion counts bytes that come out of an archive.
+func (m *meter) expansion(r io.Reader) io.Reader { return counted{r, m, &m.expanded} }
+
+func (m *meter) addMember() error {
+	if m.members++; m.members > maxMembers {
+		return overLimit("it has more than %d files", maxMembers)
+	}
+	return nil
+}
+
+func readWhole(r io.Reader, what string) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxHeldBytes+1))
+	if len(data) > maxHeldBytes {
+		return nil, fmt.Errorf("%s is read up to %d MiB, and this is more", what, maxHeldBytes>>20)
+	}
+	return data, err
+}

@@ -1,0 +1,128 @@
+package files
+
+import (
+	"slices"
+	"time"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+// Healthy pods are kept in full until they take fullBytes, then in outline until
+// outlineBytes, and after that by name and node alone.
+const (
+	fullBytes    = 4 << 20
+	outlineBytes = 40 << 20
+)
+
+// endOfTime makes every restart an old one, as the zero time makes every restart a recent one.
+var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+
+type pods struct {
+	byName       map[types.NamespacedName]heldPod
+	healthyBytes int
+}
+
+type heldPod struct {
+	// live is set for a pod that is suspect at any time, or that has yet to be completed.
+	live *corev1.Pod
+	// packed is any other pod as protobuf, which is a fifth of the size.
+	packed []byte
+	node   string
+	// suspect is set if the pod may be one, depending on the time.
+	suspect  bool
+	richness int8
+}
+
+// pod is nil when only the name was kept.
+func (h heldPod) pod() *corev1.Pod {
+	if h.packed == nil {
+		return h.live
+	}
+	pod := &corev1.Pod{}
+	pod.SetGroupVersionKind(evidence.Pods.GVK())
+	if pod.Unmarshal(h.packed) != nil {
+		return nil
+	}
+	return pod
+}
+
+func (p *pods) add(pod *corev1.Pod) {
+	key := types.NamespacedName{Namespace: unique.Make(pod.Namespace).Value(), Name: pod.Name}
+	h := heldPod{node: unique.Make(pod.Spec.NodeName).Value(), suspect: podstate.Suspect(pod, time.Time{}), richness: richness(pod)}
+	held, known := p.byName[key]
+	if known && held.richness > h.richness {
+		return
+	}
+	if !held.suspect {
+		p.healthyBytes -= len(held.packed)
+	}
+	incomplete := evidence.FormOf(pod) != evidence.Exact || pod.Namespace == "" || pod.UID == ""
+	switch {
+	case incomplete || podstate.Suspect(pod, endOfTime):
+		h.live = pod
+	case h.suspect || p.healthyBytes < fullBytes:
+		h.packed, _ = pod.Marshal()
+	case p.healthyBytes < outlineBytes:
+		h.packed, _ = outline(pod).Marshal()
+	}
+	if !h.suspect {
+		p.healthyBytes += len(h.packed)
+	}
+	p.byName[key] = h
+}
+
+func (p *pods) healthy(namespace, name string) bool {
+	held, known := p.byName[types.NamespacedName{Namespace: namespace, Name: name}]
+	return known && !held.suspect
+}
+
+// adopt adds the pods that a snapshot was about, unless other files have them.
+func (p *pods) adopt(snapshot *evidence.Snapshot) {
+	for _, q := range snapshot.Queries() {
+		if q.Verb != evidence.Scan && (len(snapshot.Scope.Targets) == 0 || q.Verb != evidence.Get && q.Verb != evidence.List) {
+			continue
+		}
+		a, _ := snapshot.Lookup(q)
+		for _, o := range a.Objects {
+			if pod, ok := o.(*corev1.Pod); ok {
+				if held, known := p.byName[keyOf(pod)]; !known || held.richness < richness(pod) {
+					p.add(pod.DeepCopy())
+				}
+			}
+		}
+	}
+}
+
+// outline keeps what rules ask of a broken pod's healthy neighbours, owners and backends.
+func outline(pod *corev1.Pod) *corev1.Pod {
+	out := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, CreationTimestamp: pod.CreationTimestamp,
+			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences,
+		},
+		Spec:   corev1.PodSpec{NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork, ServiceAccountName: pod.Spec.ServiceAccountName},
+		Status: corev1.PodStatus{Phase: pod.Status.Phase, PodIP: pod.Status.PodIP},
+	}
+	if podstate.Mirror(pod) {
+		out.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: podstate.NodeUID(pod)}
+	}
+	for _, c := range pod.Spec.Containers {
+		out.Spec.Containers = append(out.Spec.Containers, corev1.Container{Name: c.Name, Ports: c.Ports})
+	}
+	out.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim == nil && v.Ephemeral == nil })
+	if ready := podstate.Condition(pod, corev1.PodReady); ready != nil {
+		out.Status.Conditions = []corev1.PodCondition{*ready}
+	}
+	for _, s := range pod.Status.ContainerStatuses {
+		out.Status.ContainerStatuses = append(out.Status.ContainerStatuses, corev1.ContainerStatus{
+			Name: s.Name, Ready: s.Ready, State: s.State, RestartCount: s.RestartCount,
+		})
+	}
+	return out
+}

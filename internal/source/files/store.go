@@ -1,0 +1,167 @@
+package files
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/saved"
+)
+
+const (
+	maxKubeletLines = 5000
+	maxLimits       = 50
+	// maxValueBytes is past the length at which a snapshot cuts a ConfigMap's value, and marks it as cut.
+	maxValueBytes = 80 << 10
+)
+
+// store is the finds.Sink that keeps what rules may ask for.
+type store struct {
+	// file is the one being read.
+	file string
+	// finds counts all that readers have given, other than limits and times.
+	finds int
+
+	pods     pods
+	events   events
+	logs     logs
+	others   map[evidence.Type]map[types.NamespacedName]evidence.Object
+	whole    map[evidence.Type]map[string]bool
+	kubelets map[string][]string
+	captures []saved.Capture
+	limits   []evidence.Limit
+	clock    clock
+}
+
+func newStore() *store {
+	return &store{
+		pods:     pods{byName: map[types.NamespacedName]heldPod{}},
+		events:   events{about: map[subject][]heldEvent{}},
+		logs:     logs{byOwner: map[finds.LogOf]evidence.Log{}},
+		others:   map[evidence.Type]map[types.NamespacedName]evidence.Object{},
+		whole:    map[evidence.Type]map[string]bool{},
+		kubelets: map[string][]string{},
+	}
+}
+
+func keyOf(o metav1.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+// richness orders the forms of one object.
+func richness(o evidence.Object) int8 {
+	switch evidence.FormOf(o) {
+	case evidence.Described:
+		return 2
+	case evidence.Tabled:
+		return 1
+	}
+	if pod, ok := o.(*corev1.Pod); ok && pod.Status.Phase == "" && pod.UID == "" {
+		return 0
+	}
+	return 3
+}
+
+func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
+	s.finds++
+	form.Mark(object)
+	s.clock.read(object, s.file)
+	lighten(object)
+	switch object := object.(type) {
+	case *corev1.Pod:
+		s.pods.add(object)
+	case *corev1.Event:
+		s.events.add(object)
+	default:
+		s.addOther(t, object)
+	}
+}
+
+func (s *store) addOther(t evidence.Type, object evidence.Object) {
+	if s.others[t] == nil {
+		s.others[t] = map[types.NamespacedName]evidence.Object{}
+	}
+	if held, ok := s.others[t][keyOf(object)]; !ok || richness(object) >= richness(held) {
+		s.others[t][keyOf(object)] = object
+	}
+}
+
+// lighten drops at once the bulk that a snapshot would drop later.
+func lighten(object evidence.Object) {
+	object.SetManagedFields(slices.DeleteFunc(object.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
+		return e.FieldsV1 == nil || !bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:finalizers"`))
+	}))
+	delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	switch object := object.(type) {
+	case *corev1.Node:
+		object.Status.Images = nil
+	case *corev1.Secret:
+		for key := range object.Data {
+			object.Data[key] = nil
+		}
+	case *corev1.ConfigMap:
+		for key := range object.BinaryData {
+			object.BinaryData[key] = nil
+		}
+		for key, value := range object.Data {
+			if len(value) > maxValueBytes {
+				object.Data[key] = strings.Clone(value[:maxValueBytes])
+			}
+		}
+	}
+}
+
+func (s *store) Whole(t evidence.Type, namespace string) {
+	if s.whole[t] == nil {
+		s.whole[t] = map[string]bool{}
+	}
+	s.whole[t][namespace] = true
+}
+
+func (s *store) isWhole(t evidence.Type, namespace string) bool {
+	return s.whole[t][""] || s.whole[t][namespace]
+}
+
+func (s *store) Log(of finds.LogOf, lines []evidence.LogLine) {
+	s.finds++
+	if !s.logs.add(of, lines, &s.pods) {
+		s.Limit(evidence.Limit{What: "some logs", Why: "too many came before their pods; unpack the archive, and give the folder"})
+	}
+}
+
+func (s *store) KubeletLog(node string, lines []string) {
+	s.finds++
+	all := s.kubelets[node]
+	for _, line := range lines[max(0, len(lines)-maxKubeletLines):] {
+		all = append(all, strings.Clone(line))
+	}
+	s.kubelets[node] = slices.Delete(all, 0, max(0, len(all)-maxKubeletLines))
+}
+
+func (s *store) Capture(text string) {
+	s.finds++
+	s.captures = append(s.captures, saved.Capture{File: s.file, Text: text})
+	// A capture that does not parse is refused when it is matched to a node.
+	if parsed, err := capture.Parse(text); err == nil {
+		s.clock.observe(parsed.Taken, "the time of the node capture "+s.file)
+	}
+}
+
+func (s *store) Time(at time.Time, how string) { s.clock.observe(at, how) }
+
+func (s *store) Limit(limit evidence.Limit) {
+	if len(s.limits) >= maxLimits {
+		limit = evidence.Limit{What: "further parts of the files", Why: "too many to list", HidesPods: limit.HidesPods}
+	}
+	if !slices.Contains(s.limits, limit) {
+		s.limits = append(s.limits, limit)
+	}
+}

@@ -1,0 +1,57 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// ifTakenOn checks the capture of a command with no {node}, which reaches the
+// same machine whichever node is meant. Another machine's capture would show
+// that nothing of a pod is left.
+func (s *Source) ifTakenOn(ctx context.Context, node, text string) evidence.Answer {
+	c, err := capture.Parse(text)
+	if err != nil {
+		return evidence.Answer{Why: err.Error()}
+	}
+	if SameHost(c.Hostname, node) || s.sharesPod(ctx, node, c) {
+		return evidence.Answer{State: evidence.Present, Capture: text}
+	}
+	return evidence.Answer{Why: fmt.Sprintf("--node-exec reached the host %q instead; put %s in the command", c.Hostname, placeholder)}
+}
+
+func (s *Source) sharesPod(ctx context.Context, node string, c *capture.Capture) bool {
+	q := evidence.Query{Verb: evidence.Index, Type: evidence.Pods.Type, Fields: fields.OneTermEqualSelector("spec.nodeName", node).String()}
+	answers, _ := s.Source.Fetch(ctx, []evidence.Query{q})
+	held := PodUIDs(c)
+	for _, pod := range answers[q].Objects {
+		if held[string(pod.GetUID())] {
+			return true
+		}
+	}
+	return false
+}
+
+// PodUIDs is the set of pods that a capture shows.
+func PodUIDs(c *capture.Capture) map[string]bool {
+	uids := map[string]bool{}
+	for uid := range c.Pods {
+		uids[uid] = true
+	}
+	for _, p := range c.Processes {
+		uids[p.PodUID] = true
+	}
+	delete(uids, "")
+	return uids
+}
+
+// SameHost compares a host's name with a node's, either of which may lack the domain.
+func SameHost(hostname, node string) bool {
+	hostname = strings.ToLower(hostname)
+	return hostname != "" && (strings.HasPrefix(node+".", hostname+".") || strings.HasPrefix(hostname, node+"."))
+}

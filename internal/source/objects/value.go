@@ -1,0 +1,209 @@
+package objects
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// value is one object's text, or the reason why it has none.
+type value struct {
+	json []byte
+	line int
+	err  error
+}
+
+func (v value) decode(into any) error {
+	if v.err != nil {
+		return v.err
+	}
+	err := json.Unmarshal(v.json, into)
+	lineOf := func(offset int64) int {
+		return v.line + bytes.Count(v.json[:min(max(int(offset)-1, 0), len(v.json))], []byte("\n"))
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return faultAt(lineOf(syntax.Offset), "expected JSON as `kubectl get -o json` prints it: %v", syntax)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		// This decoder accepts a number where a string belongs, as in a port that lost its quotes.
+		if yaml.Unmarshal(v.json, into) == nil {
+			return nil
+		}
+		return faultAt(lineOf(wrong.Offset), "expected %s for %s, and found %s", wrong.Type, cmp.Or(wrong.Field, "the object"), wrong.Value)
+	}
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		if respelt := respellTimes(v.json); !bytes.Equal(respelt, v.json) {
+			return value{json: respelt, line: v.line}.decode(into)
+		}
+	}
+	if err != nil {
+		return faultAt(v.line, "the object that starts here has a bad value: %.200v", err)
+	}
+	return nil
+}
+
+// looseTime is a whole string that is a time, as Python and YAML libraries write one again.
+var looseTime = regexp.MustCompile(`"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:(Z)|([+-]\d\d):?(\d\d))"`)
+
+func respellTimes(text []byte) []byte {
+	return looseTime.ReplaceAllFunc(text, func(stamp []byte) []byte {
+		return bytes.Replace(looseTime.ReplaceAll(stamp, []byte(`"${1}T$2$3$4:$5"`)), []byte("Z:"), []byte("Z"), 1)
+	})
+}
+
+// present notes that a field is set, and keeps none of it.
+type present bool
+
+func (p *present) UnmarshalJSON(text []byte) error {
+	*p = string(text) != "null"
+	return nil
+}
+
+// header is what tells an object's type.
+type header struct {
+	evidence.Type
+	Metadata struct {
+		Name     present `json:"name"`
+		Continue string  `json:"continue"`
+	} `json:"metadata"`
+	Spec struct {
+		Containers present `json:"containers"`
+	} `json:"spec"`
+	Status struct {
+		ContainerStatuses present `json:"containerStatuses"`
+		QOSClass          present `json:"qosClass"`
+		NodeInfo          present `json:"nodeInfo"`
+	} `json:"status"`
+	InvolvedObject present `json:"involvedObject"`
+	// Object is set in what --output-watch-events prints.
+	Object json.RawMessage `json:"object"`
+	Change string          `json:"type"`
+}
+
+// header fails only on syntax: JSON that is not Kubernetes may use these names for anything.
+func (v value) header() (h header, err error) {
+	if v.err != nil {
+		return h, v.err
+	}
+	if _, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(v.json, &h)); bad {
+		return h, v.decode(&h)
+	}
+	return h, nil
+}
+
+func (h header) isList() bool { return strings.HasSuffix(h.Kind, "List") && !bool(h.Metadata.Name) }
+
+// itemType is the type of a list's items. It is empty for kubectl's own List.
+func (h header) itemType() evidence.Type {
+	if kind := strings.TrimSuffix(h.Kind, "List"); h.isList() && kind != "" {
+		return current(evidence.Type{APIVersion: h.APIVersion, Kind: kind})
+	}
+	return evidence.Type{}
+}
+
+// shape recognises the types that come in long lists, which cannot wait for a kind at the list's end.
+func (h header) shape() evidence.Type {
+	switch {
+	case bool(h.Spec.Containers || h.Status.ContainerStatuses || h.Status.QOSClass):
+		return evidence.Pods.Type
+	case bool(h.InvolvedObject):
+		return evidence.Events.Type
+	case bool(h.Status.NodeInfo):
+		return evidence.Nodes.Type
+	}
+	return evidence.Type{}
+}
+
+// value takes one JSON value or YAML document. Parent is the list that it is in,
+// and own has the items that were cut out of it.
+func (r *reader) value(v value, parent, own *list) error {
+	h, err := v.header()
+	switch {
+	case err != nil:
+		return err
+	case own != nil && !bool(h.Metadata.Name):
+		return r.closeList(own, h)
+	case h.isList():
+		return r.inlineList(v, h)
+	case h.Kind == "" && h.Change != "" && bytes.HasPrefix(h.Object, []byte("{")):
+		return r.watched(value{json: h.Object, line: v.line}, h.Change, parent)
+	}
+	var declared evidence.Type
+	if parent != nil {
+		declared = parent.Declared
+	}
+	t := cmp.Or(declared, h.shape(), r.Hint)
+	if h.Kind != "" {
+		t = current(h.Type)
+	}
+	switch {
+	case !bool(h.Metadata.Name) && t != evidence.Pods.Type && !bool(h.InvolvedObject):
+		return nil
+	case t.Kind != "":
+		return r.object(v, t, parent)
+	case parent != nil:
+		return parent.wait(v)
+	}
+	return nil
+}
+
+func (r *reader) watched(v value, change string, parent *list) error {
+	h, err := v.header()
+	if err != nil || h.Object != nil {
+		return err
+	}
+	if change == "DELETED" {
+		r.sink.Limit(evidence.Limit{
+			What: fmt.Sprintf("the present state of the %s at line %d of %s", h.Kind, v.line, r.Name),
+			Why:  "the watch saw it go, so its last state is used",
+		})
+	}
+	return r.value(v, parent, nil)
+}
+
+func (r *reader) object(v value, t evidence.Type, parent *list) error {
+	object, err := decodeAs(v, t)
+	if err != nil {
+		return err
+	}
+	if t == newEvents {
+		t = evidence.Events.Type
+	}
+	object.GetObjectKind().SetGroupVersionKind(t.GVK())
+	form := evidence.Exact
+	if pod, ok := object.(*corev1.Pod); ok {
+		pod.Name = cmp.Or(pod.Name, strings.TrimSuffix(pod.GenerateName, "-"), "unnamed")
+		if len(pod.Spec.Containers) == 0 {
+			form = evidence.Described
+			fillSpec(pod)
+			r.sink.Limit(evidence.Limit{What: "the spec of some pods in " + r.Name, Why: "it was left out", Command: "kubectl get pods -A -o yaml"})
+		}
+	}
+	if parent != nil {
+		parent.note(t, object.GetNamespace())
+	}
+	r.Objects++
+	r.sink.Object(t, object, form)
+	return nil
+}
+
+// fillSpec names the containers of a pod that was pasted without its spec.
+func fillSpec(pod *corev1.Pod) {
+	named := func(statuses []corev1.ContainerStatus) (containers []corev1.Container) {
+		for _, s := range statuses {
+			containers = append(containers, corev1.Container{Name: s.Name, Image: s.Image})
+		}
+		return containers
+	}
+	pod.Spec.InitContainers, pod.Spec.Containers = named(pod.Status.InitContainerStatuses), named(pod.Status.ContainerStatuses)
+}

@@ -1,0 +1,122 @@
+package paste
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/describe"
+	"github.com/podcause/podcause/internal/source/finds"
+)
+
+var (
+	defaulted = regexp.MustCompile(`^Default(?:ed container "([^"]+)" out of: |ing container name to ([\w-]+)\.)`)
+	chosenPod = regexp.MustCompile(`^Found \d+ pods, using pod/(\S+)$`)
+	// chatter is what kubectl says before a log, without failing.
+	chatter = regexp.MustCompile(`^(?:Use '\w+ describe pod/|[EW]\d{4} [\d:.]+ +\d+ memcache\.go:)`)
+	// refusal is what kubectl or the kubelet says instead of a log.
+	refusal = regexp.MustCompile(`^(?:Error from server\b|Unable to connect to the server: |The connection to the server \S+ was refused|` +
+		`unable to retrieve container logs for |failed to try resolving symlinks in path |failed to get container status |failed to open log file |No resources found|` +
+		`error: (?:You must be logged in|a container name must be specified|container \S+ is not valid for pod|expected 'logs |` +
+		`error from server|unknown (?:shorthand )?flag|timed out waiting for the condition|only one of -c|cannot get the logs))`)
+	sourcePrefix = regexp.MustCompile(`^\[pod/([^/\]]+)/([^/\]]+)\] ?`)
+)
+
+// readLog reads the output of kubectl logs.
+func (r *reader) readLog(p passage) {
+	c := p.command
+	of := finds.LogOf{Namespace: c.namespace, Pod: c.pod(), Container: c.container, Previous: c.previous}
+	if len(c.args) == 2 {
+		of.Container = cmp.Or(of.Container, literal(c.args[1]))
+	}
+	lines := readPreamble(trimLog(p.lines), &of)
+	switch {
+	case len(lines) > 0 && len(lines) <= 2 && refusal.MatchString(lines[0]):
+		r.limit(logLimit(of, "kubectl said: "+lines[0]))
+		return
+	case len(lines) == 0 && (!p.closed || !c.prompted || !r.found || c.filtered):
+		// A command that is only mentioned has not been seen to print nothing.
+		return
+	case c.filtered:
+		r.limit(logLimit(of, r.name+" has only the lines that passed a filter"))
+	}
+	r.found = true
+	logs, order := map[finds.LogOf][]evidence.LogLine{}, []finds.LogOf{}
+	for _, text := range lines {
+		if m := sourcePrefix.FindStringSubmatch(text); m != nil {
+			of.Pod, of.Container, text = m[1], m[2], text[len(m[0]):]
+		}
+		if logs[of] == nil {
+			order = append(order, of)
+		}
+		logs[of] = append(logs[of], logLine(text, c.timestamps))
+	}
+	if len(order) == 0 {
+		order = append(order, of)
+	}
+	for _, of := range order {
+		r.sink.Log(of, logs[of])
+	}
+}
+
+// trimLog drops the margin of an indented paste, the blank lines around it, and an interrupt.
+func trimLog(lines []string) []string {
+	for len(lines) > 0 && isBlank(lines[0]) {
+		lines = lines[1:]
+	}
+	for len(lines) > 0 && slices.Contains([]string{"", "^C"}, strings.TrimSpace(lines[len(lines)-1])) {
+		lines = lines[:len(lines)-1]
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	margin := indentOf(lines[0])
+	for _, line := range lines {
+		if !isBlank(line) {
+			margin = min(margin, indentOf(line))
+		}
+	}
+	return dedent(lines, margin)
+}
+
+// readPreamble takes kubectl's notes on which log it chose, and returns the rest.
+func readPreamble(lines []string, of *finds.LogOf) []string {
+	for i, line := range lines {
+		line = strings.TrimSpace(line)
+		if m := defaulted.FindStringSubmatch(line); m != nil {
+			of.Container = m[1] + m[2]
+		} else if m := chosenPod.FindStringSubmatch(line); m != nil {
+			of.Pod = m[1]
+		} else if !chatter.MatchString(line) {
+			return lines[i:]
+		}
+	}
+	return nil
+}
+
+func logLine(text string, stamped bool) evidence.LogLine {
+	text = strings.TrimRight(text, " ")
+	if stamp, rest, _ := strings.Cut(text, " "); stamped {
+		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
+			return evidence.LogLine{At: at.UTC(), Text: rest}
+		}
+	}
+	return evidence.LogLine{Text: text}
+}
+
+func logLimit(of finds.LogOf, why string) evidence.Limit {
+	if of.Pod == "" {
+		return evidence.Limit{What: "a pod's log", Why: why}
+	}
+	what, args := "the log of pod ", []string{"logs", of.Pod}
+	if of.Container != "" {
+		args = append(args, "-c", of.Container)
+	}
+	if of.Previous {
+		what, args = "the previous log of pod ", append(args, "--previous")
+	}
+	return evidence.Limit{What: what + of.Pod, Why: why, Command: describe.Kubectl(of.Namespace, args...)}
+}

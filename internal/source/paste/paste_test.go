@@ -1,0 +1,139 @@
+package paste
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+)
+
+const described = `Name:         web
+Namespace:    shop
+Node:         worker-1/10.0.0.1
+Status:       Running
+Containers:
+  app:
+    Image:          web:1
+    State:          Waiting
+      Reason:       CrashLoopBackOff
+    Last State:     Terminated
+      Reason:       OOMKilled
+      Exit Code:    137
+    Restart Count:  4
+Events:
+  Type     Reason   Age               From     Message
+  ----     ------   ----              ----     -------
+  Warning  BackOff  5s (x9 over 2m)   kubelet  Back-off restarting failed container
+`
+
+const manifest = `apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+spec:
+  containers:
+  - name: app
+    ports:
+    - containerPort: 80
+      name: http`
+
+const transcript = "$ kubectl -n shop get pods\nNAME   READY   STATUS   RESTARTS   AGE\nweb    0/1     Error    4          2m\n" +
+	"$ kubectl -n shop describe pod web\n" + described +
+	"$ kubectl -n shop logs web -p\nstarting\nout of memory\n" +
+	"$ kubectl -n shop get pod web -o yaml\n" + manifest + "\n"
+
+func eachLine(text, before, after string) string {
+	return before + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", after+"\n"+before) + after + "\n"
+}
+
+func TestMangledPasteReadsLikeACleanOne(t *testing.T) {
+	want := read(t, transcript)
+	same(t, "finds", want.finds, []string{
+		"table Pod shop/web", "describe Pod shop/web", "describe Event shop/web",
+		"log shop/web/ true: starting|out of memory", "block at 26: " + manifest,
+	})
+	lineNumber := regexp.MustCompile(`at \d+`)
+	for name, text := range map[string]string{
+		"fenced":              "It broke today:\n\n```console\n" + transcript + "```\nAny ideas?\n- thanks\n",
+		"fenced as in a chat": "```" + strings.TrimSpace(transcript) + "```\nhelp",
+		"in Jira":             "{code:bash}\n" + transcript + "{code}\n",
+		"indented":            "See:\n\n" + eachLine(transcript, "    ", "") + "\nThanks",
+		"quoted":              "Sam wrote:\n" + eachLine(transcript, "> ", "") + "\nThanks",
+		"quoted twice":        eachLine("```\n"+transcript+"```", "> > ", ""),
+		"trailing spaces":     eachLine(transcript, "", "  "),
+		"non-breaking spaces": strings.ReplaceAll(transcript, " ", "\u00a0"),
+		"tabs":                strings.ReplaceAll(transcript, "\n    ", "\n\t"),
+		"bold":                strings.NewReplacer("OOMKilled", "**OOMKilled**", "Exit Code:    137", "**Exit Code:    137**", "Last State:", "**Last State**:").Replace(transcript),
+	} {
+		got := read(t, text)
+		same(t, name, got.objects, want.objects)
+		same(t, name, lineNumber.ReplaceAllString(strings.Join(got.finds, "\n"), "at 26"), strings.Join(want.finds, "\n"))
+	}
+}
+
+func TestBlocks(t *testing.T) {
+	const object = "{\n  \"kind\": \"Pod\",\n  \"apiVersion\": \"v1\",\n  \"metadata\": {\"name\": \"}\\\"\"}\n}"
+	yields(t, "Warning: v1 is old\n"+manifest+"\n---\n"+manifest+"\nThat is all: really\n", "block at 2: "+manifest+"\n---\n"+manifest)
+	yields(t, "```xml\n"+strings.Replace(manifest, "spec:", "...\nspec:", 1)+"\n```", "block at 2: "+strings.Replace(manifest, "spec:", "\nspec:", 1))
+	yields(t, "% k get po web -ojson\n"+object+"% k version\n", "block at 2: "+object)
+	yields(t, "Last login: today\n  podcause-capture 1\n  node a\n  podcause-capture end 1\nbye", "capture podcause-capture 1\nnode a\npodcause-capture end 1\n")
+}
+
+func TestOtherTextIsNotFound(t *testing.T) {
+	for _, text := range []string{
+		"",
+		"My pod crashes.\nkubectl logs shows nothing\nand kubectl describe neither.\n",
+		"Run these:\n```\n$ kubectl logs web\n$ kubectl get pods\n```\n",
+		`{"level":"info","kind":"Pod","apiVersion":"v1","metadata":{"name":"web"}}`,
+		`{"metadata":{"request":7},"message":"done"}` + "\n" + `{"kind":"timer","ms":4}`,
+		"I0303 10:00:00.000001       1 controller.go:12] synced\nE0303 10:00:01.000001       1 reconciler.go:40] pod web failed\n",
+		"Mar 03 10:00:00 a containerd[7]: level=error msg=gone\n",
+		"panic: boom\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/kubelet.go:12 +0x1d\n",
+		"> web@1.0.0 start\n> node index.js\n\n# Fatal error\n$ node index.js\nName: web\nStatus: failed\n",
+		"loaded:\napiVersion: v1\nkind: Config\nclusters: []\n",
+	} {
+		yields(t, text)
+	}
+}
+
+func TestUnreadablePart(t *testing.T) {
+	r := &recorder{}
+	_, err := Read("ticket.txt", "Look:\n"+strings.Replace(described, "137", "x", 1), r, r.block)
+	if err == nil || !strings.HasPrefix(err.Error(), "line 13: expected a number") {
+		t.Errorf("alone: got %v", err)
+	}
+	_, err = Read("ticket.txt", transcript, r, func(string, int) error { return errors.New("line 27: bad") })
+	if last := r.limits[len(r.limits)-1]; err != nil || !last.HidesPods || last.Why != "line 27: bad" {
+		t.Errorf("beside others: got %v and the limit %+v", err, last)
+	}
+}
+
+func TestFragmentTakesItsNameFromTheCommand(t *testing.T) {
+	_, fragment, _ := strings.Cut(described, "Running\n")
+	yields(t, "$ oc describe pod/web -n shop\n...\n"+fragment, "describe Pod shop/web", "describe Event shop/web")
+	_, events, _ := strings.Cut(described, "Count:  4\n")
+	yields(t, "$ k describe po web | tail -4\n"+events, "describe Event /web")
+	if _, err := Read("ticket.txt", fragment, &recorder{}, nil); err == nil || !strings.HasPrefix(err.Error(), "line 1: expected the Name: line") {
+		t.Errorf("with no command: got %v", err)
+	}
+}
+
+func TestTimeIsLinear(t *testing.T) {
+	head, _, _ := strings.Cut(described, "    Restart")
+	for _, c := range [][2]string{
+		{"", "Name: a\nNamespace: b\n"}, {"", "{\n\"kind\": 1,\n"}, {"", "kind: Pod\n"}, {"", "```\n"}, {"", "> "}, {"", "** "}, {"", "podcause-capture 1\n"},
+		{head, "      Message: a\n"}, {head, "    Liveness: exec [a\n"}, {head, "  a:\n    Image: b\n"}, {described, "more\n"},
+		{described, "  Normal Pulled 1s kubelet a\n"}, {"", "1s Normal Pulled pod/a b\n"}, {"$ k logs a\n", "b\n"},
+	} {
+		cost := func(repeats int) time.Duration {
+			r, start := &recorder{}, time.Now()
+			_, _ = Read("big.txt", c[0]+strings.Repeat(c[1], repeats), r, r.block)
+			return time.Since(start)
+		}
+		// Sixteen times the input would take 256 times as long if the time were quadratic.
+		if small, large := cost(500), cost(8000); large > 100*small && large > time.Second {
+			t.Errorf("%q: %v, and %v for 16 times as much", c[1], small, large)
+		}
+	}
+}

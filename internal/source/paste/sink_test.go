@@ -1,0 +1,83 @@
+package paste
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/finds"
+)
+
+var now = time.Date(2026, 3, 3, 12, 0, 0, 0, time.UTC)
+
+// recorder keeps what a paste yields, and a line on each find.
+type recorder struct {
+	finds   []string
+	objects []evidence.Object
+	logs    []evidence.LogLine
+	limits  []evidence.Limit
+}
+
+func (r *recorder) note(format string, args ...any) {
+	r.finds = append(r.finds, fmt.Sprintf(format, args...))
+}
+
+func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
+	Settle(object, now)
+	r.objects = append(r.objects, object)
+	name := object.GetName()
+	if e, ok := object.(*corev1.Event); ok {
+		name = e.InvolvedObject.Name
+	}
+	r.note("%s %s %s/%s", form, t.Kind, object.GetNamespace(), name)
+}
+
+func (r *recorder) Log(of finds.LogOf, lines []evidence.LogLine) {
+	var texts []string
+	for _, line := range lines {
+		texts = append(texts, line.Text)
+	}
+	r.logs = append(r.logs, lines...)
+	r.note("log %s/%s/%s %t: %s", of.Namespace, of.Pod, of.Container, of.Previous, strings.Join(texts, "|"))
+}
+
+func (r *recorder) KubeletLog(node string, lines []string) {
+	r.note("kubelet %s: %s", node, strings.Join(lines, "|"))
+}
+
+func (r *recorder) Whole(t evidence.Type, namespace string) { r.note("whole %s %s", t.Kind, namespace) }
+func (r *recorder) Capture(text string)                     { r.note("capture %s", text) }
+func (r *recorder) Time(time.Time, string)                  {}
+func (r *recorder) Limit(limit evidence.Limit)              { r.limits = append(r.limits, limit) }
+
+func (r *recorder) block(text string, line int) error {
+	r.note("block at %d: %s", line, strings.TrimSpace(text))
+	return nil
+}
+
+func read(t *testing.T, text string) *recorder {
+	t.Helper()
+	r := &recorder{}
+	found, err := Read("ticket.txt", text, r, r.block)
+	if err != nil || found != (len(r.finds) > 0) {
+		t.Fatalf("got found=%t, error %v and the finds %q from:\n%s", found, err, r.finds, text)
+	}
+	return r
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func yields(t *testing.T, text string, want ...string) {
+	t.Helper()
+	same(t, text, read(t, text).finds, want)
+}

@@ -1,0 +1,106 @@
+// Package saved answers queries from a snapshot that an earlier run kept.
+package saved
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// NotHeld is the reason for an answer that the snapshot neither holds nor implies.
+const NotHeld = "not in the snapshot"
+
+// Source is an evidence.Source over a snapshot.
+type Source struct {
+	snapshot *evidence.Snapshot
+	shelves  map[evidence.Type]*shelf
+	// noun names the source in a message.
+	noun string
+}
+
+// New indexes a snapshot.
+func New(snapshot *evidence.Snapshot) *Source {
+	s := &Source{snapshot: snapshot, shelves: map[evidence.Type]*shelf{}, noun: "the snapshot"}
+	for _, q := range snapshot.Queries() {
+		switch q.Verb {
+		case evidence.Get, evidence.List, evidence.Index, evidence.Scan, evidence.Troubled:
+			if s.shelves[q.Type] == nil {
+				s.shelves[q.Type] = newShelf()
+			}
+			a, _ := snapshot.Lookup(q)
+			s.shelves[q.Type].add(q, a)
+		}
+	}
+	return s
+}
+
+// Now is the moment of the run that made the snapshot.
+func (s *Source) Now() time.Time { return s.snapshot.Now }
+
+// Fetch gives the saved answer to each query, even an Unknown one, so that a
+// replay repeats the run. Failing that, it gives what the other answers imply.
+func (s *Source) Fetch(_ context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
+	answers := make(map[evidence.Query]evidence.Answer, len(queries))
+	for _, q := range queries {
+		a, exact := s.snapshot.Lookup(q)
+		if !exact {
+			if a = s.derive(q); a.State == evidence.Unknown {
+				a.Why = whyNotHeld(q)
+			}
+		}
+		answers[q] = a
+	}
+	return answers, nil
+}
+
+func whyNotHeld(q evidence.Query) string {
+	if q.Verb == evidence.CaptureNode {
+		return "none given; make one with `kubectl podcause node-script " + q.Node + "`, and add it with -f"
+	}
+	return NotHeld
+}
+
+func (s *Source) shelf(t evidence.Type) *shelf {
+	if found := s.shelves[t]; found != nil {
+		return found
+	}
+	return &shelf{}
+}
+
+func (s *Source) derive(q evidence.Query) evidence.Answer {
+	switch q.Verb {
+	case evidence.Get:
+		return s.shelf(q.Type).get(q)
+	case evidence.List, evidence.Index:
+		return s.shelf(q.Type).list(q)
+	case evidence.Scan:
+		return s.shelf(q.Type).scan(q, s.Now())
+	case evidence.Troubled:
+		return s.shelf(q.Type).troubled(q)
+	case evidence.EventsOf:
+		return s.events(q)
+	}
+	return evidence.Answer{}
+}
+
+// events narrows the Events of every object of that name, or of the whole namespace.
+func (s *Source) events(q evidence.Query) evidence.Answer {
+	byName := q
+	byName.UID = ""
+	wider, ok := s.snapshot.Lookup(byName)
+	if !ok {
+		wider = s.shelf(evidence.Events.Type).list(evidence.Query{Verb: evidence.List, Type: evidence.Events.Type, Namespace: q.Namespace})
+	}
+	a := evidence.Answer{State: wider.State}
+	for _, o := range wider.Objects {
+		if e, ok := o.(*corev1.Event); ok {
+			if about := e.InvolvedObject; about.Kind == q.Kind && about.Name == q.Name && (q.UID == "" || about.UID == q.UID) {
+				a.Objects = append(a.Objects, e)
+			}
+		}
+	}
+	return a
+}
