@@ -1,0 +1,180 @@
+package remedy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/gate"
+	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/internal/source/cluster"
+)
+
+// The reasons for a refusal when the pod is no longer the one that was checked.
+const (
+	Gone     = "the pod went away by itself"
+	replaced = "the pod that was checked is gone, and another has its name"
+	changed  = "the pod or its finalizers changed after the checks; run this again to check anew"
+)
+
+// Options are the choices that do not bear on safety.
+type Options struct {
+	BackupDir string
+	Who       Who
+	Wait      bool
+}
+
+// Apply stores the backup, makes the write, and puts what happened in r.Result.
+// An error says whether anything may have changed.
+func (r *Review) Apply(ctx context.Context, source *cluster.Source, o Options) error {
+	permit := r.decision.Permit
+	if !r.Allowed() || permit == nil {
+		return errors.New("the release was refused")
+	}
+	api, err := source.Permit(permit)
+	if err != nil {
+		return err
+	}
+	if err := r.backUp(ctx, api, o); err != nil || !r.Allowed() {
+		return cmp.Or(ctx.Err(), err)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// Ctrl-C does not abandon a write that is on its way: its result would be unknown.
+	writing := context.WithoutCancel(ctx)
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		writing, cancel = context.WithDeadline(writing, deadline)
+		defer cancel()
+	}
+	if err := write(writing, api, permit); err != nil {
+		return r.explain(err)
+	}
+	r.Result.Outcome, r.Result.Summary = report.Written, "the server accepted the write; its effect was not awaited"
+	if err := api.Record(writing, r.event(o.Who, source.Now())); err != nil {
+		r.Result.EventError = err.Error()
+	}
+	if o.Wait {
+		r.await(ctx, api)
+	}
+	return nil
+}
+
+func (r *Review) backUp(ctx context.Context, api *cluster.Permitted, o Options) error {
+	raw, pod, err := readPod(ctx, api)
+	switch {
+	case apierrors.IsNotFound(err):
+		r.Result.Refuse(Gone)
+		return nil
+	case err != nil:
+		return fmt.Errorf("cannot read the pod for its backup: %w\nNothing was changed", err)
+	case pod.UID != r.decision.Pod.UID:
+		r.Result.Refuse(replaced)
+		return nil
+	}
+	at := time.Now().UTC().Truncate(time.Second)
+	data, err := r.encodeBackup(raw, o.Who, at)
+	if err == nil {
+		r.Result.Backup, err = store(o.BackupDir, backupPattern(r.Result.Pod.Ref, at), data)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return fmt.Errorf("cannot store the backup in %s: %w\nNothing was changed; --backup-dir names another folder", o.BackupDir, err)
+	}
+	return nil
+}
+
+func readPod(ctx context.Context, api *cluster.Permitted) (json.RawMessage, *metav1.PartialObjectMetadata, error) {
+	raw, err := api.Pod(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	var pod metav1.PartialObjectMetadata
+	if json.Unmarshal(raw, &pod) != nil || pod.UID == "" {
+		return nil, nil, errors.New("unreadable reply")
+	}
+	return raw, &pod, nil
+}
+
+func write(ctx context.Context, api *cluster.Permitted, permit *gate.Permit) error {
+	_, _, uid := permit.Pod()
+	finalizer, index := permit.Finalizer()
+	if finalizer == "" {
+		return api.Delete(ctx, metav1.DeleteOptions{
+			TypeMeta:           metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
+			GracePeriodSeconds: new(int64),
+			Preconditions:      &metav1.Preconditions{UID: &uid},
+		})
+	}
+	entry := "/metadata/finalizers/" + strconv.Itoa(index)
+	return api.Patch(ctx, []map[string]string{
+		{"op": "test", "path": "/metadata/uid", "value": string(uid)},
+		{"op": "test", "path": entry, "value": finalizer},
+		{"op": "remove", "path": entry},
+	})
+}
+
+// explain turns a failed precondition into a refusal, and the rest into errors.
+func (r *Review) explain(err error) error {
+	var code int32
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		code = status.ErrStatus.Code
+	}
+	verb, text := "delete", err.Error()
+	if r.Result.Action == report.RemoveFinalizer {
+		verb = "patch"
+	}
+	pod := r.Result.Pod
+	switch {
+	// Webhooks and policies choose their own status code, so only the text shows them.
+	case strings.Contains(text, `webhook "`) || strings.Contains(text, "AdmissionPolicy '"):
+		return fmt.Errorf("admission refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
+	case code == http.StatusNotFound:
+		r.Result.Refuse(Gone)
+	case code == http.StatusConflict && verb == "delete":
+		r.Result.Refuse(replaced)
+	// A failed test in a patch names neither the operation nor a field.
+	case code == http.StatusConflict, code == http.StatusUnprocessableEntity && !strings.Contains(text, " is invalid"):
+		r.Result.Refuse(changed)
+	case code == http.StatusForbidden:
+		return fmt.Errorf("the %s is forbidden: %w\nNothing was changed; run this as a user who may %s pods in %s", verb, err, verb, pod.Namespace)
+	case code != 0 && code < http.StatusInternalServerError:
+		return fmt.Errorf("the server refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
+	default:
+		return fmt.Errorf("the %s may or may not have been applied: %w\nThe backup is %s; look with `%s`", verb, err, r.Result.Backup, r.command())
+	}
+	return nil
+}
+
+func (r *Review) event(who Who, now time.Time) *corev1.Event {
+	pod := r.decision.Pod
+	reason, message := "ForceDeleted", "Force-deleted"
+	if r.Result.Action == report.RemoveFinalizer {
+		reason, message = "FinalizerRemoved", "Finalizer "+r.Result.Finalizer+" removed"
+	}
+	message += " with kubectl podcause release, by " + cmp.Or(who.LocalUser, who.KubeconfigUser, "an unnamed user")
+	if len(r.Result.Confirmed) > 0 {
+		message += ", who confirmed " + strings.Join(r.Result.Confirmed, " and ")
+	}
+	return &corev1.Event{
+		TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: "podcause-release-"},
+		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
+		Type:           corev1.EventTypeWarning, Reason: reason, Message: message, Source: corev1.EventSource{Component: "podcause"},
+		Count: 1, FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now),
+	}
+}

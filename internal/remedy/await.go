@@ -1,0 +1,91 @@
+package remedy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/podcause/podcause/internal/gate"
+	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/internal/source/cluster"
+)
+
+const pollInterval = 500 * time.Millisecond
+
+// await reads the pod until the write shows, since an accepted write may have
+// been undone by a mutating webhook.
+func (r *Review) await(ctx context.Context, api *cluster.Permitted) {
+	result, state := r.Result, "the pod could not be read"
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		_, pod, err := readPod(ctx, api)
+		switch {
+		case apierrors.IsNotFound(err):
+			state, result.HeldBy = "the pod is gone", nil
+			return true, nil
+		case err == nil && pod.UID != r.decision.Pod.UID:
+			state, result.HeldBy = "the pod is gone, and a new one has its name", nil
+			return true, nil
+		case err == nil:
+			state, result.HeldBy = "the pod is still there", pod.Finalizers
+			if len(pod.Finalizers) > 0 {
+				state += ", held by " + strings.Join(pod.Finalizers, ", ")
+			}
+			return r.tookEffect(pod), nil
+		case ctx.Err() == nil:
+			state = "the pod could not be read: " + err.Error()
+		}
+		return false, nil
+	})
+	look := report.Step{Text: "See what holds it now:", Command: r.command()}
+	switch {
+	case errors.Is(err, context.Canceled):
+		result.Summary, result.Next = "the server accepted the write; when the wait was interrupted, "+state, []report.Step{look}
+	case err != nil:
+		result.Outcome, result.Summary, result.Next = report.TimedOut, "the server accepted the write, but "+state, []report.Step{look}
+	case len(result.HeldBy) == 0:
+		result.Outcome, result.Summary = report.Released, state
+	default:
+		done := "its grace period is now zero"
+		if result.Action == report.RemoveFinalizer {
+			done = result.Finalizer + " is removed"
+		}
+		args := []string{"release", "--finalizer", result.HeldBy[0]}
+		// The word on a clean-up was given for one finalizer; that on the node still stands.
+		if slices.Contains(result.Confirmed, string(gate.NodeFenced)) {
+			args = append(args, "--confirm", string(gate.NodeFenced))
+		}
+		result.Outcome, result.Summary = report.Released, done+"; "+state
+		result.Next = []report.Step{{Text: "If its controller does not remove the finalizer:", Command: r.command(args...)}}
+	}
+}
+
+// tookEffect reports whether the write did its part, and other finalizers keep the pod.
+func (r *Review) tookEffect(pod *metav1.PartialObjectMetadata) bool {
+	if len(pod.Finalizers) == 0 {
+		return false
+	}
+	if r.Result.Action == report.ForceDelete {
+		return pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds == 0
+	}
+	// The API lets a list hold the same entry twice.
+	entries := func(list []string) int {
+		return len(slices.DeleteFunc(slices.Clone(list), func(name string) bool { return name != r.Result.Finalizer }))
+	}
+	return entries(pod.Finalizers) < entries(r.decision.Pod.Finalizers)
+}
+
+// command runs this tool again on the pod, in the same cluster.
+func (r *Review) command(args ...string) string {
+	words := append([]string{"kubectl", "podcause"}, args...)
+	if name := r.snapshot.Scope.Context; name != "" {
+		words = append(words, "--context="+name)
+	}
+	return shellescape.QuoteCommand(append(words, "-n", r.Result.Pod.Namespace, "pod/"+r.Result.Pod.Name))
+}

@@ -1,0 +1,140 @@
+// Package remedy carries out a release: the backup, the one write that a
+// gate.Permit allows, and the wait for its effect. Nothing else writes to a
+// user's objects.
+package remedy
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/gate"
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// Review is a release that has been checked and not yet carried out.
+type Review struct {
+	// Result is refused or allowed, until Apply adds what happened.
+	Result   *report.Release
+	snapshot *evidence.Snapshot
+	decision gate.Decision
+	// earlierLogs are those that only a review before this one could still read.
+	earlierLogs []savedLog
+}
+
+// Missing lists what the checks and the backup need, and the snapshot lacks.
+func Missing(s *evidence.Snapshot, req gate.Request) []evidence.Query {
+	d := gate.Decide(s, req)
+	// The checks go first, so that a slow log cannot use up their time.
+	if len(d.Missing) > 0 || len(d.Checks) == 0 {
+		return d.Missing
+	}
+	reader := evidence.NewReader(s)
+	takeStock(reader, d.Pod, nil)
+	return reader.Missing()
+}
+
+// NewReview judges a request by a diagnosis of its pod and the snapshot behind
+// it. earlier is the review before a prompt or a pause, if there was one.
+func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request, earlier *Review) *Review {
+	d := gate.Decide(s, req)
+	result := &report.Release{
+		SchemaVersion: report.SchemaVersion, ObservedAt: s.Now.UTC(),
+		Pod:    report.ReleasedPod{Ref: report.Ref{Kind: "Pod", Namespace: req.Namespace, Name: req.Name}},
+		Action: report.ForceDelete, Plan: "Delete the pod with no grace period, if its UID is still the same.",
+		Checks: []report.Check{}, Confirmed: []string{}, Leaks: d.Leaks, Gaps: diagnosis.Gaps,
+	}
+	if req.Finalizer != "" {
+		result.Action, result.Finalizer = report.RemoveFinalizer, req.Finalizer
+		result.Plan = fmt.Sprintf("Remove the finalizer %s, and no other. It cannot be put back.", req.Finalizer)
+	}
+	if d.Pod != nil {
+		result.Pod.UID, result.Pod.Node = string(d.Pod.UID), d.Pod.Spec.NodeName
+	}
+	for _, c := range req.Confirmed {
+		result.Confirmed = append(result.Confirmed, string(c))
+	}
+	r := &Review{Result: result, snapshot: s, decision: d}
+	if earlier != nil {
+		r.earlierLogs = logsLostSince(earlier.snapshot, s)
+	}
+	var blocking []string
+	for _, c := range d.Checks {
+		result.Checks = append(result.Checks, report.Check{Name: c.Name, Result: report.CheckResult(c.Result), Evidence: c.Evidence, VouchedBy: string(c.VouchedBy), Needs: c.Needs})
+		if c.Result != gate.Passed {
+			blocking = append(blocking, c.Name)
+		}
+	}
+	if len(d.Checks) > 0 {
+		result.Checks = append(result.Checks, r.backupCheck())
+	}
+	switch refusal := cmp.Or(d.Refusal, r.consult(diagnosis)); {
+	case earlier != nil && d.Pod != nil && earlier.Result.Pod.UID != result.Pod.UID:
+		r.Result = earlier.Result
+		r.Result.Refuse(replaced)
+	case refusal != "":
+		result.Refuse(refusal)
+	case d.Permit == nil:
+		result.Refuse("it is not shown to be safe: " + phrase.List(blocking) + " did not pass")
+	default:
+		result.Outcome, result.Summary = report.Allowed, "every check passed"
+	}
+	return r
+}
+
+// Allowed reports whether Apply may be called.
+func (r *Review) Allowed() bool { return r.Result.Outcome == report.Allowed }
+
+// DueIn is how soon the checks could pass, when all that blocks them is a deadline
+// that a force delete has just moved to the present. Otherwise it is zero.
+func (r *Review) DueIn() time.Duration {
+	d := r.decision
+	blocking := slices.DeleteFunc(slices.Clone(d.Checks), func(c gate.Check) bool { return c.Result == gate.Passed })
+	if d.Refusal != "" || len(blocking) != 1 || blocking[0].Name != "overdue" || podstate.Grace(d.Pod) > 0 {
+		return 0
+	}
+	// The server's clock is read in whole seconds.
+	const longest = podstate.KillDelay + time.Second
+	return min(longest, d.Pod.DeletionTimestamp.Add(longest).Sub(r.snapshot.Now))
+}
+
+var (
+	admissionCauses = []report.Cause{"webhook-unreachable", "admission-denied", "admission-mutates"}
+	// forcing matches the commands that do what a release does.
+	forcing = regexp.MustCompile(`podcause release |--force|/metadata/finalizers`)
+)
+
+// consult notes the gentler fix, and says so if admission would refuse the write.
+func (r *Review) consult(diagnosis *report.Report) (refusal string) {
+	for _, incident := range diagnosis.Incidents {
+		i := slices.IndexFunc(incident.Affected, func(a report.Affected) bool { return a.Ref == r.Result.Pod.Ref })
+		if i < 0 || r.decision.Pod == nil {
+			continue
+		}
+		r.Result.Diagnosis = &report.Diagnosis{Cause: incident.Cause, Confidence: incident.Confidence, Summary: incident.Summary}
+		if len(incident.Fix) > 0 && !forcing.MatchString(incident.Fix[0].Command) {
+			r.Result.Diagnosis.Fix = &incident.Fix[0]
+		}
+		a := incident.Affected[i]
+		if r.Result.Action == report.ForceDelete {
+			if a.Force != nil && a.Force.Verdict == report.Useless && len(r.decision.Pod.Finalizers) == 0 {
+				return "admission would refuse a force delete too; repair that first"
+			}
+			return ""
+		}
+		causes := a.Next
+		if a.Confidence != report.Possible {
+			causes = append([]report.Cause{a.Cause}, causes...)
+		}
+		if at := slices.IndexFunc(causes, func(c report.Cause) bool { return slices.Contains(admissionCauses, c) }); at >= 0 && a.Stage == report.Finalizers {
+			return fmt.Sprintf("admission would stop this patch too (%s); repair that first", causes[at])
+		}
+		return ""
+	}
+	return ""
+}
