@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podcause/podcause/internal/source/cluster"
+	"github.com/podcause/podcause/internal/source/node"
+)
+
+const (
+	deepAdmission = "admission"
+	deepNode      = "node"
+)
+
+// deepChecks are the values of --deep. The bare flag allows them all.
+var deepChecks = []string{deepAdmission, deepNode}
+
+// deepFlags say what may be done beyond reading the API.
+type deepFlags struct {
+	deep                               []string
+	nodeImage, nodeNamespace, nodeExec string
+}
+
+func (f *deepFlags) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.deep, "deep", nil, "allow `CHECKS` that do more than read: admission sends dry-run writes, node runs a short-lived privileged pod")
+	flags.Lookup("deep").NoOptDefVal = strings.Join(deepChecks, ",")
+	flags.StringVar(&f.nodeImage, "node-image", "busybox:stable", "that pod's `IMAGE`; any busybox will do")
+	flags.StringVar(&f.nodeNamespace, "node-namespace", "", "that pod's `NAMESPACE`, if not the context's")
+	flags.StringVar(&f.nodeExec, "node-exec", "", "reach nodes with this `COMMAND` and no pod, as in 'ssh {node} sudo'; \"sh -s\" is appended")
+	completeFlag(cmd, "deep", cobra.FixedCompletions(deepChecks, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f deepFlags) allows(check string) bool { return slices.Contains(f.deep, check) }
+
+func (f deepFlags) usesPod() bool { return f.allows(deepNode) && f.nodeExec == "" }
+
+func (f deepFlags) validate(cmd *cobra.Command) error {
+	if i := slices.IndexFunc(f.deep, func(check string) bool { return !slices.Contains(deepChecks, check) }); i >= 0 {
+		return fmt.Errorf("--deep has no check %q; it takes %s", f.deep[i], strings.Join(deepChecks, ", "))
+	}
+	given := cmd.Flags().Changed
+	for _, flag := range []string{"node-image", "node-namespace"} {
+		if given(flag) && !f.allows(deepNode) && !given("node-exec") {
+			return fmt.Errorf("--%s describes the pod that --deep=node runs; add --deep=node", flag)
+		}
+	}
+	switch {
+	case given("node-image") && (f.nodeImage == "" || strings.ContainsFunc(f.nodeImage, unicode.IsSpace)):
+		return errors.New("--node-image needs an image's name, such as busybox:stable")
+	case given("node-namespace") && len(validation.IsDNS1123Label(f.nodeNamespace)) > 0:
+		return fmt.Errorf("--node-namespace %q is not a namespace's name", f.nodeNamespace)
+	case given("node-exec"):
+		if _, err := node.ParseCommand(f.nodeExec); err != nil {
+			return fmt.Errorf("--node-exec: %w; write it as in 'ssh {node} sudo'", err)
+		}
+	}
+	return nil
+}
+
+// nodeSource adds captures to a cluster. It returns nil if no flag allows them.
+func (f deepFlags) nodeSource(live *cluster.Source) (*node.Source, error) {
+	switch {
+	case f.usesPod():
+		return node.New(live, live.NodePods(f.nodeImage)), nil
+	case f.nodeExec == "":
+		return nil, nil
+	}
+	command, err := node.ParseCommand(f.nodeExec)
+	if err != nil {
+		return nil, err
+	}
+	return node.New(live, command), nil
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/investigate"
+)
+
+//go:embed demo.json
+var demoRecording string
+
+func (a *app) demoCommand() *cobra.Command {
+	var flags reportFlags
+	cmd := &cobra.Command{
+		Use:   "demo [POD | TYPE/NAME]...",
+		Short: "Diagnose a recording of a broken cluster; needs no cluster",
+		Example: `  kubectl podcause demo
+  kubectl podcause demo -o json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			req, err := diagnoseFlags{}.request(cmd, *a.kube.Namespace, args)
+			if err != nil {
+				return err
+			}
+			snapshot, err := evidence.Load(strings.NewReader(demoRecording))
+			if err != nil {
+				return fmt.Errorf("the built-in recording: %w", err)
+			}
+			from := replay(snapshot, "the recording")
+			scope, err := from.resolve(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			result, err := investigate.Run(cmd.Context(), investigate.Request{Source: from.source, Scope: scope, Rounds: from.rounds})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(a.err, "This is a recording of a test cluster with real faults; no cluster is contacted.")
+			return a.printReport(result.Report, flags)
+		},
+	}
+	flags.addFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/source/node"
+)
+
+func (a *app) nodeScriptCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "node-script [NODE]",
+		Short: "Print the script that captures a node, to run there by hand",
+		Long: `Print the read-only shell script that --deep=node and --node-exec run on a node.
+
+Run it there as root, and give its output to -f along with a snapshot. NODE is
+written into the capture; without it, the pods in the capture tell the node.
+The output holds command lines as they are: they are masked when -f reads it.`,
+		Example: `  kubectl podcause -n shop --save snap.json
+  kubectl podcause node-script n1 | ssh n1 sudo sh -s > n1.txt
+  kubectl podcause -f snap.json -f n1.txt`,
+		Args: atMost(1),
+		ValidArgsFunction: func(cmd *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if len(given) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return matching(a.namesOf(cmd.Context(), diagnoseFlags{}, "node"), "", prefix, nil), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(_ *cobra.Command, args []string) error {
+			var name string
+			if len(args) > 0 {
+				name = strings.TrimPrefix(args[0], "node/")
+				if err := node.CheckName(name); err != nil {
+					return err
+				}
+			}
+			_, err := io.WriteString(a.out, capture.Script(name))
+			return err
+		},
+	}
+}

@@ -1,0 +1,129 @@
+package render
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Options says what the text is written for.
+type Options struct {
+	// Width is the terminal's, in columns. Zero means 80.
+	Width  int
+	Colour bool
+	// All prints every incident, where a long report would count the lesser ones.
+	All bool
+}
+
+var (
+	bold   = lipgloss.NewStyle().Bold(true)
+	faint  = lipgloss.NewStyle().Faint(true)
+	red    = lipgloss.NewStyle().Bold(true).Foreground(lipgloss.Red)
+	yellow = lipgloss.NewStyle().Bold(true).Foreground(lipgloss.Yellow)
+	green  = lipgloss.NewStyle().Foreground(lipgloss.Green)
+	cyan   = lipgloss.NewStyle().Foreground(lipgloss.Cyan)
+)
+
+const (
+	narrowest = 40
+	// margin is the width of an indented label, such as "  Proof    ".
+	margin = 11
+)
+
+// page lays out text. Everything that it is given passes through Plain.
+type page struct {
+	strings.Builder
+	width  int
+	colour bool
+}
+
+func newPage(o Options) *page {
+	return &page{width: max(cmp.Or(o.Width, 80), narrowest), colour: o.Colour}
+}
+
+func (p *page) flush(w io.Writer) error {
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) paint(style lipgloss.Style, text string) string {
+	if !p.colour || text == "" {
+		return text
+	}
+	return style.Render(text)
+}
+
+func (p *page) line(text string) {
+	p.WriteString(strings.TrimRight(text, " "))
+	p.WriteByte('\n')
+}
+
+// wrap breaks text at spaces alone, so that a name can be copied whole. A word
+// that is longer than a line is split.
+func wrap(text string, first, rest int) []string {
+	var lines []string
+	line, room := "", first
+	for _, word := range strings.Split(Plain(text), " ") {
+		switch {
+		case line == "":
+			line = word
+		case ansi.StringWidth(line)+1+ansi.StringWidth(word) <= room:
+			line += " " + word
+		default:
+			lines, line, room = append(lines, line), word, rest
+		}
+		for ansi.StringWidth(line) > room {
+			head := ansi.Truncate(line, room, "")
+			lines, line, room = append(lines, head), line[len(head):], rest
+		}
+	}
+	return append(lines, line)
+}
+
+// paragraph writes wrapped text at an indent.
+func (p *page) paragraph(indent int, text string) {
+	for _, line := range wrap(text, p.width-indent, p.width-indent) {
+		p.line(strings.Repeat(" ", indent) + line)
+	}
+}
+
+func (p *page) label(name string) string {
+	return "  " + p.paint(faint, name) + strings.Repeat(" ", margin-2-len(name))
+}
+
+// field writes wrapped text beside a label.
+func (p *page) field(name, text string) {
+	for i, line := range wrap(text, p.width-margin, p.width-margin-2) {
+		if i == 0 {
+			p.line(p.label(name) + line)
+		} else {
+			p.line(p.label("") + "  " + line)
+		}
+	}
+}
+
+// fit shortens text to one line beside a label. It cuts the middle, since an
+// error names its subject first and its reason last.
+func (p *page) fit(text string) string {
+	text, room := Plain(text), p.width-margin
+	width := ansi.StringWidth(text)
+	if width <= room {
+		return text
+	}
+	const gap = " … "
+	head := ansi.Truncate(text, room/3, "")
+	if i := strings.LastIndexByte(head, ' '); i > 0 {
+		head = head[:i]
+	}
+	tail := ansi.TruncateLeft(text, width-(room-ansi.StringWidth(head+gap)-1), "")
+	if _, words, ok := strings.Cut(tail, " "); ok && len(words) > len(tail)/2 {
+		tail = words
+	}
+	return head + gap + tail
+}
+
+// command writes a command on one line, however long, so that it can be pasted.
+func (p *page) command(text string) { p.line(p.label("") + "  " + p.paint(cyan, Plain(text))) }

@@ -1,0 +1,145 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+// Release writes a release for a person: the gentler fix, the checks, the plan,
+// and how it ended.
+func Release(w io.Writer, r *report.Release, o Options) error {
+	p := newPage(o)
+	p.releasePlan(r)
+	p.releaseOutcome(r)
+	return p.flush(w)
+}
+
+// ReleasePlan writes what a person is asked to agree to.
+func ReleasePlan(w io.Writer, r *report.Release, o Options) error {
+	p := newPage(o)
+	p.releasePlan(r)
+	return p.flush(w)
+}
+
+// ReleaseOutcome writes what follows a plan that is already on the screen.
+func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
+	p := newPage(o)
+	p.releaseOutcome(r)
+	return p.flush(w)
+}
+
+func (p *page) releasePlan(r *report.Release) {
+	title := r.Pod.Namespace + "/" + r.Pod.Name
+	if r.Diagnosis != nil {
+		title += ": " + r.Diagnosis.Summary
+	}
+	for _, line := range wrap(title, p.width, p.width) {
+		p.line(p.paint(bold, line))
+	}
+	if r.Diagnosis != nil && r.Diagnosis.Fix != nil {
+		p.releaseStep("Gentler", *r.Diagnosis.Fix)
+	}
+	p.line("")
+	if len(r.Checks) == 0 {
+		return
+	}
+	for i, c := range r.Checks {
+		repeats := slices.IndexFunc(r.Checks[:i], func(other report.Check) bool { return slices.Equal(other.Evidence, c.Evidence) })
+		if repeats >= 0 {
+			c.Evidence = []string{"as for " + r.Checks[repeats].Name}
+		}
+		p.check(c)
+	}
+	p.line("")
+	p.field("Plan", r.Plan)
+	if r.Leaks != "" {
+		p.field("Leaks", r.Leaks)
+	}
+	p.line("")
+}
+
+func (p *page) check(c report.Check) {
+	const indent = 28
+	style := green
+	switch c.Result {
+	case report.CheckFailed:
+		style = red
+	case report.CheckUnknown:
+		style = yellow
+	}
+	head := "  " + p.paint(style, fmt.Sprintf("%-8s", c.Result)) + fmt.Sprintf(" %-17s", c.Name)
+	if p.width < 2*indent {
+		p.line(head)
+		for _, text := range c.Evidence {
+			p.field("", text)
+		}
+		return
+	}
+	for _, text := range c.Evidence {
+		for i, line := range wrap(text, p.width-indent, p.width-indent-2) {
+			if i > 0 {
+				line = "  " + line
+			}
+			p.line(head + line)
+			head = fmt.Sprintf("%*s", indent, "")
+		}
+	}
+}
+
+func (p *page) releaseOutcome(r *report.Release) {
+	word, style, text := "Released:", green, r.Summary
+	switch r.Outcome {
+	case report.Refused:
+		word, style = "Refused:", red
+	case report.Allowed:
+		word, text = "Dry run:", text+", so this would go ahead"
+	case report.Written:
+		word = "Written:"
+	case report.TimedOut:
+		word, style = "Timed out:", yellow
+	}
+	if text != "" && text[len(text)-1] != '?' {
+		text += "."
+	}
+	if r.Outcome == report.Refused || r.Outcome == report.Allowed {
+		text += " Nothing was changed."
+	}
+	lead := p.paint(style, word) + " "
+	for _, line := range wrap(text, p.width-len(word)-1, p.width-2) {
+		p.line(lead + line)
+		lead = "  "
+	}
+	var needs []string
+	for _, c := range r.Checks {
+		if c.Needs != "" && !slices.Contains(needs, c.Needs) {
+			needs = append(needs, c.Needs)
+			p.field("Needs", c.Needs)
+		}
+	}
+	if r.Backup != "" {
+		// On one line, however long, so that it can be pasted.
+		p.line(p.label("Backup") + Plain(r.Backup))
+	}
+	if r.EventError != "" {
+		p.field("Event", "none was left: "+r.EventError)
+	}
+	for _, step := range r.Next {
+		p.releaseStep("Next", step)
+	}
+}
+
+func (p *page) releaseStep(label string, step report.Step) {
+	if step.Node != "" {
+		step.Text += " On " + step.Node + ":"
+	}
+	p.field(label, step.Text)
+	if step.Command != "" {
+		p.command(step.Command)
+	}
+	if step.Warning != "" {
+		p.field("Beware", step.Warning)
+	}
+}
