@@ -1,0 +1,109 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+func TestFaults(t *testing.T) {
+	for _, f := range faults {
+		t.Run(f.Name, func(t *testing.T) {
+			want, saved := standing(t, f.Name), snapshotPath(t)
+			r := admin(t).diagnose("-n", f.Name, "--save", saved)
+			complain(t, want.Check(r))
+			if !r.Complete {
+				t.Errorf("an administrator's run is incomplete: %v", r.Gaps)
+			}
+			keep(t, saved, f.Name)
+		})
+	}
+}
+
+// One fault must not be blamed for, or hidden by, another in the same cluster.
+func TestWholeCluster(t *testing.T) {
+	if os.Getenv("E2E_FAULTS") != "" {
+		t.Skip("needs every fault")
+	}
+	var names []string
+	for _, f := range faults {
+		names = append(names, f.Name)
+	}
+	want := standing(t, names...)
+	complain(t, want.Check(admin(t).diagnose("-A")))
+}
+
+func TestDeepAdmission(t *testing.T) {
+	for _, f := range faults {
+		if len(f.Deep) == 0 {
+			continue
+		}
+		t.Run(f.Name, func(t *testing.T) {
+			want, saved := standing(t, f.Name).Deepened(), snapshotPath(t)
+			before := deletionFields(t, f.Name)
+			complain(t, want.Check(admin(t).diagnose("-n", f.Name, "--deep=admission", "--save", saved)))
+			if diff := cmp.Diff(before, deletionFields(t, f.Name)); diff != "" {
+				t.Errorf("the dry runs changed pods (-before +after):\n%s", diff)
+			}
+			keep(t, saved, f.Name+".deep")
+		})
+	}
+}
+
+// deletionFields is all that a dry run which was not dry would change.
+func deletionFields(t *testing.T, namespace string) string {
+	t.Helper()
+	s := stageIn(t, namespace)
+	fields := s.kubectl("get", "pods", "-o", `jsonpath={range .items[*].metadata}`+
+		`{.name} {.uid} {.finalizers} {.deletionTimestamp} {.deletionGracePeriodSeconds} {.labels}{"\n"}{end}`)
+	must(t, s.err)
+	return fields
+}
+
+func TestShutdownIsDescribed(t *testing.T) {
+	standing(t, "grace")
+	r := admin(t).diagnose("-n", "grace", "web")
+	if len(r.Incidents) != 1 || r.Incidents[0].Affected[0].Deletion == nil {
+		t.Fatalf("want one incident about a deletion, got %+v", r.Incidents)
+	}
+	got := r.Incidents[0].Affected[0].Deletion
+	if got.BegunBy == "" || got.GracePeriodSeconds != 58 || !got.Deadline.After(r.ObservedAt) {
+		t.Errorf("want an eviction with some of its 58 seconds left, got %+v", got)
+	}
+	if !slices.ContainsFunc(got.Endpoints, func(e report.Endpoint) bool { return e.Service == "storefront" && e.Terminating }) {
+		t.Errorf("want a terminating endpoint of storefront, got %+v", got.Endpoints)
+	}
+}
+
+// recording reads a snapshot without the checkout's path, which is on the command line of a node's PID 1.
+func recording(t *testing.T, snapshot string) string {
+	t.Helper()
+	script, err := filepath.Abs("lab")
+	must(t, err)
+	return strings.ReplaceAll(string(readFile(t, snapshot)), script, "test/e2e/lab")
+}
+
+// keep makes a snapshot a recording, under -record and only if its test passed.
+func keep(t *testing.T, snapshot, name string) {
+	t.Helper()
+	if !*record || t.Failed() {
+		return
+	}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err := w.Write([]byte(recording(t, snapshot)))
+	must(t, err)
+	must(t, w.Close())
+	must(t, os.MkdirAll("recordings", 0o755))
+	must(t, os.WriteFile(filepath.Join("recordings", name+".json.gz"), packed.Bytes(), 0o644))
+}

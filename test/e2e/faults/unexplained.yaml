@@ -1,0 +1,22 @@
+# Broken pods that no rule explains. They must still be reported.
+# Dies without a word.
+# want: unexplained/mute undetermined
+# silent: unexplained/mute app-error
+apiVersion: v1
+kind: Pod
+metadata: {name: mute}
+spec:
+  containers: [{name: app, image: "lab/busybox:1", command: ["false"]}]
+---
+# Its child is killed, though not for memory, and it passes on the 137.
+# want: unexplained/killed undetermined
+# silent: unexplained/killed oom-killed
+apiVersion: v1
+kind: Pod
+metadata: {name: killed}
+spec:
+  containers:
+    - name: app
+      image: lab/busybox:1
+      command: [sh, -c, 'exec 2>/dev/null; sleep 1d & kill -9 $!; wait $!']
+      resources: {limits: {memory: 64Mi}}

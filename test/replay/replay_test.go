@@ -1,0 +1,118 @@
+// Package replay_test runs the engine over recordings of the real lab, and holds
+// it to the expectations written in the fault files. It needs no cluster.
+package replay_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/test/expect"
+)
+
+const (
+	faults     = "../e2e/faults"
+	recordings = "../e2e/recordings"
+	// shaped holds edited recordings, of faults that the lab cannot have, beside their expectations.
+	shaped = "../e2e/shaped"
+)
+
+func load(t *testing.T, dirs ...string) (all []expect.Fault) {
+	t.Helper()
+	for _, dir := range dirs {
+		some, err := expect.Load(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, some...)
+	}
+	return all
+}
+
+func replay(t *testing.T, path string) *report.Report {
+	t.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatalf("%v; `make record` makes it", err)
+	}
+	defer file.Close()
+	snapshot, err := evidence.Load(file)
+	if err != nil {
+		t.Fatalf("%s: %v", path, err)
+	}
+	return diagnose.Run(snapshot).Report
+}
+
+func TestRecordings(t *testing.T) { checkFolder(t, recordings, ".json.gz", load(t, faults)) }
+
+func TestShapedRecordings(t *testing.T) { checkFolder(t, shaped, ".json", load(t, shaped)) }
+
+func checkFolder(t *testing.T, dir, extension string, faults []expect.Fault) {
+	checks := map[string]func(*report.Report) []string{}
+	for _, f := range faults {
+		checks[f.Name+extension] = f.Check
+		if len(f.Deep) > 0 {
+			checks[f.Name+".deep"+extension] = f.Deepened().Check
+		}
+		if len(f.Node) > 0 {
+			checks[f.Name+".node"+extension] = f.Captured().Check
+		}
+		if len(f.Ghosts) > 0 {
+			checks[f.Name+".haunted"+extension] = f.CheckGhosts
+		}
+	}
+	for name, check := range checks {
+		t.Run(name, func(t *testing.T) {
+			for _, problem := range check(replay(t, filepath.Join(dir, name))) {
+				t.Error(problem)
+			}
+		})
+	}
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		if checks[file.Name()] == nil && filepath.Ext(file.Name()) != ".yaml" {
+			t.Errorf("%s belongs to no fault file; delete it", file.Name())
+		}
+	}
+}
+
+func TestDemoRecording(t *testing.T) {
+	r := replay(t, "../../internal/cli/demo.json")
+	if n := len(r.Incidents); n < 8 || n > 12 {
+		t.Errorf("the demo has %d incidents; want 8 to 12", n)
+	}
+	for _, problem := range expect.Merge(load(t, faults)...).Captured().CheckReported(r) {
+		t.Error(problem)
+	}
+}
+
+func TestCatalogueIsCovered(t *testing.T) {
+	all := expect.Merge(load(t, faults, shaped)...)
+	wants := slices.Concat(all.Wants, all.Deep, all.Node, all.Ghosts)
+	known := map[report.Cause]bool{}
+	for _, doc := range diagnose.Catalogue() {
+		known[doc.ID] = true
+		// A want that allows either of two causes proves neither.
+		only := func(w expect.Want) bool { return slices.Equal(w.Causes, []report.Cause{doc.ID}) }
+		if !slices.ContainsFunc(wants, only) {
+			t.Errorf("%s: no fault wants it", doc.ID)
+		}
+		if !slices.ContainsFunc(all.Silent, only) {
+			t.Errorf("%s: no fault is a near miss of it", doc.ID)
+		}
+	}
+	for _, w := range slices.Concat(wants, all.Silent) {
+		for _, cause := range w.Causes {
+			if !known[cause] {
+				t.Errorf("%s: %s is not in the catalogue", w.Object, cause)
+			}
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package reports
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/saved"
+)
+
+const namespace = "shop"
+
+var now = time.Date(2025, 3, 4, 9, 30, 0, 0, time.UTC)
+
+// cluster is an evidence.Source that knows everything: what a fixture leaves out does not exist.
+type cluster struct {
+	objects map[evidence.Type][]evidence.Object
+	logs    map[containerName]*evidence.Log
+}
+
+type containerName struct{ pod, container string }
+
+func (*cluster) Now() time.Time { return now }
+
+// Fetch gives the saved source whole lists, and leaves it to narrow them.
+func (c *cluster) Fetch(ctx context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
+	known := map[evidence.Query]evidence.Answer{}
+	list := func(t evidence.Type) {
+		known[evidence.Query{Verb: evidence.List, Type: t}] = evidence.Answer{State: evidence.Present, Objects: c.objects[t]}
+	}
+	for _, q := range queries {
+		switch q.Verb {
+		case evidence.ReadLog:
+			log := c.logs[containerName{q.Name, q.Container}]
+			if log == nil {
+				log = &evidence.Log{}
+			}
+			known[q] = evidence.Answer{State: evidence.Present, Log: log}
+		case evidence.Discover:
+			known[q] = evidence.Answer{State: evidence.Present, Types: c.served()}
+		case evidence.EventsOf:
+			list(evidence.Events.Type)
+		case evidence.Get, evidence.List, evidence.Index, evidence.Scan, evidence.Troubled:
+			list(q.Type)
+		default:
+			known[q] = evidence.Answer{Why: evidence.Forbidden}
+		}
+	}
+	snapshot := evidence.NewSnapshot(evidence.Scope{})
+	snapshot.Now = now
+	snapshot.Add(known)
+	return saved.New(snapshot).Fetch(ctx, queries)
+}
+
+func (c *cluster) served() []evidence.Served {
+	var served []evidence.Served
+	for t := range c.objects {
+		if r, builtIn := evidence.ResourceOf(t); !builtIn {
+			served = append(served, evidence.Served{Type: t, Plural: strings.ToLower(t.Kind) + "s"})
+		} else if r.Namespaced {
+			served = append(served, evidence.Served{Type: t, Plural: r.Plural})
+		}
+	}
+	slices.SortFunc(served, func(a, b evidence.Served) int { return strings.Compare(a.Plural, b.Plural) })
+	return served
+}
