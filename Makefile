@@ -1,7 +1,9 @@
 # build, install, test and docs need only Go. lint needs golangci-lint and shellcheck.
 # e2e, record and bench need root on Linux; test/e2e/doc.go lists their settings.
 
+# The flags of a release, so that every target shares one build cache.
 export CGO_ENABLED = 0
+export GOFLAGS += -trimpath
 
 SCRIPTS = .ci/run test/e2e/lab $(shell find . -name '*.sh')
 E2E = go test -tags e2e -count=1 -timeout 40m -v
