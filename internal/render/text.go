@@ -28,13 +28,25 @@ func Text(w io.Writer, r *report.Report, o Options) error {
 		told = told[:worstIncidents]
 	}
 	for i := range told {
-		story{page: p, report: r, Incident: &told[i], full: r.Focus != nil}.tell()
+		p.incident(r, &told[i])
 		p.line("")
 	}
 	p.countRest(r.Incidents[len(told):])
 	p.paragraph(0, strings.TrimSpace(total(r)+" "+notSeen(r.Gaps)))
 	p.settle(r)
 	return p.flush(w)
+}
+
+// Incident writes one incident of a report as Text does, without the blank line
+// that Text puts after it.
+func Incident(w io.Writer, r *report.Report, in *report.Incident, o Options) error {
+	p := newPage(o)
+	p.incident(r, in)
+	return p.flush(w)
+}
+
+func (p *page) incident(r *report.Report, in *report.Incident) {
+	story{page: p, report: r, Incident: in, full: r.Focus != nil}.tell()
 }
 
 // settle ends a report on files with their clock, and the commands that would show the rest.
