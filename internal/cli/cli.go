@@ -95,6 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.Flags().Bool("version", false, "print the version")
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.AddCommand(a.releaseCommand(), a.explainCommand(), a.demoCommand(), a.nodeScriptCommand(), a.versionCommand(), a.completionCommand())
+	root.AddCommand(a.rbacCommand(), a.mcpCommand())
 	root.SetHelpCommand(helpCommand())
 	return root
 }

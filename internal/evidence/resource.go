@@ -1,6 +1,10 @@
 package evidence
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -103,6 +107,13 @@ var (
 func ResourceOf(t Type) (Resource, bool) {
 	r, ok := resources[t]
 	return r, ok
+}
+
+// Resources lists the types that rules read in full, by API version and name.
+func Resources() []Resource {
+	return slices.SortedFunc(maps.Values(resources), func(a, b Resource) int {
+		return cmp.Or(cmp.Compare(a.Type.APIVersion, b.Type.APIVersion), cmp.Compare(a.Plural, b.Plural))
+	})
 }
 
 // NewObject returns an empty object of the Go type that answers q.

@@ -1,0 +1,142 @@
+// Package rbac describes the ClusterRoles that each way of using podcause needs.
+package rbac
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// Options add the reads that give away more than a diagnosis shows.
+type Options struct {
+	// Secrets allows reading Secrets. RBAC cannot allow their key names without their values.
+	Secrets bool
+	// Kubelet allows nodes/proxy, where a GET can also open a shell in a pod.
+	Kubelet bool
+}
+
+// Role is a ClusterRole that is enough for its use when bound alone.
+type Role struct {
+	// Use is the role's name without its prefix.
+	Use string
+	// Allows and Risk are sentences for whoever reviews the role.
+	Allows, Risk string
+	Grants       []Grant
+}
+
+// Name is the ClusterRole's name.
+func (r Role) Name() string { return "podcause-" + r.Use }
+
+// Grant is the rules that are there for one reason.
+type Grant struct {
+	Why   string
+	Rules []Rule
+}
+
+// Rule allows verbs on resources of one API group.
+type Rule struct {
+	Group     string
+	Resources []string
+	Verbs     []string
+}
+
+func core(resource string, verbs ...string) Rule {
+	return Rule{Resources: []string{resource}, Verbs: verbs}
+}
+
+// Roles lists every role, weakest first.
+func Roles(o Options) []Role { return []Role{Read(o), Deep(o), Release(o)} }
+
+// Read is the role for every verb that only reads.
+func Read(o Options) Role {
+	role := Role{
+		Use:    "read",
+		Allows: "Diagnose, watch and mcp.",
+		Risk:   "It shows logs, ConfigMaps and pod specs, with any password that is written in them.",
+		Grants: reads(o),
+	}
+	if o.Secrets {
+		role.Risk += " It shows the values of Secrets."
+	}
+	if o.Kubelet {
+		role.Risk += " Through nodes/proxy it can run commands in any pod, so it is not read-only."
+	}
+	return role
+}
+
+// Deep is the role for a diagnosis with --deep.
+func Deep(o Options) Role {
+	return Role{
+		Use:    "deep",
+		Allows: "All that podcause-read does, and --deep.",
+		Risk: "RBAC cannot tell a dry run from a real write, so its holder can really change and delete pods. " +
+			"Whoever can create a privileged pod is root on every node.",
+		Grants: append(reads(o),
+			Grant{"--deep=admission: dry runs of the writes that a deletion needs, and whether a controller may make them.", []Rule{
+				core("pods", "patch", "delete"),
+				core("pods/status", "patch"),
+				{Group: "authorization.k8s.io", Resources: []string{"subjectaccessreviews"}, Verbs: []string{"create"}},
+			}},
+			Grant{"--deep=node: a short-lived privileged pod.", []Rule{core("pods", "create", "delete")}},
+		),
+	}
+}
+
+// Release is the role for the release verb.
+func Release(o Options) Role {
+	// Only the kubelet can show that a node is clear, or that it is not fenced.
+	o.Kubelet = true
+	return Role{
+		Use:    "release",
+		Allows: "All that podcause-read does, and release.",
+		Risk: "The safety checks run in the client, so its holder can change or delete any pod without them. " +
+			"Through nodes/proxy it can run commands in any pod.",
+		Grants: append(reads(o), Grant{"release: the force delete, the removal of a finalizer, and the Event that records either.", []Rule{
+			core("pods", "delete", "patch"),
+			core("events", "create"),
+		}}),
+	}
+}
+
+// watched are the types whose changes the watch verb follows.
+var watched = []evidence.Type{
+	evidence.Pods.Type, evidence.Nodes.Type, evidence.Namespaces.Type, evidence.Claims.Type,
+	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Jobs.Type,
+	evidence.ReplicationControllers.Type, evidence.Budgets.Type,
+}
+
+func reads(o Options) []Grant {
+	isWatched := func(t evidence.Type) bool { return slices.Contains(watched, t) }
+	isLookedUp := func(t evidence.Type) bool { return !isWatched(t) && t != evidence.Secrets.Type }
+	grants := []Grant{
+		{"What can be broken. Only `podcause watch` uses the verb watch.", rulesFor(isWatched, "get", "list", "watch")},
+		{"What a broken pod leads to.", append(rulesFor(isLookedUp, "get", "list"), core("pods/log", "get"))},
+	}
+	if o.Secrets {
+		grants = append(grants, Grant{"The names of Secrets and of their keys. podcause drops the values, but these verbs return them.", []Rule{core("secrets", "get", "list")}})
+	}
+	if o.Kubelet {
+		grants = append(grants, Grant{"The kubelet's running pods and log. A GET here can also exec in a pod, through a WebSocket.", []Rule{core("nodes/proxy", "get")}})
+	}
+	return grants
+}
+
+// rulesFor draws on the table of the types that rules read, so that a new one
+// cannot be forgotten. It makes a rule for each API group.
+func rulesFor(wanted func(evidence.Type) bool, verbs ...string) []Rule {
+	var rules []Rule
+	for _, r := range evidence.Resources() {
+		if !wanted(r.Type) {
+			continue
+		}
+		group := r.Type.GVK().Group
+		if i := slices.IndexFunc(rules, func(rule Rule) bool { return rule.Group == group }); i >= 0 {
+			rules[i].Resources = append(rules[i].Resources, r.Plural)
+		} else {
+			rules = append(rules, Rule{Group: group, Resources: []string{r.Plural}, Verbs: verbs})
+		}
+	}
+	slices.SortFunc(rules, func(a, b Rule) int { return strings.Compare(a.Group, b.Group) })
+	return rules
+}
