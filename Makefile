@@ -1,21 +1,42 @@
-# build, install, test and docs need only Go. lint needs golangci-lint and shellcheck.
+# build, install, dist, test and docs need only Go. lint needs golangci-lint and shellcheck.
 # e2e, record and bench need root on Linux; test/e2e/doc.go lists their settings.
 
 # The flags of a release, so that every target shares one build cache.
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-SCRIPTS = .ci/run test/e2e/lab $(shell find . -name '*.sh')
+GORELEASER_VERSION = 2.11.2
+# Last, so that nothing fetched into it replaces the host's tools.
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+COMPLETER = contrib/completion/kubectl_complete-podcause
+SCRIPTS = .ci/run test/e2e/lab $(COMPLETER) $(shell find . -path ./.tools -prune -o -name '*.sh' -print)
 E2E = go test -tags e2e -count=1 -timeout 40m -v
 WITH_TOOLS = tools=$$(test/e2e/lab tools) && eval "$$tools" &&
 
-.PHONY: build install test lint e2e record bench docs
+.PHONY: build install dist goreleaser test lint e2e record bench docs
 
 build:
 	go build -o bin/ ./cmd/kubectl-podcause
 
 install:
 	go install ./cmd/kubectl-podcause
+	binary=$$(go list -f '{{.Target}}' ./cmd/kubectl-podcause) && \
+	install $(COMPLETER)$(if $(shell go env GOEXE),.exe.cmd) "$$(dirname "$$binary")"
+
+# docs/install.md lists the settings. TARGETS=host builds this machine's archive alone.
+dist: goreleaser
+	contrib/dist.sh
+
+goreleaser:
+	@if command -v goreleaser >/dev/null; then :; \
+	elif command -v micromamba >/dev/null; then \
+		echo "Fetching GoReleaser $(GORELEASER_VERSION) into .tools"; \
+		micromamba create -q -y -p "$(CURDIR)/.tools" -c conda-forge goreleaser=$(GORELEASER_VERSION); \
+	else \
+		echo "Compiling GoReleaser $(GORELEASER_VERSION) into .tools, which takes minutes; one on PATH is used instead"; \
+		GOBIN="$(CURDIR)/.tools/bin" go install github.com/goreleaser/goreleaser/v2@v$(GORELEASER_VERSION); \
+	fi
 
 test:
 	go test ./...
@@ -26,8 +47,10 @@ lint:
 	golangci-lint run ./...
 	shellcheck $(SCRIPTS)
 
-e2e:
+e2e: goreleaser
 	$(WITH_TOOLS) $(E2E) ./test/scale
+	$(WITH_TOOLS) $(E2E) ./test/install
+	$(WITH_TOOLS) $(E2E) ./test/browser
 	$(E2E) ./test/e2e
 
 record:

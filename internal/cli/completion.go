@@ -17,7 +17,8 @@ func (a *app) completionCommand() *cobra.Command {
 		Long: `Print a script that completes the command kubectl-podcause.
 
 To complete "kubectl podcause", kubectl looks on the PATH for a program named
-` + completerName + `. A link to this one is enough.`,
+` + completerName + `. "make install" and the archives provide it.
+Otherwise, as after an install by krew, a link to this program is enough.`,
 		Example: `  source <(kubectl-podcause completion bash)
 
   cd "$(dirname "$(command -v kubectl-podcause)")"
