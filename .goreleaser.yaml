@@ -1,4 +1,4 @@
-# `make dist` runs this through contrib/dist.sh, which sets VERSION, TARGETS and DIST_DATE.
+# `make dist` runs this through contrib/dist.sh, which sets VERSION, TARGETS, DIST_DATE and DIST_EPOCH.
 version: 2
 project_name: kubectl-podcause
 
@@ -14,6 +14,7 @@ builds:
     main: ./cmd/kubectl-podcause
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
+    mod_timestamp: '{{ envOrDefault "DIST_EPOCH" "" }}'
     ldflags: ['-s -w -X github.com/podcause/podcause/internal/cli.version=v{{ .Version }}']
   - <<: *build
     id: linux_arm64

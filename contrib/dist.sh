@@ -29,8 +29,11 @@ echo "$VERSION" | grep -Eq '^v[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$' ||
   fail "krew needs a version such as v1.2.3, and this is $VERSION; tag the commit so, or set VERSION"
 
 # With the commit's date on every file, the same commit gives the same checksums.
-[ ! -e .git ] || DIST_DATE=$(git log -1 --format=%cI)
+if [ -e .git ]; then
+  DIST_DATE=$(git log -1 --format=%cI)
+  DIST_EPOCH=$(git log -1 --format=%ct)
+fi
 
-export TARGETS VERSION DIST_DATE
+export TARGETS VERSION DIST_DATE DIST_EPOCH
 # A snapshot is never published. Go already uses every core for one target.
 exec goreleaser release --snapshot --clean --parallelism 1

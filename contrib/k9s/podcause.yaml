@@ -3,18 +3,7 @@ plugins:
   podcause:
     shortCut: Shift-Y
     description: Why (podcause)
-    scopes:
-      - pods
-      - deployments
-      - replicasets
-      - statefulsets
-      - daemonsets
-      - jobs
-      - cronjobs
-      - services
-      - persistentvolumeclaims
-      - nodes
-      - namespaces
+    scopes: [pods, deployments, replicasets, statefulsets, daemonsets, jobs, cronjobs, services, persistentvolumeclaims]
     background: false
     command: env
     args:
@@ -24,8 +13,24 @@ plugins:
       - -c
       # k9s pastes its variables into every argument, so this one must hold none: a name would become shell text.
       # The wait keeps the report on the screen, and keeps k9s from taking exit code 1 for a failure.
-      - 'kubectl-podcause "$@"; printf "\nPress Enter to return to k9s. "; read -r _ || true'
+      - &script 'kubectl-podcause "$@"; printf "\nPress Enter to return to k9s. "; read -r _ || true'
       - podcause
       - --context=$CONTEXT
       - --namespace=$NAMESPACE
+      - $RESOURCE_NAME/$NAME
+
+  # These have no namespace, and k9s would pass "-" for one.
+  podcause-cluster:
+    shortCut: Shift-Y
+    description: Why (podcause)
+    scopes: [nodes, namespaces]
+    background: false
+    command: env
+    args:
+      - KUBECONFIG=$KUBECONFIG
+      - sh
+      - -c
+      - *script
+      - podcause
+      - --context=$CONTEXT
       - $RESOURCE_NAME/$NAME

@@ -23,6 +23,12 @@ func TestFromArchive(t *testing.T) {
 	u.run(t, "git", "remote", "remove", "origin")
 	u.run(t, "git", "tag", "v1.2.3")
 	u.run(t, "make", "dist", "TARGETS=host")
+	first := u.read(t, "dist/checksums.txt")
+	u.run(t, "touch", "README.md")
+	u.run(t, "make", "dist", "TARGETS=host")
+	if second := u.read(t, "dist/checksums.txt"); second != first {
+		t.Errorf("two builds of one commit differ:\n%s%s", first, second)
+	}
 	checkDist(t, u, "v1.2.3")
 
 	u.follow(t, "From an archive")
