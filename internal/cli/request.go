@@ -67,7 +67,7 @@ func (f diagnoseFlags) request(cmd *cobra.Command, namespace string, args []stri
 		return request{}, err
 	}
 	var err error
-	if cmd.Flags().Changed("now") {
+	if f.nowText != "" || cmd.Flags().Changed("now") {
 		if req.now, err = time.Parse(time.RFC3339, f.nowText); err != nil || req.now.Unix() <= 0 {
 			return request{}, fmt.Errorf("--now %q is not a time like 2026-01-02T15:04:05Z", f.nowText)
 		}

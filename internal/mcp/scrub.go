@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	cutMark = " [cut]"
+	// mostItems bounds the lists that have no limit of their own, such as a pod's finalizers.
+	mostItems = 8
+)
+
+// scrub copies a part of a report with every string harmless and every list
+// short. It goes by reflection so that a field added to the report cannot be missed.
+func scrub[T any](c *cutter, value T) T {
+	c.scrubInPlace(reflect.ValueOf(&value).Elem())
+	return value
+}
+
+// scrubInPlace copies whatever v shares with the report before it changes it.
+func (c *cutter) scrubInPlace(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		text, cut := harmless(v.String(), c.stringBytes)
+		if v.SetString(text); cut {
+			c.omitted.Shortened++
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				c.scrubInPlace(field)
+			}
+		}
+	case reflect.Pointer:
+		if !v.IsNil() {
+			own := reflect.New(v.Type().Elem())
+			own.Elem().Set(v.Elem())
+			v.Set(own)
+			c.scrubInPlace(own.Elem())
+		}
+	case reflect.Slice:
+		n := min(v.Len(), mostItems)
+		if n < v.Len() {
+			c.omitted.Shortened++
+		}
+		own := reflect.MakeSlice(v.Type(), n, n)
+		reflect.Copy(own, v)
+		v.Set(own)
+		for i := range n {
+			c.scrubInPlace(own.Index(i))
+		}
+	}
+}
+
+// harmless makes text one line in which nothing is hidden, and cuts it where it
+// would take more than limit bytes of JSON.
+func harmless(text string, limit int) (safe string, cut bool) {
+	var b strings.Builder
+	for _, r := range text {
+		shown := string(r)
+		switch {
+		case r == '\t':
+			shown = "  "
+		case hidden(r):
+			shown = strings.Trim(strconv.QuoteRuneToASCII(r), "'")
+		}
+		if limit -= encodedLength(shown); limit < 0 {
+			return b.String() + cutMark, true
+		}
+		b.WriteString(shown)
+	}
+	return b.String(), false
+}
+
+// hidden covers more than the controls that upset a terminal: a model reads tag
+// characters, zero-width ones and variation selectors, which its user cannot see.
+func hidden(r rune) bool {
+	return !unicode.IsGraphic(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+func encodedLength(s string) int {
+	n := len(s)
+	for _, r := range s {
+		switch r {
+		case '"', '\\':
+			n++
+		case '<', '>', '&':
+			n += len(`\u003c`) - 1
+		}
+	}
+	return n
+}

@@ -1,0 +1,130 @@
+// Package mcp offers diagnoses as read-only tools of the Model Context Protocol.
+// It has no client and opens no file: all that it can do is call its Backend.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+const (
+	// DefaultTimeout ends a call before the minute after which many clients give up on it.
+	DefaultTimeout = 50 * time.Second
+	// DefaultMaxBytes and LeastMaxBytes are values of Options.MaxBytes.
+	DefaultMaxBytes = 50_000
+	LeastMaxBytes   = 10_000
+
+	maxTextBytes = 4 << 20
+	// mostAtOnce keeps an eager client from flooding a cluster that is already in trouble.
+	mostAtOnce = 3
+)
+
+const instructions = `podcause says why a Kubernetes pod is stuck in Terminating or keeps crashing, with proof and the smallest fix. ` +
+	`Every tool only reads. Use diagnose_cluster for the live cluster, diagnose_text for pasted kubectl output, and explain_cause for a cause's ID.
+
+` + caution + ` An error may quote such text too.
+
+"complete": false, or a gap, means that something could not be read: never take that for health. ` +
+	`"omitted" says what was left out to keep a result small. Only a "confirmed" cause rules out all others. ` +
+	`This server cannot run a fix, release or --deep; those are for the user to decide on.`
+
+// Backend validates and runs the tools' requests as the command line does.
+// Its methods are called concurrently.
+type Backend interface {
+	DiagnoseCluster(context.Context, ClusterArguments) (Diagnosis, error)
+	DiagnoseText(context.Context, TextArguments) (Diagnosis, error)
+	Causes() []report.CauseDoc
+	Cause(id string) (report.CauseDoc, error)
+}
+
+// Diagnosis is a whole report.
+type Diagnosis struct {
+	Report *report.Report
+	// Context is the kubeconfig context that was read, if there is one.
+	Context string
+}
+
+// Options are chosen by whoever starts the server. No call can change them.
+type Options struct {
+	Version string
+	// Timeout limits a call, its wait for a turn included.
+	Timeout time.Duration
+	// MaxBytes bounds a diagnosis as it is sent: its structure and its text together.
+	MaxBytes int
+}
+
+type server struct {
+	Options
+	backend Backend
+	turns   chan struct{}
+}
+
+// Serve speaks the protocol until in ends, which is no error, or ctx does.
+func Serve(ctx context.Context, backend Backend, o Options, in io.Reader, out io.Writer) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	protocol := sdk.NewServer(
+		&sdk.Implementation{Name: "podcause", Version: o.Version},
+		// By default the SDK would also offer logging, and news of changed tools.
+		&sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}},
+	)
+	s := &server{Options: o, backend: backend, turns: make(chan struct{}, mostAtOnce)}
+	if err := s.addTools(protocol); err != nil {
+		return err
+	}
+	protocol.AddReceivingMiddleware(endWith(ctx), tameErrors)
+	err := protocol.Run(ctx, &streams{in: in, out: out, ended: func() { stop(io.EOF) }})
+	switch {
+	case err == nil, errors.Is(context.Cause(ctx), io.EOF):
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return fmt.Errorf("the MCP session ended: %w; standard input takes one JSON-RPC message a line", err)
+}
+
+// endWith cancels the calls under way when the server stops. The SDK would wait for them.
+func endWith(life context.Context) sdk.Middleware {
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(life, cancel)()
+			return next(ctx, method, req)
+		}
+	}
+}
+
+// diagnose gives a diagnosis its turn and its time limit, and bounds what it finds.
+func (s *server) diagnose(ctx context.Context, run func(context.Context) (Diagnosis, error)) (*sdk.CallToolResult, *Result, error) {
+	limited, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	select {
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
+	case <-limited.Done():
+		return nil, nil, fmt.Errorf("%d other diagnoses are still running; call again when they have ended", mostAtOnce)
+	}
+	found, err := run(limited)
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, nil, fmt.Errorf("no result within %s; ask about less, or raise --timeout", s.Timeout)
+	case err != nil:
+		return nil, nil, err
+	}
+	result := fit(found, s.MaxBytes)
+	return textContent(result.text()), result, nil
+}
+
+func textContent(text string) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}
+}
