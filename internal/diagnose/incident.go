@@ -71,7 +71,11 @@ func incidentOf(b blame, members []*verdict) report.Incident {
 	}
 	told := map[account]bool{}
 	for _, v := range members {
-		in.Affected = append(in.Affected, v.affected)
+		affected := v.affected
+		if v.parent != nil {
+			affected.VictimOf = new(v.parent.affected.Entry())
+		}
+		in.Affected = append(in.Affected, affected)
 		if v.Severity.Rank() > in.Severity.Rank() {
 			in.Severity = v.Severity
 		}

@@ -18,12 +18,23 @@ type Affected struct {
 	Cause      Cause      `json:"cause"`
 	Confidence Confidence `json:"confidence"`
 	Summary    string     `json:"summary"`
+	// VictimOf is the earlier entry of the same incident whose fault causes this one's.
+	VictimOf *Entry `json:"victimOf,omitempty"`
 	// Next lists the causes that will hold it once this one is dealt with.
 	Next     []Cause   `json:"next,omitempty"`
 	Force    *Force    `json:"force,omitempty"`
 	Deletion *Deletion `json:"deletion,omitempty"`
 	Restarts *Restarts `json:"restarts,omitempty"`
 }
+
+// Entry identifies one of an incident's affected entries.
+type Entry struct {
+	Ref
+	Container string `json:"container,omitempty"`
+}
+
+// Entry is how other entries refer to this one.
+func (a *Affected) Entry() Entry { return Entry{a.Ref, a.Container} }
 
 // Role is the part that a container plays in its pod.
 type Role string
