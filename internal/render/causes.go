@@ -61,11 +61,22 @@ func CauseManual(w io.Writer, docs []report.CauseDoc) error {
 			family = doc.Family
 			fmt.Fprintf(&out, "\n## %s\n", family)
 		}
-		fmt.Fprintf(&out, "\n### %s\n\n%s.\n\n", doc.ID, doc.Title)
-		for _, section := range sections(doc) {
-			fmt.Fprintf(&out, "- %s\n", strings.Join(wrap("**"+section[0]+".** "+section[1], 118, 118), "\n  "))
-		}
+		out.WriteString("\n" + causeSection(doc))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// CauseMarkdown explains one cause as the manual does.
+func CauseMarkdown(w io.Writer, doc report.CauseDoc) error {
+	_, err := io.WriteString(w, causeSection(doc))
+	return err
+}
+
+func causeSection(doc report.CauseDoc) string {
+	text := fmt.Sprintf("### %s\n\n%s.\n\n", doc.ID, doc.Title)
+	for _, section := range sections(doc) {
+		text += "- " + strings.Join(wrap("**"+section[0]+".** "+section[1], 118, 118), "\n  ") + "\n"
+	}
+	return text
 }

@@ -7,15 +7,19 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/podcause/podcause/internal/report"
 )
 
-// Options says what the text is written for.
+// Options says what the output is written for.
 type Options struct {
 	// Width is the terminal's, in columns. Zero means 80.
 	Width  int
 	Colour bool
 	// All prints every incident, where a long report would count the lesser ones.
 	All bool
+	// Causes lets an HTML page explain the causes that it names.
+	Causes []report.CauseDoc
 }
 
 var (

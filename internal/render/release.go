@@ -132,10 +132,7 @@ func (p *page) releaseOutcome(r *report.Release) {
 }
 
 func (p *page) releaseStep(label string, step report.Step) {
-	if step.Node != "" {
-		step.Text += " On " + step.Node + ":"
-	}
-	p.field(label, step.Text)
+	p.field(label, instruction(step))
 	if step.Command != "" {
 		p.command(step.Command)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/podcause/podcause/internal/report"
@@ -36,58 +37,48 @@ func (s story) tell() {
 	s.heading(lead)
 	s.state(lead)
 	s.proof()
-	s.contrast()
+	s.fields(contrasts(s.Incident))
 	s.others(lead)
 	if s.full {
 		s.excerpt()
 	}
 	s.fix()
-	s.outlook(lead)
-	if focus := s.focus(); focus != nil && focus.Ref != lead.Ref && focus.Deletion != nil {
+	s.fields(outlook(lead))
+	if focus := namedVictim(s.report, s.Incident); focus != nil {
 		s.field("Victim", nameOf(focus.Ref))
 		s.state(focus)
-		s.outlook(focus)
+		s.fields(outlook(focus))
 	}
-	verdict := fmt.Sprintf("%s, %s", s.Cause, s.Confidence)
-	if len(lead.Next) > 0 {
-		verdict += "; then " + strings.Join(asStrings(lead.Next), ", ")
-	}
-	for _, line := range wrap(verdict, s.width-2, s.width-2) {
+	for _, line := range wrap(conclusion(s.Incident), s.width-2, s.width-2) {
 		s.line("  " + s.paint(faint, line))
 	}
 }
 
-func asStrings[S ~string](list []S) []string {
-	out := make([]string, len(list))
-	for i, item := range list {
-		out[i] = string(item)
+func (s story) fields(facts []fact) {
+	for _, f := range facts {
+		s.field(f.Label, f.Text)
 	}
-	return out
 }
 
-func (s story) focus() *report.Affected {
-	if i := slices.IndexFunc(s.Affected, func(a report.Affected) bool { return s.report.Focus != nil && a.Ref == *s.report.Focus }); i >= 0 {
-		return &s.Affected[i]
+func (s story) state(a *report.Affected) {
+	s.fields(standing(s.report, s.Incident, a))
+	if !s.full {
+		return
 	}
-	return nil
-}
-
-func nameOf(ref report.Ref) string {
-	name := ref.Name
-	if ref.Kind != "Pod" {
-		name = strings.ToLower(ref.Kind) + "/" + name
+	if a.Deletion == nil {
+		s.fields(history(s.report, a))
+		return
 	}
-	switch {
-	case ref.Namespace == "":
-		return name
-	case ref.Kind == "Pod":
-		return ref.Namespace + "/" + name
+	stages := asStrings(report.DeletionStages)
+	if i := slices.Index(report.DeletionStages, a.Stage); i >= 0 {
+		stages[i] = s.paint(bold, "["+stages[i]+"]")
 	}
-	return name + " in " + ref.Namespace
+	s.line(s.label("Stage") + strings.Join(stages, " > "))
+	s.fields(deletionDetails(a))
 }
 
 func (s story) heading(lead *report.Affected) {
-	mark := map[report.Severity]string{report.Error: s.paint(red, "✗"), report.Warning: s.paint(yellow, "!"), report.Info: s.paint(green, "·")}[s.Severity]
+	mark := s.paint(map[report.Severity]lipgloss.Style{report.Error: red, report.Warning: yellow, report.Info: green}[s.Severity], marks[s.Severity])
 	for _, line := range wrap(nameOf(lead.Ref)+": "+s.Summary, s.width-2, s.width-2) {
 		s.line(mark + " " + s.paint(bold, line))
 		mark = " "
@@ -97,16 +88,12 @@ func (s story) heading(lead *report.Affected) {
 func (s story) proof() {
 	label, shown := "Proof", 0
 	for _, e := range s.Evidence {
-		kind, where, _ := strings.Cut(e.Source, " ")
+		kind := kindOf(e)
 		switch {
-		case kind == report.Rollout || kind == report.Placement:
+		case contrastLabels[kind] != "":
 			continue
 		case s.full:
-			// Evidence from another pod says which.
-			if lead := s.Affected[0]; kind == "log" && !strings.HasPrefix(where+" ", lead.Namespace+"/"+lead.Name+" ") {
-				kind = e.Source
-			}
-			s.field(label, kind+": "+e.Text)
+			s.field(label, sourceOf(s.Incident, e)+": "+e.Text)
 		case shown == briefProof, shown == 0 && len(s.Evidence) > 1 && strings.HasSuffix(s.Summary, e.Text):
 			continue
 		case len(s.report.Incidents) <= fewIncidents && len(wrap(kind+": "+e.Text, s.width-margin, s.width-margin-2)) <= 2:
@@ -120,42 +107,11 @@ func (s story) proof() {
 	}
 }
 
-// contrast tells how the failing pod differs from those that work.
-func (s story) contrast() {
-	labels := map[string]string{report.Rollout: "Changed", report.Placement: "Where"}
-	for _, e := range s.Evidence {
-		if kind, _, _ := strings.Cut(e.Source, " "); labels[kind] != "" {
-			s.field(labels[kind], e.Text)
-			delete(labels, kind)
-		}
-	}
-}
-
 // others tells of the rest of the culprit's pods, and of its victims by workload.
 func (s story) others(lead *report.Affected) {
-	type victim struct {
-		ref     report.Ref
-		summary string
-	}
-	var (
-		alike   []string
-		victims []victim
-		pods    = map[victim]int{}
-	)
-	for _, a := range s.Affected[1:] {
-		if a.Cause == lead.Cause && a.Ref != lead.Ref {
-			alike = append(alike, nameOf(a.Ref))
-			continue
-		}
-		v := victim{*cmp.Or(a.Workload, &a.Ref), a.Summary}
-		if pods[v]++; pods[v] == 1 {
-			victims = append(victims, v)
-		}
-	}
-	if alike = slices.Compact(alike); len(alike) > 0 {
-		const enough = 10
-		text := fmt.Sprintf("%d more: %s", len(alike), strings.Join(alike[:min(len(alike), enough)], ", "))
-		s.line(s.label("Also") + ansi.Truncate(Plain(text), s.width-margin, "…"))
+	alike, victims := othersOf(s.Incident)
+	if len(alike) > 0 {
+		s.line(s.label("Also") + ansi.Truncate(Plain(also(alike)), s.width-margin, "…"))
 	}
 	label := "Breaks"
 	for i, v := range victims {
@@ -163,17 +119,10 @@ func (s story) others(lead *report.Affected) {
 			s.field("", fmt.Sprintf("and %d more", len(victims)-i))
 			break
 		}
-		name := strings.ToLower(v.ref.Kind) + "/" + v.ref.Name
-		if v.ref.Namespace != lead.Namespace && v.ref.Namespace != "" {
-			name += " in " + v.ref.Namespace
-		}
-		if pods[v] > 1 {
-			name += fmt.Sprintf(" (%d pods)", pods[v])
-		}
 		if s.full {
-			s.field(label, name+": "+v.summary)
+			s.field(label, v.describe(lead))
 		} else {
-			s.line(s.label(label) + ansi.Truncate(Plain(name+": "+v.summary), s.width-margin, "…"))
+			s.line(s.label(label) + ansi.Truncate(Plain(v.describe(lead)), s.width-margin, "…"))
 		}
 		label = ""
 	}
@@ -201,11 +150,7 @@ func (s story) fix() {
 		if i > 0 && !s.full && !step.Undo {
 			continue
 		}
-		text := step.Text
-		if step.Node != "" {
-			text += " On " + step.Node + ":"
-		}
-		s.field(label, text)
+		s.field(label, instruction(step))
 		if step.Command != "" {
 			s.command(step.Command)
 		}
@@ -213,12 +158,5 @@ func (s story) fix() {
 	}
 	if warning != "" {
 		s.field("Beware", warning)
-	}
-}
-
-func (s story) outlook(a *report.Affected) {
-	if a.Force != nil {
-		answer := map[report.Verdict]string{report.Safe: "Safe.", report.Unsafe: "No.", report.Useless: "No use.", report.Undecided: "Unknown."}
-		s.field("Force?", answer[a.Force.Verdict]+" "+a.Force.Reason)
 	}
 }

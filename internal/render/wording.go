@@ -1,0 +1,139 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+// fact is a labelled sentence about an incident. Every format lays out the same
+// facts, and escapes Text in its own way. An empty label continues the last one.
+type fact struct{ Label, Text string }
+
+var marks = map[report.Severity]string{report.Error: "✗", report.Warning: "!", report.Info: "·"}
+
+func asStrings[S ~string](list []S) []string {
+	out := make([]string, len(list))
+	for i, item := range list {
+		out[i] = string(item)
+	}
+	return out
+}
+
+func nameOf(ref report.Ref) string {
+	name := ref.Name
+	if ref.Kind != "Pod" {
+		name = strings.ToLower(ref.Kind) + "/" + name
+	}
+	switch {
+	case ref.Namespace == "":
+		return name
+	case ref.Kind == "Pod":
+		return ref.Namespace + "/" + name
+	}
+	return name + " in " + ref.Namespace
+}
+
+// namedVictim is the deleted pod that was asked about, when the incident is told of another object.
+func namedVictim(r *report.Report, in *report.Incident) *report.Affected {
+	i := slices.IndexFunc(in.Affected, func(a report.Affected) bool { return r.Focus != nil && a.Ref == *r.Focus })
+	if i < 0 || in.Affected[i].Ref == in.Affected[0].Ref || in.Affected[i].Deletion == nil {
+		return nil
+	}
+	return &in.Affected[i]
+}
+
+func kindOf(e report.Evidence) string {
+	kind, _, _ := strings.Cut(e.Source, " ")
+	return kind
+}
+
+// sourceOf names where evidence is from. A log of another pod says which.
+func sourceOf(in *report.Incident, e report.Evidence) string {
+	kind, where, _ := strings.Cut(e.Source, " ")
+	if lead := in.Affected[0]; kind == "log" && !strings.HasPrefix(where+" ", lead.Namespace+"/"+lead.Name+" ") {
+		return e.Source
+	}
+	return kind
+}
+
+var contrastLabels = map[string]string{report.Rollout: "Changed", report.Placement: "Where"}
+
+// contrasts tell how the failing pod differs from those that work.
+func contrasts(in *report.Incident) (facts []fact) {
+	for _, e := range in.Evidence {
+		label := contrastLabels[kindOf(e)]
+		if label != "" && !slices.ContainsFunc(facts, func(f fact) bool { return f.Label == label }) {
+			facts = append(facts, fact{label, e.Text})
+		}
+	}
+	return facts
+}
+
+// victim is a workload whose pods suffer alike.
+type victim struct {
+	ref     report.Ref
+	summary string
+	pods    int
+}
+
+// othersOf names the rest of the culprit's pods, and groups its victims by workload.
+func othersOf(in *report.Incident) (alike []string, victims []victim) {
+	lead, position := &in.Affected[0], map[victim]int{}
+	for _, a := range in.Affected[1:] {
+		if a.Cause == lead.Cause && a.Ref != lead.Ref {
+			alike = append(alike, nameOf(a.Ref))
+			continue
+		}
+		v := victim{ref: *cmp.Or(a.Workload, &a.Ref), summary: a.Summary}
+		if _, seen := position[v]; !seen {
+			position[v], victims = len(victims), append(victims, v)
+		}
+		victims[position[v]].pods++
+	}
+	return slices.Compact(alike), victims
+}
+
+const namesListed = 10
+
+func also(alike []string) string {
+	return fmt.Sprintf("%d more: %s", len(alike), strings.Join(alike[:min(len(alike), namesListed)], ", "))
+}
+
+func (v victim) describe(lead *report.Affected) string {
+	name := strings.ToLower(v.ref.Kind) + "/" + v.ref.Name
+	if v.ref.Namespace != lead.Namespace && v.ref.Namespace != "" {
+		name += " in " + v.ref.Namespace
+	}
+	if v.pods > 1 {
+		name += fmt.Sprintf(" (%d pods)", v.pods)
+	}
+	return name + ": " + v.summary
+}
+
+func instruction(step report.Step) string {
+	if step.Node != "" {
+		return step.Text + " On " + step.Node + ":"
+	}
+	return step.Text
+}
+
+var forceAnswers = map[report.Verdict]string{report.Safe: "Safe.", report.Unsafe: "No.", report.Useless: "No use.", report.Undecided: "Unknown."}
+
+func outlook(a *report.Affected) []fact {
+	if a.Force == nil {
+		return nil
+	}
+	return []fact{{"Force?", forceAnswers[a.Force.Verdict] + " " + a.Force.Reason}}
+}
+
+func conclusion(in *report.Incident) string {
+	text := fmt.Sprintf("%s, %s", in.Cause, in.Confidence)
+	if next := in.Affected[0].Next; len(next) > 0 {
+		text += "; then " + strings.Join(asStrings(next), ", ")
+	}
+	return text
+}

@@ -1,0 +1,153 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// A report is told whole up to mostIncidents. Of a longer one the worst are told, and the rest counted.
+const (
+	mostIncidents  = 30
+	worstIncidents = 12
+)
+
+func worst(r *report.Report, o Options) []report.Incident {
+	if !o.All && len(r.Incidents) > mostIncidents {
+		return r.Incidents[:worstIncidents]
+	}
+	return r.Incidents
+}
+
+func untold(incidents int) string {
+	return fmt.Sprintf("%d more, which --all-incidents prints:", incidents)
+}
+
+// tally counts the incidents of one cause.
+type tally struct {
+	Cause           report.Cause
+	Incidents, Pods int
+}
+
+// tallies counts incidents by cause, commonest first.
+func tallies(incidents []report.Incident) (out []tally) {
+	byCause := map[report.Cause][]report.Incident{}
+	for _, in := range incidents {
+		byCause[in.Cause] = append(byCause[in.Cause], in)
+	}
+	mostFirst := func(a, b report.Cause) int { return cmp.Or(len(byCause[b])-len(byCause[a]), cmp.Compare(a, b)) }
+	for _, cause := range slices.SortedFunc(maps.Keys(byCause), mostFirst) {
+		out = append(out, tally{cause, len(byCause[cause]), countPods(byCause[cause]...)})
+	}
+	return out
+}
+
+func countPods(incidents ...report.Incident) int {
+	pods := map[report.Ref]bool{}
+	for _, in := range incidents {
+		for i := range in.Affected {
+			if in.Affected[i].Kind == "Pod" {
+				pods[in.Affected[i].Ref] = true
+			}
+		}
+	}
+	return len(pods)
+}
+
+func total(r *report.Report) string {
+	problems := slices.DeleteFunc(slices.Clone(r.Incidents), func(in report.Incident) bool { return in.Severity == report.Info })
+	scanned, broken := phrase.Count(r.Scanned.Pods, "pod"), countPods(problems...)
+	var text string
+	switch {
+	case len(problems) == 0 && !r.Complete:
+		return fmt.Sprintf("No fault in the %s read, but not every target could be read.", scanned)
+	case len(problems) == 0 && r.Scanned.Pods == 0:
+		return "No pods found."
+	case len(problems) == 0:
+		return fmt.Sprintf("Nothing is wrong with %s.", scanned)
+	case broken == 0:
+		text = phrase.Count(len(problems), "cause") + "."
+	// A culprit can be outside the scope that was scanned.
+	case broken > r.Scanned.Pods:
+		text = fmt.Sprintf("%s behind %s.", phrase.Count(len(problems), "cause"), phrase.Count(broken, "pod"))
+	default:
+		text = fmt.Sprintf("%s behind %d of %s.", phrase.Count(len(problems), "cause"), broken, scanned)
+	}
+	if !r.Complete {
+		text += " Not every target could be read."
+	}
+	return text
+}
+
+// gapsByReason has one entry for each reason that something was not seen.
+func gapsByReason(gaps []report.Gap) []string {
+	const mostPerReason = 10
+	var reasons []string
+	byReason := map[string][]string{}
+	for _, gap := range gaps {
+		if byReason[gap.Why] == nil {
+			reasons = append(reasons, gap.Why)
+		}
+		byReason[gap.Why] = append(byReason[gap.Why], gap.What)
+	}
+	for i, why := range reasons {
+		reasons[i] = fmt.Sprintf("%s (%s)", strings.Join(atMost(byReason[why], mostPerReason), ", "), why)
+	}
+	return reasons
+}
+
+// atMost keeps the first items of a list, and counts the rest in one more.
+func atMost(items []string, most int) []string {
+	if len(items) <= most {
+		return items
+	}
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+}
+
+func notSeen(gaps []report.Gap) string {
+	if len(gaps) == 0 {
+		return ""
+	}
+	return "Not seen: " + strings.Join(gapsByReason(gaps), "; ") + "."
+}
+
+// clock says which moment ages are measured from.
+func clock(r *report.Report) string {
+	text := "Ages count from " + r.ObservedAt.Format(time.RFC3339)
+	if r.ObservedFrom != "" {
+		text += ": " + r.ObservedFrom
+	}
+	return text + "."
+}
+
+// errand is what a reader of files can run to show what the files lack.
+type errand struct {
+	Intro, LeftOut string
+	Commands       []string
+}
+
+func settlement(r *report.Report) errand {
+	const mostCommands = 15
+	var logs, rest []string
+	for _, gap := range r.Gaps {
+		for _, command := range gap.Commands {
+			if strings.HasPrefix(gap.What, "logs") {
+				logs = append(logs, command)
+			} else if !slices.Contains(rest, command) {
+				rest = append(rest, command)
+			}
+		}
+	}
+	e := errand{Intro: "To settle the rest, add the output of these with -f:", Commands: slices.Concat(logs, rest)}
+	if len(e.Commands) > mostCommands {
+		e.LeftOut = fmt.Sprintf("(the first %d of %d; -o json lists them all)", mostCommands, len(e.Commands))
+		e.Commands = e.Commands[:mostCommands]
+	}
+	return e
+}
