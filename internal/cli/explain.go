@@ -27,6 +27,9 @@ func (a *app) explainCommand() *cobra.Command {
 		ValidArgsFunction: completeCauses,
 		RunE: func(_ *cobra.Command, args []string) error {
 			docs := diagnose.Catalogue()
+			if len(args) == 0 && output == formatMarkdown {
+				return render.CauseManual(a.out, docs)
+			}
 			if len(args) == 0 {
 				return printAs(a, output, docs, render.CauseList)
 			}
@@ -34,10 +37,13 @@ func (a *app) explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if output == formatMarkdown {
+				return render.CauseMarkdown(a.out, doc)
+			}
 			return printAs(a, output, doc, render.CauseText)
 		},
 	}
-	output.addFlag(cmd)
+	output.addFlag(cmd, formatMarkdown)
 	return cmd
 }
 

@@ -3,12 +3,14 @@ package cli
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/internal/report"
 )
@@ -17,28 +19,48 @@ import (
 type format string
 
 const (
-	formatText format = "text"
-	formatJSON format = "json"
-	formatYAML format = "yaml"
+	formatText     format = "text"
+	formatJSON     format = "json"
+	formatYAML     format = "yaml"
+	formatMarkdown format = "markdown"
+	formatHTML     format = "html"
 )
 
-var formats = []string{string(formatText), string(formatJSON), string(formatYAML)}
-
-func (f *format) String() string { return string(*f) }
-func (f *format) Type() string   { return "FORMAT" }
-
-func (f *format) Set(value string) error {
-	if value = strings.ToLower(value); !slices.Contains(formats, value) {
-		return errors.New("use one of " + strings.Join(formats, ", "))
-	}
-	*f = format(value)
-	return nil
+// formatFlag takes only the formats that its verb can print.
+type formatFlag struct {
+	*format
+	cmd     *cobra.Command
+	offered []string
 }
 
-func (f *format) addFlag(cmd *cobra.Command) {
+func (f formatFlag) String() string { return string(*f.format) }
+func (f formatFlag) Type() string   { return "FORMAT" }
+
+func (f formatFlag) Set(value string) error {
+	chosen := format(strings.ToLower(value))
+	if chosen == "md" {
+		chosen = formatMarkdown
+	}
+	advice := "use one of " + strings.Join(f.offered, ", ")
+	switch {
+	case slices.Contains(f.offered, string(chosen)):
+		*f.format = chosen
+		return nil
+	case chosen == formatMarkdown || chosen == formatHTML:
+		return fmt.Errorf("%s has no %s form; %s", f.cmd.Name(), chosen, advice)
+	}
+	return errors.New(advice)
+}
+
+// addFlag offers text, JSON and YAML, and any more formats that the verb has.
+func (f *format) addFlag(cmd *cobra.Command, more ...format) {
 	*f = formatText
-	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(formats, ", "))
-	completeFlag(cmd, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	flag := formatFlag{format: f, cmd: cmd}
+	for _, offered := range append([]format{formatText, formatJSON, formatYAML}, more...) {
+		flag.offered = append(flag.offered, string(offered))
+	}
+	cmd.Flags().VarP(flag, "output", "o", "one of "+strings.Join(flag.offered, ", "))
+	completeFlag(cmd, "output", cobra.FixedCompletions(flag.offered, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // reportFlags say how a report is printed.
@@ -48,19 +70,24 @@ type reportFlags struct {
 }
 
 func (f *reportFlags) addFlags(cmd *cobra.Command) {
-	f.format.addFlag(cmd)
+	f.format.addFlag(cmd, formatMarkdown, formatHTML)
 	cmd.Flags().BoolVar(&f.all, "all-incidents", false, "print every incident in full, however many")
 }
 
 func (a *app) printReport(r *report.Report, flags reportFlags) error {
 	return a.print(func(w io.Writer, o render.Options) error {
+		o.All = flags.all
 		switch flags.format {
 		case formatJSON:
 			return render.JSON(w, r)
 		case formatYAML:
 			return render.YAML(w, r)
+		case formatMarkdown:
+			return render.Markdown(w, r, o)
+		case formatHTML:
+			o.Causes = diagnose.Catalogue()
+			return render.HTML(w, r, o)
 		}
-		o.All = flags.all
 		return render.Text(w, r, o)
 	})
 }

@@ -1,0 +1,92 @@
+package render
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+// A document is not cut to a screen's width, so these bound it.
+const (
+	// longestText is in bytes.
+	longestText    = 1000
+	mostVictims    = 10
+	mostGapReasons = 10
+)
+
+// account is an incident in the words of the text format, for a document to lay out.
+type account struct {
+	*report.Incident
+	Name       string
+	Conclusion string
+	// State says where the lead stands, and Details adds what a picture of that leaves out.
+	State, Details []fact
+	Proof          []report.Evidence
+	Contrasts      []fact
+	// Outlook holds the force verdicts, and the state of a named victim.
+	Outlook []fact
+}
+
+func accountOf(r *report.Report, in *report.Incident) account {
+	lead := &in.Affected[0]
+	a := account{
+		Incident: in, Name: nameOf(lead.Ref), Conclusion: conclusion(in), Contrasts: contrasts(in),
+		State: standing(r, in, lead), Details: deletionDetails(lead), Outlook: append(outlook(lead), otherVerdicts(in)...),
+	}
+	for _, e := range in.Evidence {
+		if contrastLabels[kindOf(e)] == "" {
+			a.Proof = append(a.Proof, report.Evidence{Source: sourceOf(in, e), Text: e.Text})
+		}
+	}
+	if focus := namedVictim(r, in); focus != nil {
+		a.Outlook = slices.Concat(a.Outlook, []fact{{"Victim", nameOf(focus.Ref)}}, standing(r, in, focus), deletionDetails(focus), outlook(focus))
+	}
+	return a
+}
+
+// otherVerdicts keeps a reader from taking the lead's force verdict for every pod's.
+func otherVerdicts(in *report.Incident) []fact {
+	pods := map[report.Verdict]int{}
+	for i := 1; i < len(in.Affected); i++ {
+		if force := in.Affected[i].Force; force != nil {
+			pods[force.Verdict]++
+		}
+	}
+	var counts []string
+	for _, verdict := range []report.Verdict{report.Unsafe, report.Undecided, report.Useless, report.Safe} {
+		if pods[verdict] > 0 {
+			counts = append(counts, fmt.Sprintf("%s for %d", verdict, pods[verdict]))
+		}
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	label := "Force?"
+	if in.Affected[0].Force != nil {
+		label = ""
+	}
+	return []fact{{label, "Of the other pods being deleted, it is " + strings.Join(counts, ", ") + "."}}
+}
+
+// clipped is Plain with a bound on its length. It cuts the middle, since an
+// error names its subject first and its reason last.
+func clipped(text string) string {
+	if text = Plain(text); len(text) <= longestText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longestText/2]+" … "+text[len(text)-longestText/2:], "")
+}
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// uncoloured drops a log's colours. Any other escape code stays, to be written
+// out, since dropping one can drop text with it.
+func uncoloured(line string) string { return colourCode.ReplaceAllString(line, "") }
+
+// pastable reports whether a command reads as it runs.
+func pastable(command string) bool { return Plain(command) == command }
+
+const notPastable = "This command holds control characters, which are written out here; -o json has it exactly."

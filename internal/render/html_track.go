@@ -1,0 +1,102 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// track is a picture of things that happen in order. It is not to scale.
+type track struct {
+	Caption string
+	Stops   []stop
+}
+
+// stop is one place on a track.
+type stop struct {
+	Look        look
+	Name, About string
+	// Note is the emphasised line of the place where the pod is held.
+	Note string
+}
+
+// look is a stop's class in the style sheet.
+type look string
+
+const (
+	// behind is not "done": a force delete skips stages without finishing them.
+	behind     look = "behind"
+	current    look = "current"
+	ahead      look = "ahead"
+	ended      look = "ended"
+	unrecorded look = "unrecorded"
+)
+
+var (
+	startStages = []report.Stage{report.Scheduling, report.Starting, report.Running}
+	stageWork   = map[report.Stage]string{
+		report.Scheduling: "a node is chosen",
+		report.Starting:   "containers are made",
+		report.Running:    "containers run",
+		report.Grace:      "preStop, then SIGTERM",
+		report.Kill:       "SIGKILL",
+		report.Network:    "sandbox is torn down",
+		report.Volumes:    "volumes unmount",
+		report.Finalizers: "controllers let go",
+	}
+)
+
+// tracksOf draws where the lead stands, and a named victim too.
+func tracksOf(r *report.Report, in *report.Incident) (tracks []track) {
+	held := "stuck here"
+	if in.Severity == report.Info {
+		held = "now here"
+	}
+	for _, a := range []*report.Affected{&in.Affected[0], namedVictim(r, in)} {
+		switch {
+		case a == nil:
+		case a.Deletion != nil:
+			tracks = append(tracks, stageTrack("Deletion of "+nameOf(a.Ref), report.DeletionStages, a.Stage, held+", "+lateness(r, a.Deletion)))
+		case a.Restarts != nil && len(a.Restarts.Runs) > 0:
+			tracks = append(tracks, restartTrack(r, a))
+		case a.Stage == report.Scheduling || a.Stage == report.Starting:
+			tracks = append(tracks, stageTrack("Start of "+nameOf(a.Ref), startStages, a.Stage, held))
+		}
+	}
+	return tracks
+}
+
+func stageTrack(caption string, stages []report.Stage, at report.Stage, note string) track {
+	t, reached := track{Caption: caption}, slices.Index(stages, at)
+	for i, stage := range stages {
+		s := stop{Look: ahead, Name: string(stage), About: stageWork[stage]}
+		if i < reached {
+			s.Look = behind
+		} else if i == reached {
+			s.Look, s.Note = current, note
+		}
+		t.Stops = append(t.Stops, s)
+	}
+	return t
+}
+
+// restartTrack draws only the runs that the API remembers, and says when there were more.
+func restartTrack(r *report.Report, a *report.Affected) track {
+	restarts := a.Restarts
+	t := track{Caption: "Runs of " + containerOf(a) + ": " + phrase.Count(restarts.Count, "restart")}
+	if int(restarts.Count) > len(restarts.Runs) {
+		t.Stops = append(t.Stops, stop{Look: unrecorded, Name: "earlier runs", About: "the API keeps no record"})
+	}
+	for _, run := range restarts.Runs {
+		s := stop{Look: ended, Name: describeRun(run), About: "ended " + endedAgo(r, run)}
+		if run.Reason != "" {
+			s.About += " (" + run.Reason + ")"
+		}
+		t.Stops = append(t.Stops, s)
+	}
+	if restarts.Waiting != "" {
+		return track{t.Caption, append(t.Stops, stop{Look: current, Name: "now", Note: "waiting (" + restarts.Waiting + ")"})}
+	}
+	return track{t.Caption, append(t.Stops, stop{Look: ahead, Name: "now"})}
+}

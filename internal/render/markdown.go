@@ -1,0 +1,193 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/report"
+)
+
+// ticketSize is the most characters that a GitHub comment holds. Bytes are
+// counted against it, which is never too few.
+const ticketSize = 65536
+
+// Markdown writes the report for a ticket or a CI summary. Unless o.All is set,
+// it tells the worst incidents that fit in a comment, and counts the rest.
+func Markdown(w io.Writer, r *report.Report, o Options) error {
+	var head, foot, everyCount markdown
+	head.opening(r)
+	foot.closing(r)
+	// No count of some incidents is longer than the count of them all.
+	everyCount.countRest(r.Incidents)
+	room := ticketSize - foot.Len() - everyCount.Len()
+
+	told := 0
+	for candidates := worst(r, o); told < len(candidates); told++ {
+		var one markdown
+		one.incident(r, &candidates[told])
+		if !o.All && head.Len()+one.Len() > room {
+			break
+		}
+		head.WriteString(one.String())
+	}
+	head.countRest(r.Incidents[told:])
+	_, err := io.WriteString(w, head.String()+foot.String())
+	return err
+}
+
+// markdown is a part of a document. A cluster's text enters it only through prose, quoted and fenced.
+type markdown struct{ strings.Builder }
+
+// block starts a paragraph, a heading or a list.
+func (m *markdown) block(text string) { m.WriteString("\n" + strings.TrimRight(text, " \n") + "\n") }
+
+func (m *markdown) opening(r *report.Report) {
+	m.WriteString("## podcause: " + total(r) + "\n")
+	if !r.Complete {
+		m.block("> **Incomplete.** What could not be read may hold faults that are not listed here.")
+	}
+}
+
+func (m *markdown) incident(r *report.Report, in *report.Incident) {
+	a, lead := accountOf(r, in), &in.Affected[0]
+	m.block("### " + marks[in.Severity] + " " + quoted(a.Name) + ": " + prose(in.Summary))
+	m.block(fmt.Sprintf("**%s** · %s · culprit %s", in.Severity, prose(a.Conclusion), quoted(nameOf(in.Culprit))))
+
+	state := a.State
+	if r.Focus != nil && lead.Deletion == nil {
+		state = append(state, history(r, lead)...)
+	}
+	items := escaped(slices.Concat(state, a.Details))
+	label := "Proof"
+	for _, e := range a.Proof {
+		items, label = append(items, fact{label, prose(e.Source) + ": " + quoted(e.Text)}), ""
+	}
+	m.list(append(items, escaped(append(a.Contrasts, others(in)...))...))
+	m.excerpt(in.Log)
+	m.fix(in.Fix)
+	m.list(escaped(a.Outlook))
+}
+
+func others(in *report.Incident) (facts []fact) {
+	alike, victims := othersOf(in)
+	if len(alike) > namesListed {
+		facts = append(facts, fact{"Also", also(alike) + ", …"})
+	} else if len(alike) > 0 {
+		facts = append(facts, fact{"Also", also(alike)})
+	}
+	described := make([]string, len(victims))
+	for i, v := range victims {
+		described[i] = v.describe(&in.Affected[0])
+	}
+	label := "Breaks"
+	for _, text := range atMost(described, mostVictims) {
+		facts, label = append(facts, fact{label, text}), ""
+	}
+	return facts
+}
+
+func escaped(facts []fact) (out []fact) {
+	for _, f := range facts {
+		out = append(out, fact{f.Label, prose(f.Text)})
+	}
+	return out
+}
+
+// list writes escaped facts. Those that share a label are nested under it.
+func (m *markdown) list(facts []fact) {
+	var lines []string
+	for i, f := range facts {
+		label := "- **" + f.Label + ":**"
+		if strings.HasSuffix(f.Label, "?") {
+			label = "- **" + f.Label + "**"
+		}
+		switch {
+		// An empty item would underline the line above, and make a heading of it.
+		case f.Text == "":
+			continue
+		case f.Label == "":
+			lines = append(lines, "  - "+f.Text)
+		case i+1 < len(facts) && facts[i+1].Label == "":
+			lines = append(lines, label, "  - "+f.Text)
+		default:
+			lines = append(lines, label+" "+f.Text)
+		}
+	}
+	if len(lines) > 0 {
+		m.block(strings.Join(lines, "\n"))
+	}
+}
+
+func (m *markdown) excerpt(log *report.Excerpt) {
+	if log == nil || len(log.Lines) == 0 {
+		return
+	}
+	lines := make([]string, len(log.Lines))
+	for i, line := range log.Lines {
+		// A line that is indented by four cannot end a fence, in any parser.
+		mark := "    "
+		if i == log.Decisive {
+			mark = "  > "
+		}
+		lines[i] = mark + clipped(uncoloured(line))
+	}
+	m.block("**Log** " + quoted(strings.TrimPrefix(log.Source, "log ")))
+	m.block(fenced("", "text", lines...))
+}
+
+func (m *markdown) fix(steps []report.Step) {
+	if len(steps) > 0 {
+		m.block("**Fix**")
+	}
+	for i, step := range steps {
+		number := fmt.Sprintf("%d. ", i+1)
+		indent := strings.Repeat(" ", len(number))
+		m.block(number + prose(instruction(step)))
+		if step.Command != "" {
+			m.commands(indent, step.Command)
+		}
+		if step.Warning != "" {
+			m.block(indent + "**Beware:** " + prose(step.Warning))
+		}
+	}
+}
+
+func (m *markdown) commands(indent string, commands ...string) {
+	m.block(fenced(indent, "sh", commands...))
+	if !pastable(strings.Join(commands, "")) {
+		m.block(indent + prose(notPastable))
+	}
+}
+
+func (m *markdown) countRest(rest []report.Incident) {
+	if len(rest) == 0 {
+		return
+	}
+	m.block("### " + prose(untold(len(rest))))
+	m.block("| Cause | Incidents | Pods |\n|---|--:|--:|")
+	for _, t := range tallies(rest) {
+		fmt.Fprintf(m, "| `%s` | %d | %d |\n", t.Cause, t.Incidents, t.Pods)
+	}
+}
+
+func (m *markdown) closing(r *report.Report) {
+	if len(r.Gaps) > 0 {
+		m.block("### Not seen")
+		m.WriteString("\n")
+		for _, reason := range atMost(gapsByReason(r.Gaps), mostGapReasons) {
+			m.WriteString("- " + prose(reason) + "\n")
+		}
+	}
+	if rest := settlement(r); len(rest.Commands) > 0 {
+		m.block(prose(rest.Intro + " " + rest.LeftOut))
+		// A command is never cut, since a part of one may do something else.
+		if len(Plain(strings.Join(rest.Commands, ""))) > ticketSize/16 {
+			m.block(prose("They are too long for this page; -o json lists them."))
+		} else {
+			m.commands("", rest.Commands...)
+		}
+	}
+	m.block(prose(clock(r)))
+}
