@@ -73,17 +73,22 @@ func (p *Pass) overdue() bool {
 func (p *Pass) seenOverdue() bool {
 	due := p.deadline()
 	if p.stage == report.Network || p.stage == report.Volumes {
-		stopped := p.deletedAt()
-		for _, c := range podstate.Containers(p.pod) {
-			if done := c.Status.State.Terminated; done != nil && done.FinishedAt.After(stopped) {
-				stopped = done.FinishedAt.Time
-			}
-		}
-		if early := stopped.Add(longDrain); early.Before(due) {
+		if early := lastStop(p.pod, p.deletedAt()).Add(longDrain); early.Before(due) {
 			due = early
 		}
 	}
 	return p.now.After(due.Add(settleTime))
+}
+
+// lastStop is when the last of a deleted pod's containers ended, and no earlier than the deletion.
+func lastStop(pod *corev1.Pod, deleted time.Time) time.Time {
+	stopped := deleted
+	for _, c := range podstate.Containers(pod) {
+		if done := c.Status.State.Terminated; done != nil && done.FinishedAt.After(stopped) {
+			stopped = done.FinishedAt.Time
+		}
+	}
+	return stopped
 }
 
 // stillRunning lists the containers that the kubelet has told to stop and that

@@ -70,10 +70,10 @@ func podsToDrain(r *run) []*subject {
 		return nil
 	}
 	var out []*subject
-	for _, node := range evidence.Nodes.Select(r.Reader, "", evidence.Selector{Fields: "spec.unschedulable=true"}).Value {
+	for _, node := range evidence.Nodes.Select(r.Reader, "", evidence.Cordoned).Value {
 		pods := r.named
 		if pods == nil {
-			onNode := onNodeSelector(node.Name)
+			onNode := evidence.OnNode(node.Name)
 			onNode.Labels = r.scope.Labels
 			pods = evidence.Pods.Select(r.Reader, r.scanNamespace(), onNode).Value
 		}

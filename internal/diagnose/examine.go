@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
@@ -130,8 +131,13 @@ func (p *Pass) overOrRecovering() bool {
 	if p.symptom != crashing || !p.container.Status.Ready || p.container.Status.State.Running == nil {
 		return false
 	}
-	lasted, _ := podstate.Lifetime(p.container.LastRun())
-	return p.now.Sub(p.container.Status.State.Running.StartedAt.Time) > 2*lasted+readyTime
+	return p.now.After(recoveredBy(*p.container))
+}
+
+// recoveredBy is when a running container will have well outlived the run that crashed.
+func recoveredBy(c podstate.Container) time.Time {
+	lasted, _ := podstate.Lifetime(c.LastRun())
+	return c.Status.State.Running.StartedAt.Add(2*lasted + readyTime)
 }
 
 func restartsOf(c *podstate.Container) *report.Restarts {

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -53,7 +52,7 @@ func (r *run) gaps() []report.Gap {
 		}
 		all = append(all, gap)
 	}
-	slices.SortStableFunc(all, func(a, b report.Gap) int { return cmp.Or(cmp.Compare(a.What, b.What), cmp.Compare(a.Why, b.Why)) })
+	slices.SortStableFunc(all, report.CompareGaps)
 	gaps := []report.Gap{}
 	for _, gap := range all {
 		if n := len(gaps); n == 0 || gaps[n-1].What != gap.What || gaps[n-1].Why != gap.Why {

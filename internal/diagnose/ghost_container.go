@@ -87,7 +87,7 @@ func ghostsOnTargets(r *run) []*subject {
 }
 
 func (r *run) ghostsOn(node string) []*subject {
-	known := evidence.Pods.Select(r.Reader, "", onNodeSelector(node))
+	known := evidence.Pods.Select(r.Reader, "", evidence.OnNode(node))
 	if state := r.stateOfNode(node, true); !known.Present() || state.pending || state.lost() {
 		return nil
 	}

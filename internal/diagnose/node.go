@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -60,11 +59,8 @@ func (r *run) nodeOf(pod *corev1.Pod) nodeState {
 func (r *run) stateOfNode(name string, withLease bool) nodeState {
 	n := nodeState{name: name, node: evidence.Nodes.Get(r.Reader, "", name)}
 	n.pending = n.node.Pending()
-	if n.node.Present() {
-		conditions := n.node.Value.Status.Conditions
-		if i := slices.IndexFunc(conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
-			n.ready = &conditions[i]
-		}
+	if ready := podstate.NodeReady(n.node.Value); ready.Status != "" {
+		n.ready = &ready
 	}
 	if withLease || n.ready != nil && n.ready.Status != corev1.ConditionTrue {
 		lease := evidence.Leases.Get(r.Reader, corev1.NamespaceNodeLease, name)

@@ -10,8 +10,8 @@ import (
 	"github.com/podcause/podcause/internal/podstate"
 )
 
-// workloadTypes are those that create pods themselves.
-var workloadTypes = []evidence.Type{
+// WorkloadTypes are those that create pods themselves.
+var WorkloadTypes = []evidence.Type{
 	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Jobs.Type, evidence.ReplicationControllers.Type,
 }
 
@@ -46,7 +46,7 @@ func (r *run) scanOthers(namespace, labels string) []*subject {
 // shortWorkloads lists the workloads that have fewer pods than they want, under one owner if that is given.
 func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []*subject {
 	var out []*subject
-	for _, t := range workloadTypes {
+	for _, t := range WorkloadTypes {
 		for _, w := range r.Troubled(t, namespace, labels).Value {
 			if w.GetDeletionTimestamp() != nil || under != nil && !r.ownedBy(w, under, 0).Present() {
 				continue

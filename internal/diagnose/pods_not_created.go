@@ -70,29 +70,37 @@ var podsNotCreated = &Cause{
 }
 
 func (p *Pass) creationFailure() (source, message string) {
-	switch w := p.object.(type) {
+	switch p.object.(type) {
+	case *appsv1.Deployment, *appsv1.ReplicaSet, *corev1.ReplicationController:
+		return "status", creationRefusal(p.object)
+	}
+	// A later success shows that the refusal is over.
+	e := newest(p.Events(p.kind, p.ref.Namespace, p.ref.Name, p.object.GetUID()).Value, func(e *corev1.Event) bool {
+		return e.Reason == "FailedCreate" || e.Reason == "SuccessfulCreate" && !strings.Contains(e.Message, "Claim")
+	})
+	if e != nil && e.Reason == "FailedCreate" {
+		return "event", messageOf(e)
+	}
+	return "", ""
+}
+
+// creationRefusal reads the refusal from the status of the workloads that keep it there.
+func creationRefusal(workload evidence.Object) string {
+	switch w := workload.(type) {
 	case *appsv1.Deployment:
 		if i := slices.IndexFunc(w.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
-			return "status", w.Status.Conditions[i].Message
+			return w.Status.Conditions[i].Message
 		}
 	case *appsv1.ReplicaSet:
 		if i := slices.IndexFunc(w.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
-			return "status", w.Status.Conditions[i].Message
+			return w.Status.Conditions[i].Message
 		}
 	case *corev1.ReplicationController:
 		if i := slices.IndexFunc(w.Status.Conditions, func(c corev1.ReplicationControllerCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
-			return "status", w.Status.Conditions[i].Message
-		}
-	default:
-		// A later success shows that the refusal is over.
-		e := newest(p.Events(p.kind, p.ref.Namespace, p.ref.Name, p.object.GetUID()).Value, func(e *corev1.Event) bool {
-			return e.Reason == "FailedCreate" || e.Reason == "SuccessfulCreate" && !strings.Contains(e.Message, "Claim")
-		})
-		if e != nil && e.Reason == "FailedCreate" {
-			return "event", messageOf(e)
+			return w.Status.Conditions[i].Message
 		}
 	}
-	return "", ""
+	return ""
 }
 
 // blameAdmission completes a finding on a write that a controller was seen to be refused.

@@ -68,7 +68,7 @@ func (p *Pass) holderIn(pod *corev1.Pod, ports []int32, readLogs bool) (containe
 
 func (p *Pass) findHolderOnNode(f *Finding, ports []int32) {
 	node := p.pod.Spec.NodeName
-	neighbours := onNodeSelector(node)
+	neighbours := evidence.OnNode(node)
 	pods := evidence.Pods.Select(p.Reader, "", neighbours)
 	if pods.Failed() {
 		pods = evidence.Pods.Select(p.Reader, p.pod.Namespace, neighbours)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/nearest"
@@ -133,7 +132,7 @@ func (r *run) podsOf(t evidence.Target, object evidence.Object) (evidence.Fact[[
 }
 
 func (r *run) readNode(t evidence.Target, node evidence.Fact[evidence.Object]) ([]*subject, error) {
-	onNode := onNodeSelector(t.Name)
+	onNode := evidence.OnNode(t.Name)
 	pods := evidence.Pods.Select(r.Reader, "", onNode)
 	r.unread = r.unread || !pods.Present() || node.Unknown()
 	if pods.Why == evidence.Forbidden {
@@ -149,10 +148,6 @@ func (r *run) readNode(t evidence.Target, node evidence.Fact[evidence.Object]) (
 	return nil, nil
 }
 
-func onNodeSelector(node string) evidence.Selector {
-	return evidence.Selector{Fields: fields.OneTermEqualSelector("spec.nodeName", node).String()}
-}
-
 // notFound says that a target does not exist, and what was probably meant.
 func (r *run) notFound(t evidence.Target) error {
 	namespace, where := r.scope.Namespace, fmt.Sprintf(" in namespace %q", r.scope.Namespace)
@@ -161,8 +156,7 @@ func (r *run) notFound(t evidence.Target) error {
 	}
 	problem := fmt.Sprintf("%s %q not found%s", strings.ToLower(t.Kind), t.Name, where)
 	if namespace != "" {
-		byName := evidence.Selector{Fields: fields.OneTermEqualSelector("metadata.name", t.Name).String()}
-		if elsewhere := r.Index(t.Type, "", byName).Value; len(elsewhere) > 0 {
+		if elsewhere := r.Index(t.Type, "", evidence.Named(t.Name)).Value; len(elsewhere) > 0 {
 			return fmt.Errorf("%s; there is one in %q: add -n %[2]s", problem, elsewhere[0].Namespace)
 		}
 	}

@@ -48,6 +48,8 @@ const (
 const (
 	// settleTime is how long a step of a start or a deletion may take before it counts as stuck.
 	settleTime = 10 * time.Second
+	// complaintTime is how long a start may take when an Event or the scheduler complains of it.
+	complaintTime = 20 * time.Second
 	// readyTime is how long a container may take to get ready, after its probes' delays.
 	readyTime = time.Minute
 	// silentTime is how long a start may take when nothing complains of it.
@@ -181,25 +183,26 @@ func (r *run) triageWholePod(pod *corev1.Pod) []*subject {
 	default:
 		return nil
 	}
-	notCreated := func(c podstate.Container) bool {
-		reason, _ := c.Waiting()
-		return reason == "ContainerCreating"
-	}
-	pending := pod.Status.Phase == corev1.PodPending && len(podstate.RunningContainers(pod)) == 0
 	if gate := unmetGate(pod); gate != nil && r.now.Sub(gate.LastTransitionTime.Time) > readyTime {
 		return []*subject{podSubject(pod, gated)}
 	}
-	if !pending && !slices.ContainsFunc(podstate.Containers(pod), notCreated) {
-		return nil
-	}
-	if len(pod.Spec.SchedulingGates) > 0 {
+	if !notStarted(pod) || len(pod.Spec.SchedulingGates) > 0 {
 		return nil
 	}
 	s := podSubject(pod, stalled)
 	waited := r.now.Sub(lastProgress(pod))
 	complained := unschedulableCondition(pod) != nil || r.lastEvent(pod, r.recentWarning) != nil
-	s.tentative = !r.clockLags() && waited < silentTime && (!complained || waited < 2*settleTime)
+	s.tentative = !r.clockLags() && waited < silentTime && (!complained || waited < complaintTime)
 	return []*subject{s}
+}
+
+// notStarted reports whether a pod has yet to get as far as one of its containers.
+func notStarted(pod *corev1.Pod) bool {
+	notCreated := func(c podstate.Container) bool {
+		reason, _ := c.Waiting()
+		return reason == "ContainerCreating"
+	}
+	return pod.Status.Phase == corev1.PodPending && len(podstate.RunningContainers(pod)) == 0 || slices.ContainsFunc(podstate.Containers(pod), notCreated)
 }
 
 // lastProgress is when a starting pod last got a step further.

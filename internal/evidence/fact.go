@@ -38,6 +38,7 @@ func (s *State) UnmarshalText(text []byte) error {
 // The reasons for an Unknown answer that several packages give or test for.
 const (
 	Forbidden   = "forbidden"
+	Rejected    = "credentials rejected"
 	TimedOut    = "timed out"
 	Interrupted = "interrupted"
 	// NoKubeletLog is a kubelet that answers, and has no log to serve.

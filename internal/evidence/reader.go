@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podcause/podcause/internal/capture"
@@ -61,6 +62,19 @@ func first[T Object](a Answer) (object T) {
 
 // Selector narrows a list.
 type Selector struct{ Labels, Fields string }
+
+// OnNode selects the pods that are bound to a node.
+func OnNode(node string) Selector {
+	return Selector{Fields: fields.OneTermEqualSelector("spec.nodeName", node).String()}
+}
+
+// Named selects the objects of one name.
+func Named(name string) Selector {
+	return Selector{Fields: fields.OneTermEqualSelector("metadata.name", name).String()}
+}
+
+// Cordoned selects the nodes that take no new pods.
+var Cordoned = Selector{Fields: "spec.unschedulable=true"}
 
 // Get reads one object.
 func (of Of[T]) Get(r *Reader, namespace, name string) Fact[T] {

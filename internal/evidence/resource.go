@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/podcause/podcause/internal/report"
 )
 
 // Object is any Kubernetes object.
@@ -37,6 +39,11 @@ type Type struct {
 // GVK returns the type's group, version and kind.
 func (t Type) GVK() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(t.APIVersion, t.Kind)
+}
+
+// Ref names an object of the type in a report.
+func (t Type) Ref(namespace, name string) report.Ref {
+	return report.Ref{APIGroup: t.GVK().Group, Kind: t.Kind, Namespace: namespace, Name: name}
 }
 
 // Resource describes a type that rules read in full.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
@@ -50,7 +49,7 @@ func (r *review) isOfNode(c *capture.Capture) bool {
 		return true
 	}
 	name := r.pod.Spec.NodeName
-	neighbours := evidence.Pods.Select(r.Reader, "", evidence.Selector{Fields: fields.OneTermEqualSelector("spec.nodeName", name).String()})
+	neighbours := evidence.Pods.Select(r.Reader, "", evidence.OnNode(name))
 	return slices.ContainsFunc(neighbours.Value, holds) ||
 		neighbours.Present() && !slices.ContainsFunc(neighbours.Value, podstate.Ready) && strings.EqualFold(c.Hostname, name)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
 )
 
 const (
@@ -48,12 +49,7 @@ func (r *review) pulse() (known Check, alive bool) {
 	case lease.Unknown():
 		return blocked(Unknown, ask, "the Lease of %s could not be read (%s), so it may be alive", name, lease.Why), false
 	}
-	var ready corev1.NodeCondition
-	if node.Present() {
-		if i := slices.IndexFunc(node.Value.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
-			ready = node.Value.Status.Conditions[i]
-		}
-	}
+	ready := podstate.NodeReady(node.Value)
 	if lease.Absent() || lease.Value.Spec.RenewTime == nil {
 		switch {
 		case node.Absent():

@@ -92,7 +92,10 @@ func (c Container) Looping(now time.Time) bool {
 	return restartsOften(c.Status, now)
 }
 
-func restartsOften(s *corev1.ContainerStatus, now time.Time) bool {
+// LoopEnds is when the container's last restart will no longer count as recent.
+func (c Container) LoopEnds() time.Time { return loopEnds(c.Status) }
+
+func loopEnds(s *corev1.ContainerStatus) time.Time {
 	var restarted time.Time
 	if run := lastRun(s); run != nil {
 		restarted = run.FinishedAt.Time
@@ -100,5 +103,9 @@ func restartsOften(s *corev1.ContainerStatus, now time.Time) bool {
 		// The kubelet forgets a run once its container has been pruned.
 		restarted = s.State.Running.StartedAt.Time
 	}
-	return s.RestartCount >= 2 && now.Sub(restarted) <= loopWindow
+	return restarted.Add(loopWindow)
+}
+
+func restartsOften(s *corev1.ContainerStatus, now time.Time) bool {
+	return s.RestartCount >= 2 && !now.After(loopEnds(s))
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// connect makes first contact with one cheap request. Sent alone, it runs a
+// Connect makes first contact with one cheap request. Sent alone, it runs a
 // credential plugin once, and it tells a silent server from a slow list.
-func (s *Source) connect(ctx context.Context) error {
+func (s *Source) Connect(ctx context.Context) error {
 	if s.firstContact.Load() != nil {
 		return nil
 	}

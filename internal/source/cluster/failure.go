@@ -110,7 +110,7 @@ func why(err error) string {
 	case code == http.StatusForbidden:
 		return evidence.Forbidden
 	case code == http.StatusUnauthorized:
-		return "credentials rejected"
+		return evidence.Rejected
 	case code == http.StatusTooManyRequests:
 		return "throttled by the server"
 	case code == http.StatusGone:

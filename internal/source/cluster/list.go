@@ -26,6 +26,8 @@ type listing struct {
 	// cached reads from the watch cache in one piece, which is fast and may be a
 	// little stale.
 	cached bool
+	// notBefore is the oldest resourceVersion that a cached list may have.
+	notBefore string
 	// pick decodes an item, or returns nil for one that is not wanted. now is the
 	// date of the reply.
 	pick func(item encoded, now time.Time) (evidence.Object, error)
@@ -35,6 +37,8 @@ type listing struct {
 type listed struct {
 	objects []evidence.Object
 	seen    int
+	// version is the resourceVersion from which a watch goes on.
+	version string
 }
 
 func (s *Source) list(ctx context.Context, l listing) (listed, error) {
@@ -98,7 +102,7 @@ func (s *Source) readPages(ctx context.Context, l listing) (got listed, err erro
 }
 
 func readPage(resp reply, l listing, got *listed) (next string, err error) {
-	return streamList(resp.body, func(item encoded) error {
+	meta, err := streamList(resp.body, func(item encoded) error {
 		object, err := l.pick(item, resp.date)
 		if err != nil {
 			return err
@@ -109,20 +113,29 @@ func readPage(resp reply, l listing, got *listed) (next string, err error) {
 		}
 		return nil
 	})
+	// The oldest page decides, so that a watch misses nothing.
+	got.version = cmp.Or(got.version, meta.ResourceVersion)
+	return meta.Continue, err
 }
 
 func (l listing) query(token string) url.Values {
-	query := url.Values{}
-	for key, value := range map[string]string{"labelSelector": l.labels, "fieldSelector": l.fields, "continue": token} {
-		if value != "" {
-			query.Set(key, value)
-		}
-	}
+	query := queryOf(map[string]string{"labelSelector": l.labels, "fieldSelector": l.fields, "continue": token})
 	switch {
 	case !l.cached:
 		query.Set("limit", strconv.Itoa(pageSize))
 	case token == "":
-		query.Set("resourceVersion", "0")
+		query.Set("resourceVersion", cmp.Or(l.notBefore, "0"))
+	}
+	return query
+}
+
+// queryOf leaves out the empty values.
+func queryOf(values map[string]string) url.Values {
+	query := url.Values{}
+	for key, value := range values {
+		if value != "" {
+			query.Set(key, value)
+		}
 	}
 	return query
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/podstate"
 )
 
 const otherWays = "use --node-exec or node-script"
@@ -29,12 +31,10 @@ func unfit(node *corev1.Node) error {
 	if virtual {
 		return reason("a virtual node has no machine to read; see its provider's console and logs")
 	}
-	for _, c := range node.Status.Conditions {
-		// A node that lacks only its network plugin still starts pods on the host's network.
-		onlyNetwork := c.Status == corev1.ConditionFalse && strings.Contains(c.Message, "NetworkReady=false")
-		if c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue && !onlyNetwork {
-			return reason("the node is not ready, so no pod would start; " + otherWays)
-		}
+	ready := podstate.NodeReady(node)
+	// A node that lacks only its network plugin still starts pods on the host's network.
+	if ready.Status == corev1.ConditionUnknown || ready.Status == corev1.ConditionFalse && !strings.Contains(ready.Message, "NetworkReady=false") {
+		return reason("the node is not ready, so no pod would start; " + otherWays)
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 			return t, nil
 		}
 	}
-	if err := s.connect(ctx); err != nil {
+	if err := s.Connect(ctx); err != nil {
 		return evidence.Type{}, err
 	}
 	apiVersions, err := s.apiVersions(ctx)

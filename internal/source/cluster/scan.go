@@ -16,6 +16,8 @@ import (
 const (
 	podMetadata           = 1
 	podStatus             = 3
+	metaName              = 1
+	metaNamespace         = 3
 	metaDeletionTimestamp = 9
 )
 

@@ -79,7 +79,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 		return nil, fmt.Errorf("cannot set up a connection to %s: %w; check the kubeconfig", server.Redacted(), err)
 	}
 	guarded := &guard{next: transport, allowDryRun: opts.AllowDryRun, nodePodNamespace: opts.NodePodNamespace}
-	return &Source{
+	shared := &Source{
 		server: server,
 		guard:  guarded,
 		client: &http.Client{
@@ -89,11 +89,20 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 		},
 		nodePodNamespace: opts.NodePodNamespace,
 		deadlines:        deadlinesFor(config.Timeout),
-		readSlots:        make(slots, 16),
-		relaySlots:       make(slots, 32),
-		connecting:       make(slots, 1),
-		served:           map[string][]metav1.APIResource{},
-	}, nil
+	}
+	return shared.Afresh(), nil
+}
+
+// Afresh returns a source for another investigation, over the same connections.
+func (s *Source) Afresh() *Source {
+	return &Source{
+		server: s.server, client: s.client, guard: s.guard, deadlines: s.deadlines,
+		nodePodNamespace: s.nodePodNamespace, cachedNames: s.cachedNames,
+		readSlots:  make(slots, 16),
+		relaySlots: make(slots, 32),
+		connecting: make(slots, 1),
+		served:     map[string][]metav1.APIResource{},
+	}
 }
 
 // UseCacheForNames lets a cluster-wide Index come from the watch cache, which is
@@ -125,7 +134,7 @@ func (s *Source) Fetch(ctx context.Context, queries []evidence.Query) (map[evide
 	if len(queries) == 0 {
 		return b.answers, nil
 	}
-	if err := s.connect(ctx); err != nil && !interrupted(ctx) {
+	if err := s.Connect(ctx); err != nil && !interrupted(ctx) {
 		return nil, err
 	}
 	b.start(ctx, queries)

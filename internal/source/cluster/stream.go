@@ -20,23 +20,23 @@ const (
 )
 
 // streamList hands each item of a list to visit as it arrives, and returns the
-// token for the next page. The libraries' decoders need the whole list in memory.
-func streamList(body io.Reader, visit func(encoded) error) (next string, err error) {
+// list's metadata. The libraries' decoders need the whole list in memory.
+func streamList(body io.Reader, visit func(encoded) error) (metav1.ListMeta, error) {
 	r := bufio.NewReaderSize(body, 64<<10)
 	start, err := r.Peek(len(protobufMagic))
 	if err != nil {
-		return "", err
+		return metav1.ListMeta{}, err
 	}
 	if string(start) != protobufMagic {
 		return streamJSON(r, visit)
 	}
 	if _, err := r.Discard(len(protobufMagic)); err != nil {
-		return "", err
+		return metav1.ListMeta{}, err
 	}
 	return streamProtobuf(&wireReader{r: r}, visit)
 }
 
-func streamProtobuf(w *wireReader, visit func(encoded) error) (string, error) {
+func streamProtobuf(w *wireReader, visit func(encoded) error) (metav1.ListMeta, error) {
 	field, size, err := w.header()
 	for err == nil && field != envelopeRaw {
 		if _, err = w.value(size); err == nil {
@@ -44,14 +44,14 @@ func streamProtobuf(w *wireReader, visit func(encoded) error) (string, error) {
 		}
 	}
 	if err != nil {
-		return "", err
+		return metav1.ListMeta{}, err
 	}
 	// The envelope states the list's length, so a cut between two items shows too.
 	var meta metav1.ListMeta
 	for end := w.offset + size; w.offset < end; {
 		field, size, err := w.header()
 		if err != nil {
-			return "", err
+			return metav1.ListMeta{}, err
 		}
 		data, err := w.value(size)
 		switch {
@@ -62,10 +62,10 @@ func streamProtobuf(w *wireReader, visit func(encoded) error) (string, error) {
 			err = errUnreadable
 		}
 		if err != nil {
-			return "", err
+			return metav1.ListMeta{}, err
 		}
 	}
-	return meta.Continue, nil
+	return meta, nil
 }
 
 // wireReader reads length-delimited protobuf fields, the only kind in a list.
@@ -103,7 +103,7 @@ func (w *wireReader) value(size uint64) ([]byte, error) {
 	return w.buffer, err
 }
 
-func streamJSON(r io.Reader, visit func(encoded) error) (string, error) {
+func streamJSON(r io.Reader, visit func(encoded) error) (metav1.ListMeta, error) {
 	j := &jsonList{input: io.LimitedReader{R: r, N: maxObjectBytes}}
 	j.decoder = json.NewDecoder(&j.input)
 	err := j.read(visit)
@@ -111,11 +111,11 @@ func streamJSON(r io.Reader, visit func(encoded) error) (string, error) {
 	_, badType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case err != nil && j.input.N == 0:
-		return "", errTooLarge
+		return metav1.ListMeta{}, errTooLarge
 	case badSyntax, badType, err == nil && !j.hasItems:
-		return "", errUnreadable
+		return metav1.ListMeta{}, errUnreadable
 	}
-	return j.meta.Continue, err
+	return j.meta, err
 }
 
 type jsonList struct {

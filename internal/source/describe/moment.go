@@ -103,8 +103,8 @@ func momentOfNode(node *corev1.Node, renewed metav1.Time, events []*corev1.Event
 		m.notBefore(c.LastHeartbeatTime, 0, "a node's last heartbeat")
 		m.notBefore(c.LastTransitionTime, 0, "the last change of a node's condition")
 	}
-	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
-	if i < 0 || node.Status.Conditions[i].Status == corev1.ConditionTrue {
+	ready := podstate.NodeReady(node)
+	if ready.Status == "" || ready.Status == corev1.ConditionTrue {
 		return m
 	}
 	least := longest
@@ -114,7 +114,7 @@ func momentOfNode(node *corev1.Node, renewed metav1.Time, events []*corev1.Event
 		}
 	}
 	if least < longest {
-		m.notBefore(node.Status.Conditions[i].LastTransitionTime, least, "the loss of a node plus the age of its Event")
+		m.notBefore(ready.LastTransitionTime, least, "the loss of a node plus the age of its Event")
 	}
 	return m
 }

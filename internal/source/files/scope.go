@@ -12,7 +12,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -74,7 +73,7 @@ func (s *Source) Aim(scope evidence.Scope) (evidence.Scope, error) {
 		object := s.target(scope, t)
 		switch {
 		case t.Type == evidence.Nodes.Type && s.hasNode(t.Name):
-			q.Namespace, q.Fields = "", fields.OneTermEqualSelector("spec.nodeName", t.Name).String()
+			q.Namespace, q.Fields = "", evidence.OnNode(t.Name).Fields
 		case t.Type == evidence.Pods.Type && slices.Contains(s.NamespacesOf(t), scope.Namespace):
 			continue
 		case object == nil && s.snapshot == nil:

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/fields"
-
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
 )
@@ -26,7 +24,7 @@ func (s *Source) ifTakenOn(ctx context.Context, node, text string) evidence.Answ
 }
 
 func (s *Source) sharesPod(ctx context.Context, node string, c *capture.Capture) bool {
-	q := evidence.Query{Verb: evidence.Index, Type: evidence.Pods.Type, Fields: fields.OneTermEqualSelector("spec.nodeName", node).String()}
+	q := evidence.Query{Verb: evidence.Index, Type: evidence.Pods.Type, Fields: evidence.OnNode(node).Fields}
 	answers, _ := s.Source.Fetch(ctx, []evidence.Query{q})
 	held := PodUIDs(c)
 	for _, pod := range answers[q].Objects {

@@ -1,0 +1,175 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"net/http"
+	"net/url"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// forbiddenPause is how long a refusal is taken as final. A role changes seldom.
+const forbiddenPause = 5 * time.Minute
+
+// Inform runs an informer: client-go's reflector, over this source's streaming
+// list and its guarded transport. It keeps nothing itself, and hands on a mere
+// name for each object that is not wanted, so that memory follows the broken ones.
+func (s *Source) Inform(ctx context.Context, interest evidence.Interest, tell func(evidence.News)) {
+	i := &informer{Source: s.Afresh(), interest: interest, tell: func(n evidence.News) {
+		n.Type = interest.Type
+		tell(n)
+	}}
+	cache.NewReflectorWithOptions(i, nil, relay{i}, cache.ReflectorOptions{
+		Name: interest.Kind,
+		// The default reaches a minute, for which a restarted server would go unwatched.
+		Backoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 8 * time.Second},
+	}).RunWithContext(ctx)
+}
+
+type informer struct {
+	*Source
+	interest evidence.Interest
+	tell     func(evidence.News)
+}
+
+// IsWatchListSemanticsUnSupported keeps to the plain list, which is compressed
+// and whose sound pods need no decoding.
+func (i *informer) IsWatchListSemanticsUnSupported() bool { return true }
+
+// List is required by the reflector, which calls ListWithContext.
+func (i *informer) List(options metav1.ListOptions) (runtime.Object, error) {
+	return i.ListWithContext(context.Background(), options)
+}
+
+// ListWithContext returns the whole list, in which most objects are stubs.
+func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	c, err := i.collectionOf(ctx, i.interest.Type, false)
+	if err != nil {
+		return nil, i.lost(ctx, err)
+	}
+	var got listed
+	if i.interest.OnlyNew {
+		got.version, err = i.presentVersion(ctx, c)
+	} else {
+		got, err = i.list(ctx, listing{
+			collection: c, namespace: i.interest.Namespace, labels: i.interest.Labels, fields: i.interest.Fields,
+			cached: options.ResourceVersion != "", notBefore: options.ResourceVersion,
+			pick: func(item encoded, now time.Time) (evidence.Object, error) {
+				if c == pods && item.protobuf && plainlySound(item.data) {
+					return stubOfPod(item.data)
+				}
+				object := c.newObject()
+				if err := item.decode(object); err != nil {
+					return nil, err
+				}
+				return i.keepOrStub(object, now), nil
+			},
+		})
+	}
+	if err != nil {
+		return nil, i.lost(ctx, err)
+	}
+	list := &internalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: got.version}}
+	for _, object := range got.objects {
+		list.Items = append(list.Items, object)
+	}
+	return list, nil
+}
+
+// presentVersion reads a page of one, for the sake of its resourceVersion.
+func (i *informer) presentVersion(ctx context.Context, c collection) (version string, err error) {
+	path, err := c.path(i.interest.Namespace)
+	if err != nil {
+		return "", err
+	}
+	r := request{path: path, query: url.Values{"limit": {"1"}}, accept: acceptObject, deadline: i.deadlines.list}
+	err = i.do(ctx, r, func(resp reply) error {
+		meta, err := streamList(resp.body, func(encoded) error { return nil })
+		version = meta.ResourceVersion
+		return err
+	})
+	return version, err
+}
+
+// lost tells of a failure, and returns it.
+func (i *informer) lost(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	i.tell(evidence.News{Happening: evidence.Lost, Why: why(err)})
+	if refusalIn(err).code == http.StatusForbidden && i.interest.Type != evidence.Pods.Type {
+		select {
+		case <-time.After(forbiddenPause):
+		case <-ctx.Done():
+		}
+	}
+	return err
+}
+
+// stub stands for an object that is not wanted.
+type stub = metav1.PartialObjectMetadata
+
+func (i *informer) keepOrStub(object evidence.Object, now time.Time) evidence.Object {
+	if i.interest.Keep(object, now) {
+		return object
+	}
+	return &stub{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), ResourceVersion: object.GetResourceVersion()}}
+}
+
+func stubOfPod(pod []byte) (evidence.Object, error) {
+	metadata, err := wireField(pod, podMetadata)
+	name, nameErr := wireField(metadata, metaName)
+	namespace, namespaceErr := wireField(metadata, metaNamespace)
+	return &stub{ObjectMeta: metav1.ObjectMeta{Namespace: string(namespace), Name: string(name)}}, cmp.Or(err, nameErr, namespaceErr)
+}
+
+// relay is a reflector's store that turns each call into news.
+type relay struct{ *informer }
+
+func sighting(item any) evidence.Sighting {
+	object := item.(evidence.Object)
+	s := evidence.Sighting{Namespace: object.GetNamespace(), Name: object.GetName()}
+	if _, unwanted := object.(*stub); !unwanted {
+		s.Object = object
+	}
+	return s
+}
+
+func (r relay) Add(item any) error {
+	r.tell(evidence.News{Happening: evidence.Changed, Sightings: []evidence.Sighting{sighting(item)}})
+	return nil
+}
+
+func (r relay) Update(item any) error {
+	if r.interest.OnlyNew {
+		return nil
+	}
+	return r.Add(item)
+}
+
+func (r relay) Delete(item any) error {
+	if s := sighting(item); !r.interest.OnlyNew {
+		r.tell(evidence.News{Happening: evidence.Changed, Sightings: []evidence.Sighting{{Namespace: s.Namespace, Name: s.Name, Gone: true}}})
+	}
+	return nil
+}
+
+func (r relay) Replace(items []any, _ string) error {
+	all := make([]evidence.Sighting, len(items))
+	for n, item := range items {
+		all[n] = sighting(item)
+	}
+	r.tell(evidence.News{Happening: evidence.Listed, Sightings: all})
+	return nil
+}
+
+func (relay) Resync() error { return nil }
