@@ -94,7 +94,7 @@ func (a *app) rootCommand() *cobra.Command {
 	// Declared here so that cobra does not take -v, which is verbosity in kubectl.
 	root.Flags().Bool("version", false, "print the version")
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	root.AddCommand(a.releaseCommand(), a.explainCommand(), a.demoCommand(), a.nodeScriptCommand(), a.versionCommand(), a.completionCommand())
+	root.AddCommand(a.releaseCommand(), a.watchCommand(), a.explainCommand(), a.demoCommand(), a.nodeScriptCommand(), a.versionCommand(), a.completionCommand())
 	root.AddCommand(a.rbacCommand(), a.mcpCommand())
 	root.SetHelpCommand(helpCommand())
 	return root

@@ -56,6 +56,7 @@ func run(ctx context.Context, sizes []string) error {
 		return err
 	}
 	fmt.Println("| Pods | Day | Command | Wall | Peak memory | Requests | Lines |\n|---|---|---|---|---|---|---|")
+	var watchRows []string
 	for _, size := range sizes {
 		count, day, _ := strings.Cut(size, ":")
 		pods, err := strconv.Atoi(count)
@@ -66,10 +67,17 @@ func run(ctx context.Context, sizes []string) error {
 		if b.Cluster, err = rig.Start(ctx, work, pods, b.day); err != nil {
 			return err
 		}
-		if err := errors.Join(b.measure(ctx), b.Stop()); err != nil {
+		var row string
+		if err = b.measure(ctx); err == nil {
+			row, err = b.measureWatch(ctx)
+		}
+		if err := errors.Join(err, b.Stop()); err != nil {
 			return err
 		}
+		watchRows = append(watchRows, row)
 	}
+	fmt.Println("\n| Pods | Day | `watch` is ready | New fault, median | Slowest | Peak memory |\n|---|---|---|---|---|---|")
+	fmt.Println(strings.Join(watchRows, "\n"))
 	return nil
 }
 
@@ -132,7 +140,12 @@ func (b bench) check(ctx context.Context) error {
 	if err := json.Unmarshal(out.Bytes(), &r); err != nil {
 		return err
 	}
-	if t := b.Check(&r); t.Right != len(b.Broken) || len(t.Wrong) > 0 || !r.Complete || r.Scanned.Pods != b.pods {
+	return b.hold(&r)
+}
+
+// hold fails unless a report has exactly the broken pods.
+func (b bench) hold(r *report.Report) error {
+	if t := b.Check(r); t.Right != len(b.Broken) || len(t.Wrong) > 0 || !r.Complete || r.Scanned.Pods != b.pods {
 		return fmt.Errorf("%d pods, %s: of %d broken, %d are right and %d vague; wrong: %q; gaps: %v", b.pods, b.day, len(b.Broken), t.Right, t.Vague, t.Wrong, r.Gaps)
 	}
 	return nil

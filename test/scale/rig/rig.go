@@ -66,6 +66,12 @@ func Start(ctx context.Context, parent string, pods int, day Day) (*Cluster, err
 // Stop ends the servers and deletes their data.
 func (c *Cluster) Stop() error { return bigcluster(context.Background(), "down", c.dir) }
 
+// StopAPI kills the API server, and leaves its data.
+func (c *Cluster) StopAPI(ctx context.Context) error { return bigcluster(ctx, "stop", c.dir) }
+
+// StartAPI starts it again, and waits until it is ready.
+func (c *Cluster) StartAPI(ctx context.Context) error { return bigcluster(ctx, "start", c.dir) }
+
 // Kubeconfig is the path of a kubeconfig whose default user may only read.
 func (c *Cluster) Kubeconfig() string { return filepath.Join(c.dir, "kubeconfig") }
 

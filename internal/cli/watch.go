@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/render"
+	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/internal/watch"
+)
+
+type watchFlags struct {
+	diagnoseFlags
+	output                     string
+	listen, saveDir, saveLimit string
+}
+
+func (a *app) watchCommand() *cobra.Command {
+	var f watchFlags
+	cmd := &cobra.Command{
+		Use:   "watch",
+		Short: "Print each incident as it opens, changes cause and clears",
+		Long: `Follow a namespace or the cluster, and print each incident as it opens, changes
+cause and clears. It runs until it is interrupted, and only reads.`,
+		Example: `  kubectl podcause watch -A
+  kubectl podcause watch -n shop -l app=api -o json  # one JSON object a line
+  kubectl podcause watch -A --listen 127.0.0.1:8080  # metrics, and the report
+  kubectl podcause watch -A --save-dir incidents     # keep the evidence, for -f`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("watch takes no names such as %q; narrow it with -n and -l", args[0])
+			}
+			return a.watch(cmd, f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "watch every namespace")
+	flags.StringVarP(&f.selector, "selector", "l", "", "only pods whose `LABELS` match, as in app=web")
+	flags.StringVarP(&f.output, "output", "o", string(formatText), "the `FORMAT`: text, or json for one object a line")
+	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz, /readyz and the report at `HOST:PORT`, to anyone who can reach it")
+	flags.StringVar(&f.saveDir, "save-dir", "", "keep each incident's redacted evidence in `DIR`")
+	flags.StringVar(&f.saveLimit, "save-limit", "100Mi", "remove the oldest snapshots past this `SIZE`")
+	flags.DurationVar(&f.timeout, "timeout", time.Minute, "the `TIME` that each diagnosis may take; 0 is no limit")
+	completeFlag(cmd, "output", cobra.FixedCompletions([]string{string(formatText), string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "save-dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	return cmd
+}
+
+func (a *app) watch(cmd *cobra.Command, f watchFlags) error {
+	req, err := f.request(cmd, *a.kube.Namespace, nil)
+	if err != nil {
+		return err
+	}
+	o := watch.Options{Timeout: f.timeout, Notice: func(line string) { fmt.Fprintln(a.err, render.Plain(line)) }}
+	if o.Tell, err = a.changePrinter(f.output); err != nil {
+		return err
+	}
+	if o.Archive, err = f.archive(cmd); err != nil {
+		return err
+	}
+	from, err := a.connect(deepFlags{})
+	if err != nil {
+		return err
+	}
+	if o.Scope, err = from.resolve(cmd.Context(), req); err != nil {
+		return err
+	}
+	from.live.UseCacheForNames()
+	o.Informer = from.live
+	o.Source = func(ctx context.Context) (evidence.Source, error) {
+		source := from.live.Afresh()
+		return source, source.Connect(ctx)
+	}
+	watcher := watch.New(o)
+
+	ctx, stop := context.WithCancelCause(cmd.Context())
+	defer stop(nil)
+	if cmd.Flags().Changed("listen") {
+		listener, err := listen(f.listen)
+		if err != nil {
+			return err
+		}
+		server := &http.Server{Handler: watch.Handler(watcher.Report), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+		defer server.Close()
+		go func() { stop(server.Serve(listener)) }()
+		o.Notice("listening on http://" + listener.Addr().String())
+	}
+	if err := watcher.Run(ctx); cmd.Context().Err() == nil {
+		return err
+	}
+	a.exit = exitInterrupted
+	return nil
+}
+
+func (a *app) changePrinter(output string) (func(report.Change) error, error) {
+	switch format(output) {
+	case formatText:
+		return func(c report.Change) error {
+			return a.print(func(w io.Writer, o render.Options) error { return render.ChangeText(w, c, o) })
+		}, nil
+	case formatJSON, "jsonl":
+		return func(c report.Change) error { return render.ChangeJSON(a.out, c) }, nil
+	}
+	return nil, fmt.Errorf("watch cannot print -o %q; use text or json, or --listen for the page", output)
+}
+
+// archive returns nil when nothing is to be saved.
+func (f watchFlags) archive(cmd *cobra.Command) (*watch.Archive, error) {
+	limit, err := resource.ParseQuantity(f.saveLimit)
+	switch {
+	case err != nil || limit.Value() < 1<<10:
+		return nil, fmt.Errorf("--save-limit %q is not a size of 1Ki or more, such as 100Mi or 2G", f.saveLimit)
+	case f.saveDir != "":
+	case cmd.Flags().Changed("save-dir"):
+		return nil, errors.New("--save-dir needs a folder's name")
+	case cmd.Flags().Changed("save-limit"):
+		return nil, errors.New("--save-limit goes with --save-dir")
+	default:
+		return nil, nil
+	}
+	archive, err := watch.OpenArchive(f.saveDir, limit.Value())
+	return archive, saveError(f.saveDir, err)
+}
+
+func listen(address string) (net.Listener, error) {
+	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+		return nil, fmt.Errorf("--listen %q is not HOST:PORT, as in 127.0.0.1:8080, or :8080 for every address", address)
+	}
+	listener, err := net.Listen("tcp", address)
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s: %w", address, op.Err)
+	}
+	return listener, err
+}

@@ -1,0 +1,92 @@
+package watch
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// Archive is a folder of snapshots, of a bounded size. It touches no file that it did not name.
+type Archive struct {
+	dir   string
+	limit int64
+}
+
+// Names sort by age.
+var archived = regexp.MustCompile(`^podcause-\d{8}T\d{6}Z-[a-z0-9-]+-[0-9a-f]{8}\.json\.gz$`)
+
+// OpenArchive makes the folder if need be, and checks that it can be written.
+func OpenArchive(dir string, limit int64) (*Archive, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	draft, err := os.CreateTemp(dir, ".podcause-*")
+	if err != nil {
+		return nil, err
+	}
+	return &Archive{dir: dir, limit: limit}, cmp.Or(draft.Close(), os.Remove(draft.Name()))
+}
+
+// keep stores the evidence for a change, and returns the file's path.
+func (a *Archive) keep(change report.Change, snapshot *evidence.Snapshot) (string, error) {
+	in := change.Incident
+	path := filepath.Join(a.dir, fmt.Sprintf("podcause-%s-%s-%s.json.gz", change.Time.Format("20060102T150405Z"), in.Cause, in.ID))
+	var data bytes.Buffer
+	zipped := gzip.NewWriter(&data)
+	err := cmp.Or(snapshot.Save(zipped), zipped.Close())
+	if err == nil {
+		err = a.makeRoom(int64(data.Len()))
+	}
+	if err == nil {
+		err = a.write(path, data.Bytes())
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot keep the snapshot of %s: %w", in.ID, err)
+	}
+	return path, nil
+}
+
+// makeRoom removes the oldest snapshots until one more fits.
+func (a *Archive) makeRoom(size int64) error {
+	if size > a.limit {
+		return fmt.Errorf("its %d bytes are more than --save-limit", size)
+	}
+	entries, err := os.ReadDir(a.dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range slices.Backward(entries) {
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() || !archived.MatchString(entry.Name()) {
+			continue
+		}
+		if size += info.Size(); size > a.limit {
+			if err := os.Remove(filepath.Join(a.dir, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// write never leaves half a file under a snapshot's name.
+func (a *Archive) write(path string, data []byte) error {
+	draft, err := os.CreateTemp(a.dir, ".podcause-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err = cmp.Or(err, draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
