@@ -17,6 +17,7 @@ var kindCases = []struct {
 	// Settings.
 	{`DEPLOY_ENV is not set`, Clue{Kind: SettingMissing, Name: "DEPLOY_ENV"}},
 	{`missing required env FOO`, Clue{Kind: SettingMissing, Name: "FOO"}},
+	{`KeyError: 'environment variable DATABASE_URL is not set'`, Clue{Kind: SettingMissing, Name: "DATABASE_URL"}},
 	{`/entrypoint.sh: line 4: PGHOST: bitte angeben`, Clue{Kind: SettingMissing, Name: "PGHOST"}},
 	{`2026/01/02 10:00:00 required key SMTP_HOST missing value`, Clue{Kind: SettingMissing, Name: "SMTP_HOST"}},
 	{`env: required environment variable "TOKEN" is not set`, Clue{Kind: SettingMissing, Name: "TOKEN"}},

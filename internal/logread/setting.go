@@ -56,7 +56,9 @@ func settingMissing(m message) Clue {
 		if name := m.after("key not found: ", "keyerror: "); isVariable(name) && strings.Contains(name, "_") {
 			return missing(name)
 		}
-		return Clue{}
+		if !m.has("environment variable") || !saysAbsent(m) {
+			return Clue{}
+		}
 	case m.has("notpresent"), m.has("environment variable not found"):
 		return missing(findVariable(m.text, false))
 	case m.has("missing `") && m.has("environment"):
