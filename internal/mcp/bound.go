@@ -3,6 +3,7 @@ package mcp
 import (
 	"encoding/json"
 	"slices"
+	"sort"
 
 	"github.com/podcause/podcause/internal/report"
 )
@@ -38,23 +39,16 @@ func fit(found Diagnosis, maxBytes int) *Result {
 			return result
 		}
 	}
-	for {
-		switch result := d.cut(found, incidents); {
-		case result.size() <= maxBytes:
-			return result
-		case incidents > 1:
-			incidents--
-		case d.gaps > 1:
-			d.gaps--
-		case incidents > 0:
-			incidents--
-		case d.gaps > 0:
-			d.gaps--
-		default:
-			// Only counts are left, and LeastMaxBytes holds those.
-			return result
-		}
+	// The worst incident comes first, then the gaps, and then the other incidents.
+	// With none of them only counts are left, which LeastMaxBytes holds.
+	fits := func(d detail, incidents int) bool { return d.cut(found, incidents).size() <= maxBytes }
+	for d.gaps > 1 && !fits(d, min(incidents, 1)) {
+		d.gaps--
 	}
+	if !fits(d, 0) {
+		d.gaps = 0
+	}
+	return d.cut(found, sort.Search(incidents, func(n int) bool { return !fits(d, n+1) }))
 }
 
 func (r *Result) size() int {

@@ -17,9 +17,10 @@ import (
 const (
 	// DefaultTimeout ends a call before the minute after which many clients give up on it.
 	DefaultTimeout = 50 * time.Second
-	// DefaultMaxBytes and LeastMaxBytes are values of Options.MaxBytes.
+	// DefaultMaxBytes holds some thirty incidents, and leaves most of a model's context free.
 	DefaultMaxBytes = 50_000
-	LeastMaxBytes   = 10_000
+	// LeastMaxBytes holds a result that has nothing but its counts.
+	LeastMaxBytes = 10_000
 
 	maxTextBytes = 4 << 20
 	// mostAtOnce keeps an eager client from flooding a cluster that is already in trouble.

@@ -34,20 +34,24 @@ func (r *Result) text() string {
 	for i, in := range r.Incidents[:min(len(r.Incidents), mostInText)] {
 		fmt.Fprintf(&b, "%d. %s (%s, %s), %d affected\n", i+1, in.Cause, in.Severity, in.Confidence, in.AffectedTotal)
 		quote("%s %s: %s", in.Culprit.Kind, strings.TrimPrefix(in.Culprit.Namespace+"/"+in.Culprit.Name, "/"), in.Summary)
-		if len(in.Fix) > 0 {
+		switch {
+		case len(in.Fix) == 0:
+		case in.Fix[0].Command == "":
 			quote("Fix: %s", in.Fix[0].Text)
+		default:
+			quote("Fix: %s [command]", in.Fix[0].Text)
 		}
 	}
 	for _, gap := range r.Gaps[:min(len(r.Gaps), mostGapsInText)] {
 		quote("Not seen: %s (%s)", gap.What, gap.Why)
 	}
 	if r.Omitted != nil {
-		fmt.Fprintf(&b, "Left out of the structured result: %s. %s\n", o.Counts.text(), o.Advice)
+		fmt.Fprintf(&b, "Left out of the structured result: %s. %s\n", o.summary(), o.Advice)
 	}
 	return b.String()
 }
 
-func (c Counts) text() string {
+func (c Counts) summary() string {
 	var parts []string
 	for _, part := range []struct {
 		what string

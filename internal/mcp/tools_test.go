@@ -112,7 +112,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		{"diagnose_text", nil, `missing properties: ["text"]`},
 		{"diagnose_text", arguments{"text": ""}, "the text: "},
 		{"diagnose_text", arguments{"text": file}, "the text: no pod"},
-		{"diagnose_text", arguments{"text": strings.Repeat("\x01", 4<<20+1)}, "longer than 4 MiB"},
+		{"diagnose_text", arguments{"text": strings.Repeat("x", 4<<20+1)}, "longer than 4 MiB"},
 		{"diagnose_text", arguments{"text": crashingPod, "now": "noon"}, "is not a time"},
 		{"diagnose_text", arguments{"text": crashingPod, "targets": []string{"api-1"}}, "api-0"},
 		{"explain_cause", arguments{"cause": "oom-kiled"}, `did you mean "oom-killed"`},
