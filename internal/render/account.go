@@ -80,6 +80,8 @@ func clipped(text string) string {
 	return strings.ToValidUTF8(text[:longestText/2]+" … "+text[len(text)-longestText/2:], "")
 }
 
+func logName(log *report.Excerpt) string { return strings.TrimPrefix(log.Source, "log ") }
+
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
 // uncoloured drops a log's colours. Any other escape code stays, to be written

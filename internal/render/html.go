@@ -52,6 +52,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"text":        clipped,
 		"whole":       Plain,
 		"uncoloured":  uncoloured,
+		"logName":     logName,
 		"pastable":    pastable,
 		"notPastable": func() string { return notPastable },
 		"name":        nameOf,

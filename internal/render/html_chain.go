@@ -7,8 +7,12 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-// mostLinks is the number of boxes that a chain draws beside its culprit.
-const mostLinks = 12
+const (
+	// mostLinks is the number of boxes that a chain draws beside its culprit.
+	mostLinks = 12
+	// mostAcross is the number of boxes that fit side by side.
+	mostAcross = 5
+)
 
 // chain is a picture of who is whose victim: a tree with the culprit at its root.
 type chain struct {
@@ -16,6 +20,12 @@ type chain struct {
 	// LeftOut counts the affected entries that are in no box.
 	LeftOut int
 }
+
+// Depth is the number of boxes on the longest way from a victim to the culprit.
+func (c *chain) Depth() int { return c.Culprit.depth() }
+
+// Across reports whether the chain can be drawn from left to right.
+func (c *chain) Across() bool { return c.Depth() <= mostAcross }
 
 // link is a box in a chain: the culprit, or a workload's objects that suffer alike.
 type link struct {
@@ -27,6 +37,14 @@ type link struct {
 
 	first, owner report.Ref
 	members      map[report.Ref]bool
+}
+
+func (l *link) depth() int {
+	below := 0
+	for _, victim := range l.Victims {
+		below = max(below, victim.depth())
+	}
+	return below + 1
 }
 
 // Name is the one object in the box, or else their number and their owner.

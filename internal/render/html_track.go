@@ -11,6 +11,8 @@ import (
 type track struct {
 	Caption string
 	Stops   []stop
+	// Caveat says what the picture must not be taken to mean.
+	Caveat string
 }
 
 // stop is one place on a track.
@@ -40,7 +42,7 @@ var (
 		report.Starting:   "containers are made",
 		report.Running:    "containers run",
 		report.Grace:      "preStop, then SIGTERM",
-		report.Kill:       "SIGKILL",
+		report.Kill:       "SIGKILL, if needed",
 		report.Network:    "sandbox is torn down",
 		report.Volumes:    "volumes unmount",
 		report.Finalizers: "controllers let go",
@@ -69,6 +71,9 @@ func tracksOf(r *report.Report, in *report.Incident) (tracks []track) {
 
 func stageTrack(caption string, stages []report.Stage, at report.Stage, note string) track {
 	t, reached := track{Caption: caption}, slices.Index(stages, at)
+	if at == report.Finalizers {
+		t.Caveat = "A force delete skips to the last stage, so this does not show that the earlier ones finished."
+	}
 	for i, stage := range stages {
 		s := stop{Look: ahead, Name: string(stage), About: stageWork[stage]}
 		if i < reached {
@@ -86,17 +91,22 @@ func restartTrack(r *report.Report, a *report.Affected) track {
 	restarts := a.Restarts
 	t := track{Caption: "Runs of " + containerOf(a) + ": " + phrase.Count(restarts.Count, "restart")}
 	if int(restarts.Count) > len(restarts.Runs) {
-		t.Stops = append(t.Stops, stop{Look: unrecorded, Name: "earlier runs", About: "the API keeps no record"})
+		t.Stops = append(t.Stops, stop{Look: unrecorded, Name: "earlier runs", About: "not on record"})
 	}
 	for _, run := range restarts.Runs {
-		s := stop{Look: ended, Name: describeRun(run), About: "ended " + endedAgo(r, run)}
+		s := stop{Look: ended, Name: describeRun(run), About: "ended"}
+		if !run.FinishedAt.IsZero() {
+			s.About += " " + endedAgo(r, run)
+		}
 		if run.Reason != "" {
 			s.About += " (" + run.Reason + ")"
 		}
 		t.Stops = append(t.Stops, s)
 	}
+	now := stop{Look: ahead, Name: "now"}
 	if restarts.Waiting != "" {
-		return track{t.Caption, append(t.Stops, stop{Look: current, Name: "now", Note: "waiting (" + restarts.Waiting + ")"})}
+		now.Look, now.Note = current, "waiting ("+restarts.Waiting+")"
 	}
-	return track{t.Caption, append(t.Stops, stop{Look: ahead, Name: "now"})}
+	t.Stops = append(t.Stops, now)
+	return t
 }

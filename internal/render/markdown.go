@@ -133,7 +133,7 @@ func (m *markdown) excerpt(log *report.Excerpt) {
 		}
 		lines[i] = mark + clipped(uncoloured(line))
 	}
-	m.block("**Log** " + quoted(strings.TrimPrefix(log.Source, "log ")))
+	m.block("**Log** " + quoted(logName(log)))
 	m.block(fenced("", "text", lines...))
 }
 

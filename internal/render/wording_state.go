@@ -98,9 +98,6 @@ func restartStanding(a *report.Affected) []fact {
 }
 
 func endedAgo(r *report.Report, run report.Run) string {
-	if run.FinishedAt.IsZero() {
-		return "at an unknown time"
-	}
 	return phrase.Duration(r.ObservedAt.Sub(run.FinishedAt)) + " ago"
 }
 

@@ -126,7 +126,7 @@ func TestColoursAndWidths(t *testing.T) {
 	b := newTab(t)
 	b.open(podcause(t, "demo", "-o", "html"))
 	brightness := func(property string) int {
-		return eval[int](b, fmt.Sprintf(`Number(getComputedStyle(document.querySelector(".incident")).%s.match(/\d+/)[0])`, property))
+		return eval[int](b, fmt.Sprintf(`Number(getComputedStyle(document.body).%s.match(/\d+/)[0])`, property))
 	}
 	for _, look := range []struct {
 		name, media, scheme string

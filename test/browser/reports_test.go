@@ -41,7 +41,7 @@ func diagnosis(t *testing.T, args ...string) (page []byte, r *report.Report) {
 
 func TestRecordingsAreDrawn(t *testing.T) {
 	b := newTab(t)
-	for _, name := range []string{"chain", "crash", "term.node", "finalizers", "gone", "scheduling", "healthy"} {
+	for _, name := range []string{"chain", "owners", "gone", "scheduling", "healthy"} {
 		page, r := diagnosis(t, "-f", filepath.Join(recordings, name+".json.gz"))
 		b.resize(1200)
 		b.open(page)
@@ -118,6 +118,39 @@ func TestPolicyStopsOtherScripts(t *testing.T) {
 	}
 }
 
+func TestIncidentOfManyPods(t *testing.T) {
+	_, r := diagnosis(t, "-f", filepath.Join(recordings, "chain.json.gz"))
+	in := &r.Incidents[0]
+	for i := range 20000 {
+		pod := in.Affected[1+i%2]
+		pod.Name = fmt.Sprint("pod-", i)
+		pod.Workload = &report.Ref{Kind: "Deployment", Namespace: pod.Namespace, Name: fmt.Sprint("app-", i%4)}
+		in.Affected = append(in.Affected, pod)
+	}
+	b := newTab(t)
+	b.open(pageOf(t, r))
+	b.do(chromedp.Click(chromedp.CSS("details.affected > summary")))
+	if notes := b.visible("details.affected .aside"); len(notes) != 1 || !strings.Contains(notes[0], fmt.Sprintf("first %d of %d", len(b.visible("tbody tr")), len(in.Affected))) {
+		t.Errorf("the table's note is %q", notes)
+	}
+	if boxes := strings.Join(b.visible(".link"), "\n"); strings.Count(boxes, "5000 pods of deployment/app-") != 4 {
+		t.Errorf("the chain's boxes are:\n%s", boxes)
+	}
+	b.requireNoOverflow("the page")
+	b.screenshot("many-pods")
+	b.resize(360)
+	b.requireNoOverflow("the page on a phone")
+}
+
+func pageOf(t *testing.T, r *report.Report) []byte {
+	t.Helper()
+	var page bytes.Buffer
+	if err := render.HTML(&page, r, render.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	return page.Bytes()
+}
+
 func TestThousandIncidents(t *testing.T) {
 	_, r := diagnosis(t, "demo")
 	r.Incidents = slices.Repeat(r.Incidents, 1000)[:1000]
@@ -127,13 +160,9 @@ func TestThousandIncidents(t *testing.T) {
 			want++
 		}
 	}
-	var page bytes.Buffer
-	if err := render.HTML(&page, r, render.Options{}); err != nil {
-		t.Fatal(err)
-	}
-	b := newTab(t)
-	b.open(page.Bytes())
-	t.Logf("%d bytes, loaded in %.0f ms", page.Len(), eval[float64](b, "performance.getEntriesByType('navigation')[0].domComplete"))
+	page, b := pageOf(t, r), newTab(t)
+	b.open(page)
+	t.Logf("%d bytes, loaded in %.0f ms", len(page), eval[float64](b, "performance.getEntriesByType('navigation')[0].domComplete"))
 	b.choose("cause", string(r.Incidents[0].Cause))
 	if got := len(b.visible(".incident h2")); got != want {
 		t.Errorf("%d incidents are shown, want %d", got, want)

@@ -47,6 +47,8 @@ func runWithChromium(m *testing.M) error {
 	for _, name := range []string{"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
 		options = append(options, chromedp.Flag(name, true))
 	}
+	// A screenshot of a whole page is cut short by a scroll bar's width.
+	options = append(options, chromedp.Flag("hide-scrollbars", true))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	defer stop()
 	chromium, stop = chromedp.NewContext(allocator)
@@ -174,6 +176,12 @@ func (b *tab) requireNoOverflow(what string) {
 	b.Helper()
 	if extra := eval[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); extra > 0 {
 		b.Errorf("%s is %d pixels wider than the window", what, extra)
+	}
+	if cut := eval[[]string](b, `[...document.querySelectorAll(".link")].filter(e => {
+		const box = e.getBoundingClientRect(), frame = e.closest("figure").getBoundingClientRect();
+		return box.left < frame.left || box.right > frame.right;
+	}).map(e => e.textContent)`); len(cut) > 0 {
+		b.Errorf("%s: these lie outside their picture: %q", what, cut)
 	}
 }
 

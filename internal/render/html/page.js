@@ -81,11 +81,13 @@ function startFilters(form) {
     namespace.value = cause.value = "";
     apply();
   });
-  let open = true;
-  byId("fold").addEventListener("click", () => {
+  const fold = byId("fold");
+  let open = cards.every((card) => card.open);
+  fold.textContent = open ? "Collapse all" : "Expand all";
+  fold.addEventListener("click", () => {
     open = !open;
     for (const card of cards) card.open = open;
-    byId("fold").textContent = open ? "Collapse all" : "Expand all";
+    fold.textContent = open ? "Collapse all" : "Expand all";
   });
   form.hidden = false;
   apply();
