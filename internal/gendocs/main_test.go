@@ -8,16 +8,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestCausesPageIsCurrent(t *testing.T) {
-	want, err := generate()
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	files, err := generate()
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(strings.ReplaceAll(string(got), "\r\n", "\n"), string(want)); diff != "" {
-		t.Errorf("docs/causes.md is stale; run `make docs`:\n%s", diff)
+	for path, want := range files {
+		got, err := os.ReadFile(root + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(strings.ReplaceAll(string(got), "\r\n", "\n"), want); diff != "" {
+			t.Errorf("%s is stale; run `make docs`:\n%s", path, diff)
+		}
 	}
 }

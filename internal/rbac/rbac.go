@@ -103,14 +103,14 @@ func Release(o Options) Role {
 var watched = []evidence.Type{
 	evidence.Pods.Type, evidence.Nodes.Type, evidence.Namespaces.Type, evidence.Claims.Type,
 	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Jobs.Type,
-	evidence.ReplicationControllers.Type, evidence.Budgets.Type,
+	evidence.ReplicationControllers.Type, evidence.Budgets.Type, evidence.Events.Type,
 }
 
 func reads(o Options) []Grant {
 	isWatched := func(t evidence.Type) bool { return slices.Contains(watched, t) }
 	isLookedUp := func(t evidence.Type) bool { return !isWatched(t) && t != evidence.Secrets.Type }
 	grants := []Grant{
-		{"What can be broken. Only `podcause watch` uses the verb watch.", rulesFor(isWatched, "get", "list", "watch")},
+		{"What can be broken, and its Events. Only `podcause watch` uses the verb watch.", rulesFor(isWatched, "get", "list", "watch")},
 		{"What a broken pod leads to.", append(rulesFor(isLookedUp, "get", "list"), core("pods/log", "get"))},
 	}
 	if o.Secrets {

@@ -41,7 +41,7 @@ func TestReadCoversWhatRulesRead(t *testing.T) {
 			want.Insert("get "+name, "list "+name)
 		}
 	}
-	for name := range strings.FieldsSeq(`pods nodes namespaces persistentvolumeclaims replicationcontrollers
+	for name := range strings.FieldsSeq(`pods events nodes namespaces persistentvolumeclaims replicationcontrollers
 		replicasets.apps statefulsets.apps daemonsets.apps jobs.batch poddisruptionbudgets.policy`) {
 		want.Insert("watch " + name)
 	}
