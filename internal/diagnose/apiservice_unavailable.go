@@ -54,7 +54,7 @@ var apiserviceUnavailable = &Cause{
 			if services.Present() && !slices.ContainsFunc(services.Value, func(api *registrationv1.APIService) bool { return api.Name == name }) {
 				return
 			}
-			f := Finding{Confidence: report.Likely, Culprit: refTo(evidence.APIServices.Type, "", name), Summary: fmt.Sprintf("APIService %s does not answer, so it cannot go", name)}
+			f := Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", name), Summary: fmt.Sprintf("APIService %s does not answer, so it cannot go", name)}
 			f.prove(p.here("status", "%s", complaint))
 			f.advise(p.kubectl("See what is wrong with it:", "", "describe", argument(f.Culprit)))
 			p.Report(f)
@@ -72,7 +72,7 @@ func trueCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType) str
 }
 
 func (p *Pass) blameAPI(api *registrationv1.APIService, state registrationv1.APIServiceCondition, complainedOf bool) {
-	f := Finding{Confidence: report.Likely, Culprit: refTo(evidence.APIServices.Type, "", api.Name), Summary: fmt.Sprintf("APIService %s is down, so it cannot go", api.Name)}
+	f := Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", api.Name), Summary: fmt.Sprintf("APIService %s is down, so it cannot go", api.Name)}
 	if complainedOf {
 		f.Confidence = report.Confirmed
 	}

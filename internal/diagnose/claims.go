@@ -57,7 +57,7 @@ func (p *Pass) explainClaims(f *Finding) {
 		default:
 			continue
 		}
-		f.Culprit = refTo(evidence.Claims.Type, p.pod.Namespace, name)
+		f.Culprit = evidence.Claims.Ref(p.pod.Namespace, name)
 		return
 	}
 }

@@ -62,7 +62,7 @@ func (p *Pass) blameFile(f *Finding, c config, clue *logread.Clue) {
 	case n > 0:
 		f.prove(seen(c.source(p.pod.Namespace), "line %d of key %s is at fault", n, c.key))
 	}
-	f.Culprit = refTo(c.kind, p.pod.Namespace, c.name)
+	f.Culprit = c.kind.Ref(p.pod.Namespace, c.name)
 	f.advise(p.kubectl(fmt.Sprintf("Correct %s:", c.key), p.pod.Namespace, "edit", argument(f.Culprit)))
 }
 

@@ -120,7 +120,7 @@ func (p *Pass) reportMissing(c config, f Finding) bool {
 		p.corroborate(&f)
 	}
 	if c.key == "" || keys.Absent() {
-		f.Summary, f.Culprit = fmt.Sprintf("%s does not exist", c), refTo(c.kind, namespace, c.name)
+		f.Summary, f.Culprit = fmt.Sprintf("%s does not exist", c), c.kind.Ref(namespace, c.name)
 		if meant, ok := p.nearestName(c.kind, namespace, c.name); ok {
 			f.prove(seen(c.source(namespace), "there is one named %s", meant))
 			f.advise(p.repoint(fmt.Sprintf("Create %s, or refer to %s", c, meant), config{kind: c.kind, name: c.name}, meant))

@@ -84,7 +84,7 @@ func (r *run) findController(key controllerKey) *controller {
 
 // readControllerManager goes by the Lease, since managed clusters hide the pod.
 func (r *run) readControllerManager(c *controller) {
-	c.fit, c.ref = finalizer.Named, refTo(evidence.Leases.Type, metav1.NamespaceSystem, controllerManager)
+	c.fit, c.ref = finalizer.Named, evidence.Leases.Ref(metav1.NamespaceSystem, controllerManager)
 	c.lease = r.stateOfLease(evidence.Leases.Get(r.Reader, metav1.NamespaceSystem, controllerManager).Value)
 	switch {
 	case c.lease.stale:
@@ -131,7 +131,7 @@ func (r *run) findLease(c *controller) (ref report.Ref, settled bool) {
 	leases := evidence.Leases.Select(r.Reader, "", notOfNodes)
 	for _, lease := range leases.Value {
 		if state := r.stateOfLease(lease); c.FitsLease(lease.Name) && state.renewed.After(c.lease.renewed) {
-			c.lease, ref = state, refTo(evidence.Leases.Type, lease.Namespace, lease.Name)
+			c.lease, ref = state, evidence.Leases.Ref(lease.Namespace, lease.Name)
 		}
 	}
 	return ref, !leases.Pending()
@@ -160,7 +160,7 @@ func (r *run) findCandidates(c *controller, namespace string) (found []candidate
 		consider(kind, evidence.Selector{})
 	}
 	if program := c.Program(); program != "" && len(found) == 0 && allSeen {
-		consider(evidence.Pods.Type, evidence.Selector{Fields: fields.OneTermEqualSelector("metadata.name", program).String()})
+		consider(evidence.Pods.Type, evidence.Named(program))
 	}
 	away := func(c candidate) int {
 		if c.Namespace == namespace {
@@ -189,7 +189,7 @@ func leads(workload, holder string) bool {
 
 // readWorkload takes a candidate as the controller, and reads its health.
 func (r *run) readWorkload(c *controller, found candidate, node string) {
-	c.fit, c.ref, c.presence = found.fit, refTo(found.kind, found.Namespace, found.Name), unseen
+	c.fit, c.ref, c.presence = found.fit, found.kind.Ref(found.Namespace, found.Name), unseen
 	object := r.Object(found.kind, found.Namespace, found.Name)
 	if !object.Present() {
 		return

@@ -39,7 +39,7 @@ var diskFull = &Cause{
 			f.advise(step("Free space on the node, or give the data a volume."))
 		case claimOf(p.pod, m.volume) != "":
 			name := claimOf(p.pod, m.volume)
-			f.Summary, f.Culprit = fmt.Sprintf("volume %s (claim %s) is full", m.Name, name), refTo(evidence.Claims.Type, p.pod.Namespace, name)
+			f.Summary, f.Culprit = fmt.Sprintf("volume %s (claim %s) is full", m.Name, name), evidence.Claims.Ref(p.pod.Namespace, name)
 			if claim := evidence.Claims.Get(p.Reader, p.pod.Namespace, name); claim.Present() {
 				f.prove(seen("claim "+p.pod.Namespace+"/"+name, "%s has %s, mounted at %s", name, claim.Value.Status.Capacity.Storage().String(), m.MountPath))
 			}

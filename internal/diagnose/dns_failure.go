@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
@@ -63,7 +62,7 @@ func usesClusterDNS(pod *corev1.Pod) bool {
 func (p *Pass) explainNoService(f *Finding, name serviceName) {
 	f.Summary = fmt.Sprintf("there is no Service %s to resolve", p.qualified(name.namespace, name.name))
 	source := "service " + name.namespace + "/" + name.name
-	byName := evidence.Selector{Fields: fields.OneTermEqualSelector("metadata.name", name.name).String()}
+	byName := evidence.Named(name.name)
 	meant, near := p.nearestName(evidence.Services.Type, name.namespace, name.name)
 	switch elsewhere := p.Index(evidence.Services.Type, "", byName).Value; {
 	case near:
@@ -82,7 +81,7 @@ func (p *Pass) explainNoService(f *Finding, name serviceName) {
 func (p *Pass) explainDNSDown(f *Finding) bool {
 	dns := p.clusterDNS()
 	if dns.Absent() {
-		f.Culprit = refTo(evidence.Services.Type, "kube-system", "kube-dns")
+		f.Culprit = evidence.Services.Ref("kube-system", "kube-dns")
 		f.prove(seen("service kube-system", "no Service in kube-system serves port 53"))
 		f.advise(step("Install cluster DNS, such as CoreDNS."))
 		return true

@@ -36,7 +36,7 @@ var evicted = &Cause{
 			f.advise(step("Raise the sizeLimit of volume %s, or write less to it.", m[1]))
 		} else if m := nodeShortage.FindStringSubmatch(message); m != nil {
 			resource := m[1] + m[2]
-			f.Summary, f.Culprit = "evicted, as "+node+" was short of "+strings.TrimSuffix(resource, "Pressure"), refTo(evidence.Nodes.Type, "", node)
+			f.Summary, f.Culprit = "evicted, as "+node+" was short of "+strings.TrimSuffix(resource, "Pressure"), evidence.Nodes.Ref("", node)
 			f.advise(p.kubectl("Relieve the node, and have its pods request what they use:", "", "describe", "node", node))
 		} else {
 			f.Summary = "evicted, as it outgrew its ephemeral-storage limit"

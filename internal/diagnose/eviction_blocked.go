@@ -33,7 +33,7 @@ var evictionBlocked = &Cause{
 		}
 		b := budgets[0]
 		f := Finding{
-			Confidence: report.Likely, Severity: report.Warning, Culprit: refTo(evidence.Budgets.Type, b.Namespace, b.Name),
+			Confidence: report.Likely, Severity: report.Warning, Culprit: evidence.Budgets.Ref(b.Namespace, b.Name),
 			Summary: fmt.Sprintf("budget %s refuses its eviction from %s", b.Name, p.pod.Spec.NodeName),
 		}
 		source := "budget " + b.Namespace + "/" + b.Name

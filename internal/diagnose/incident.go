@@ -41,18 +41,8 @@ func (r *run) incidents() []report.Incident {
 	for b, members := range groups {
 		out = append(out, incidentOf(b, members))
 	}
-	slices.SortFunc(out, func(a, b report.Incident) int {
-		return cmp.Or(
-			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
-			cmp.Compare(len(b.Affected), len(a.Affected)),
-			compareAffected(&a.Affected[0], &b.Affected[0]),
-		)
-	})
+	slices.SortFunc(out, report.WorstFirst)
 	return out
-}
-
-func compareAffected(a, b *report.Affected) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Container, b.Container))
 }
 
 // mostAccounts is the number of distinct faults in an incident whose evidence is shown.
@@ -105,5 +95,5 @@ func leadFirst(a, b *verdict) int {
 		}
 		return key
 	}
-	return cmp.Or(slices.Compare(key(a), key(b)), compareAffected(&a.affected, &b.affected))
+	return cmp.Or(slices.Compare(key(a), key(b)), report.CompareAffected(&a.affected, &b.affected))
 }

@@ -71,7 +71,7 @@ func (p *Pass) findVolumeHolders(f *Finding, volume string) {
 			if node := other.Spec.NodeName; node != "" && node != p.pod.Spec.NodeName && (!podstate.Terminal(other) || other.DeletionTimestamp != nil) {
 				f.Upstream = append(f.Upstream, other)
 				f.Summary = fmt.Sprintf("claim %s is still attached to %s, for pod %s", claim, node, other.Name)
-				f.Culprit = refTo(evidence.Claims.Type, p.pod.Namespace, claim)
+				f.Culprit = evidence.Claims.Ref(p.pod.Namespace, claim)
 			}
 		}
 	}

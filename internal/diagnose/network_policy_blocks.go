@@ -131,7 +131,7 @@ func (p *Pass) reportPolicy(d dialled, c *netpolicy.Connection, direction networ
 		port = fmt.Sprintf("target port %d", c.Port)
 	}
 	f := p.fromClue(fmt.Sprintf("NetworkPolicy %s blocks it from %s", p.qualified(blamed.Namespace, blamed.Name), target))
-	f.Culprit = refTo(evidence.NetworkPolicies.Type, blamed.Namespace, blamed.Name)
+	f.Culprit = evidence.NetworkPolicies.Ref(blamed.Namespace, blamed.Name)
 	if !d.guessed {
 		f.Confidence = report.Likely
 	}

@@ -86,7 +86,7 @@ func (n nodeState) lost() bool { return n.node.Absent() || n.silent() }
 // alive reports whether the kubelet is seen to be talking to the API server.
 func (n nodeState) alive() bool { return !n.lost() && (n.lease.known || n.ready != nil) }
 
-func (n nodeState) ref() report.Ref { return refTo(evidence.Nodes.Type, "", n.name) }
+func (n nodeState) ref() report.Ref { return evidence.Nodes.Ref("", n.name) }
 
 // describe is the evidence on a node's health.
 func (r *run) describeNode(n nodeState) report.Evidence {

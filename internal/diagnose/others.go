@@ -16,7 +16,7 @@ var WorkloadTypes = []evidence.Type{
 }
 
 func objectSubject(s symptom, t evidence.Type, object evidence.Object) *subject {
-	return &subject{symptom: s, kind: t, ref: refTo(t, object.GetNamespace(), object.GetName()), object: object}
+	return &subject{symptom: s, kind: t, ref: t.Ref(object.GetNamespace(), object.GetName()), object: object}
 }
 
 // scanOthers finds the trouble that no pod shows: stuck namespaces and claims, and

@@ -37,7 +37,7 @@ func ownerOf(object metav1.Object) *metav1.OwnerReference {
 
 func (r *run) readOwner(namespace string, link metav1.OwnerReference) owner {
 	t := evidence.Type{APIVersion: link.APIVersion, Kind: link.Kind}
-	o := owner{OwnerReference: link, ref: refTo(t, namespace, link.Name), object: r.Object(t, namespace, link.Name)}
+	o := owner{OwnerReference: link, ref: t.Ref(namespace, link.Name), object: r.Object(t, namespace, link.Name)}
 	if o.object.Present() {
 		o.ref.Namespace = o.object.Value.GetNamespace()
 		if uid := o.object.Value.GetUID(); uid != link.UID && uid != "" && link.UID != "" {
@@ -72,7 +72,7 @@ func (r *run) workload(pod *corev1.Pod) report.Ref {
 	// A Deployment names its ReplicaSets after itself and the template's hash.
 	if hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; top.Kind == "ReplicaSet" && top.object.Unknown() && hash != "" {
 		if name, ok := strings.CutSuffix(top.Name, "-"+hash); ok {
-			return refTo(evidence.Deployments.Type, pod.Namespace, name)
+			return evidence.Deployments.Ref(pod.Namespace, name)
 		}
 	}
 	return top.ref

@@ -90,8 +90,4 @@ func step(format string, args ...any) report.Step {
 
 func (r *run) since(t time.Time) string { return phrase.Duration(r.now.Sub(t)) }
 
-func refTo(t evidence.Type, namespace, name string) report.Ref {
-	return report.Ref{APIGroup: t.GVK().Group, Kind: t.Kind, Namespace: namespace, Name: name}
-}
-
-func podRef(pod *corev1.Pod) report.Ref { return refTo(evidence.Pods.Type, pod.Namespace, pod.Name) }
+func podRef(pod *corev1.Pod) report.Ref { return evidence.Pods.Ref(pod.Namespace, pod.Name) }

@@ -83,7 +83,7 @@ func (s site) findStoppedRuntime(uid string) (Finding, bool) {
 	found := slices.DeleteFunc(s.monitorsOf(uid), func(p *capture.Process) bool { return !stopped(p) })
 	f := Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("its runtime shim on %s is stopped, so the kill never arrives", s.node)}
 	if daemons := s.where(func(p *capture.Process) bool { return stopped(p) && slices.Contains(s.Runtime.Daemons, p.PID) }); len(daemons) > 0 {
-		f.Summary, f.Culprit = fmt.Sprintf("%s on %s is stopped", daemons[0].Name, s.node), refTo(evidence.Nodes.Type, "", s.node)
+		f.Summary, f.Culprit = fmt.Sprintf("%s on %s is stopped", daemons[0].Name, s.node), evidence.Nodes.Ref("", s.node)
 		// A node may have a second runtime, which the kubelet does not use.
 		if len(found) == 0 {
 			f.Confidence = report.Likely

@@ -40,7 +40,7 @@ func (r *run) backendOf(service *corev1.Service) backend {
 }
 
 func (b backend) ref() report.Ref {
-	return refTo(evidence.Services.Type, b.service.Namespace, b.service.Name)
+	return evidence.Services.Ref(b.service.Namespace, b.service.Name)
 }
 
 func (b backend) source() string { return "service " + b.service.Namespace + "/" + b.service.Name }
@@ -130,10 +130,10 @@ type workloadObject struct {
 func (r *run) scalableWorkloads(namespace string) []workloadObject {
 	var out []workloadObject
 	for _, w := range evidence.Deployments.All(r.Reader, namespace).Value {
-		out = append(out, workloadObject{refTo(evidence.Deployments.Type, namespace, w.Name), w})
+		out = append(out, workloadObject{evidence.Deployments.Ref(namespace, w.Name), w})
 	}
 	for _, w := range evidence.StatefulSets.All(r.Reader, namespace).Value {
-		out = append(out, workloadObject{refTo(evidence.StatefulSets.Type, namespace, w.Name), w})
+		out = append(out, workloadObject{evidence.StatefulSets.Ref(namespace, w.Name), w})
 	}
 	return out
 }

@@ -33,7 +33,7 @@ var signalDenied = &Cause{
 			return
 		}
 		node := p.pod.Spec.NodeName
-		f := Finding{Confidence: report.Likely, Culprit: refTo(evidence.Nodes.Type, "", node)}
+		f := Finding{Confidence: report.Likely, Culprit: evidence.Nodes.Ref("", node)}
 		refused := func(e *corev1.Event) bool { return e.Reason == "FailedKillPod" && signalRefused.MatchString(e.Message) }
 		if m := p.kubeletSaid(signalRefused); m != nil {
 			f.prove(p.quoteKubelet("%s", m[0]))

@@ -55,7 +55,7 @@ func (p *Pass) blameHolder(s site, holder *capture.Process, volume string, confi
 	if holder.PodUID != "" && holder.PodUID != p.uid() {
 		f.Summary = fmt.Sprintf("pod %s keeps its volume %q from unmounting", s.podOf(holder), volume)
 		if name, known := s.Pods[holder.PodUID]; known {
-			f.Culprit = refTo(evidence.Pods.Type, name.Namespace, name.Name)
+			f.Culprit = evidence.Pods.Ref(name.Namespace, name.Name)
 		}
 	}
 	if _, proof, ok := p.unmountFailure(volume); ok {
