@@ -3,6 +3,8 @@ package admission
 import (
 	"regexp"
 	"strings"
+
+	"github.com/podcause/podcause/internal/phrase"
 )
 
 // RefusalKind is the way in which admission stopped a write.
@@ -37,11 +39,9 @@ var refusals = []struct {
 	{MadeInvalid, regexp.MustCompile(`()(pod updates may not [a-z ]+|existing toleration can ?not be modified|Pod QoS is immutable)`)},
 }
 
-var escapedQuote = regexp.MustCompile(`\\+"`)
-
 // ParseRefusal recognises admission's errors, in a reply or quoted in a log line.
 func ParseRefusal(text string) (Refusal, bool) {
-	text = escapedQuote.ReplaceAllString(text, `"`)
+	text = phrase.Unescape(text)
 	for _, r := range refusals {
 		if m := r.pattern.FindStringSubmatch(text); m != nil {
 			return Refusal{Kind: r.kind, Name: m[1], Message: strings.Join(strings.Fields(m[2]), " ")}, true

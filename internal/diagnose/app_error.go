@@ -5,6 +5,7 @@ import (
 
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -29,12 +30,12 @@ var appError = &Cause{
 		var f Finding
 		switch {
 		// A program that is sent a signal has not failed, whatever it said before.
-		case signalled(e.run) && !o.fatal(), e.run.ExitCode == 0 && !o.fatal():
+		case podstate.Signalled(e.run) && !o.fatal(), e.run.ExitCode == 0 && !o.fatal():
 			return
 		case o.clue != nil:
 			f = p.fromClue("fails with " + phrase.Clip(o.clue.Text, summaryLimit))
 			// The line is of a kind whose own rule could not bear it out.
-			if o.clue.Kind != logread.Failure || signalled(e.run) {
+			if o.clue.Kind != logread.Failure || podstate.Signalled(e.run) {
 				f.Confidence = report.Possible
 			}
 		case len(o.lines) > 0:

@@ -12,12 +12,6 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-// The exit codes of a process that a signal ended.
-const (
-	exitKilled     = 128 + 9
-	exitTerminated = 128 + 15
-)
-
 // ender is what ended a container's last run. An exit code never decides it.
 type ender uint8
 
@@ -97,7 +91,7 @@ func (p *Pass) findKiller(e *ending) {
 		failure := p.containerEvent(p.container.Name, "FailedPostStartHook", "")
 		// One that exits 0 after an error of no known kind did not die of that.
 		died := ownFault && (e.run.ExitCode != 0 || p.read().clue.Kind != logread.Failure)
-		if failure != nil && (signalled(e.run) || !died && during(failure, e.run)) {
+		if failure != nil && (podstate.Signalled(e.run) || !died && during(failure, e.run)) {
 			e.by, e.event = failedHook, failure
 			return
 		}
@@ -121,10 +115,6 @@ func (p *Pass) sandboxRemade(run *corev1.ContainerStateTerminated) *corev1.Event
 		return nil
 	}
 	return e
-}
-
-func signalled(run *corev1.ContainerStateTerminated) bool {
-	return run.ExitCode == exitKilled || run.ExitCode == exitTerminated
 }
 
 // during reports whether an Event last happened in a run, or later. Both clocks count whole seconds.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
@@ -24,7 +25,7 @@ func (p *Pass) kubeletLines() []string {
 	for _, line := range slices.Backward(p.kubeletRecords(p.pod.Spec.NodeName)) {
 		// The line for a failed final delete has only the pod's name.
 		if strings.Contains(line, string(p.pod.UID)) || strings.Contains(line, `pod="`+p.pod.Namespace+"/"+p.pod.Name+`"`) && !strings.Contains(line, "podUID=") {
-			out = append(out, escapedQuotes.ReplaceAllString(line, `"`))
+			out = append(out, phrase.Unescape(line))
 		}
 	}
 	return out

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -14,7 +15,6 @@ var (
 	networkTeardown = regexp.MustCompile(`(?s)(?:failed to (?:destroy network|remove network namespace) for (?:pod )?sandbox|failed to teardown pod) \S+(?: network)?:? ?(.*)`)
 	cniPlugin       = regexp.MustCompile(`plugin type="([^"]+)"|failed to get network "([^"]+)"`)
 	logFields       = regexp.MustCompile(`" (?:pod|logger)="`)
-	escapedQuotes   = regexp.MustCompile(`\\+"`)
 )
 
 var networkTeardownFailing = &Cause{
@@ -43,7 +43,7 @@ var networkTeardownFailing = &Cause{
 		failure := p.lastEvent(p.pod, func(e *corev1.Event) bool { return e.Reason == "FailedKillPod" })
 		var detail []string
 		if failure != nil && !strings.Contains(failure.Message, "KillContainerError") {
-			detail = networkTeardown.FindStringSubmatch(escapedQuotes.ReplaceAllString(failure.Message, `"`))
+			detail = networkTeardown.FindStringSubmatch(phrase.Unescape(failure.Message))
 		}
 		source := p.here("event", "").Source
 		if failure == nil {

@@ -1,6 +1,9 @@
 package diagnose
 
-import "github.com/podcause/podcause/internal/report"
+import (
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
 
 var poststartFailed = &Cause{
 	ID: "poststart-failed",
@@ -27,7 +30,7 @@ var poststartFailed = &Cause{
 		} else {
 			f.prove(p.quoteEvent(e.event))
 			// A program that ends by itself takes its hook with it.
-			if stopped := signalled(e.run) || p.read().Stopping >= 0; !stopped || !during(e.event, e.run) {
+			if stopped := podstate.Signalled(e.run) || p.read().Stopping >= 0; !stopped || !during(e.event, e.run) {
 				f.Confidence = report.Likely
 			}
 		}

@@ -60,10 +60,10 @@ func (p *Pass) weighProbeKill(k *probeKill, run *corev1.ContainerStateTerminated
 	}
 	grace := seconds(*cmp.Or(k.TerminationGracePeriodSeconds, p.pod.Spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds))))
 	k.after = lasted
-	if run.ExitCode == exitKilled {
+	if run.ExitCode == podstate.ExitKilled {
 		k.after = max(lasted-max(grace, podstate.KillDelay), 0)
 	}
-	stopped := signalled(run) || p.read().Stopping >= 0
+	stopped := podstate.Signalled(run) || p.read().Stopping >= 0
 	onTime := timed && k.after >= least-clockSlack && k.after <= most+clockSlack
 	switch {
 	case k.killing != nil && during(k.killing, run):
@@ -71,9 +71,9 @@ func (p *Pass) weighProbeKill(k *probeKill, run *corev1.ContainerStateTerminated
 		if at := eventTime(k.killing); !at.After(run.FinishedAt.Time) && timed {
 			k.after = at.Sub(run.StartedAt.Time)
 		}
-	case k.killing != nil && (signalled(run) || !ownFault && (stopped || onTime)):
+	case k.killing != nil && (podstate.Signalled(run) || !ownFault && (stopped || onTime)):
 		k.confidence = report.Likely
-	case k.failure != nil && stopped && (onTime || during(k.failure, run)) && (signalled(run) || !ownFault):
+	case k.failure != nil && stopped && (onTime || during(k.failure, run)) && (podstate.Signalled(run) || !ownFault):
 		k.confidence = report.Likely
 	case onTime && stopped && !ownFault:
 		k.confidence = report.Possible

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -141,7 +142,7 @@ func (p *Pass) unexplainedCrash(f *Finding) {
 	}
 	f.prove(p.here("status", "%s", strings.Join(ruledOut, ", and ")))
 	switch {
-	case e.run.ExitCode == exitKilled:
+	case e.run.ExitCode == podstate.ExitKilled:
 		f.advise(onNode("A runtime can miss an OOM kill; ask the kernel.", p.pod.Spec.NodeName, "dmesg -T | grep -i -E 'oom|killed process'"))
 	case !o.log.Present():
 		f.advise(p.readLog("Read its log:"))

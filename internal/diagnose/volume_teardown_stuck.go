@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -64,7 +64,7 @@ func suspectVolumes(pod *corev1.Pod) []string {
 			local = append(local, v.Name+" (Secret)")
 		case v.EmptyDir != nil:
 			local = append(local, v.Name+" (emptyDir)")
-		case v.HostPath == nil && !strings.HasPrefix(v.Name, "kube-api-access-"):
+		case v.HostPath == nil && !podstate.TokenVolume(v):
 			local = append(local, v.Name)
 		}
 	}

@@ -76,7 +76,7 @@ func (p *Pass) killedAtDeadline() []string {
 		killed := func(c podstate.Container) bool {
 			done := c.Status.State.Terminated
 			// The final delete moves the timestamp to just after the kill.
-			return done != nil && done.ExitCode == exitKilled && done.Reason == "Error" && pod.DeletionTimestamp.Sub(done.FinishedAt.Time) < settleTime
+			return done != nil && done.ExitCode == podstate.ExitKilled && done.Reason == "Error" && pod.DeletionTimestamp.Sub(done.FinishedAt.Time) < settleTime
 		}
 		if pod.DeletionTimestamp != nil && slices.ContainsFunc(podstate.Containers(pod), killed) {
 			names = append(names, pod.Name)

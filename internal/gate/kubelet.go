@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
@@ -117,7 +116,7 @@ func (r *review) volumesByKubelet() Check {
 // says whether another pod could mount any of it too.
 func (r *review) volumes() (names []string, shared bool) {
 	for _, v := range r.pod.Spec.Volumes {
-		if v.HostPath != nil || v.Projected != nil && strings.HasPrefix(v.Name, "kube-api-access-") {
+		if v.HostPath != nil || podstate.TokenVolume(v) {
 			continue
 		}
 		names = append(names, "volume "+v.Name)
@@ -146,6 +145,6 @@ func (r *review) endedAt() time.Time {
 func (r *review) wasStopped() bool {
 	return r.pod.Spec.RestartPolicy == corev1.RestartPolicyAlways || slices.ContainsFunc(podstate.Containers(r.pod), func(c podstate.Container) bool {
 		done := c.Status.State.Terminated
-		return done != nil && done.Reason != "OOMKilled" && (done.ExitCode == 128+capture.SIGKILL || done.ExitCode == 128+capture.SIGTERM)
+		return done != nil && done.Reason != "OOMKilled" && podstate.Signalled(done)
 	})
 }

@@ -1,8 +1,9 @@
-// Package phrase turns numbers, durations and lists into short English.
+// Package phrase turns numbers, durations, lists and quoted messages into short English.
 package phrase
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -37,3 +38,8 @@ func Clip(text string, limit int) string {
 	}
 	return string(runes[:limit-1]) + "…"
 }
+
+var escapedQuote = regexp.MustCompile(`\\+"`)
+
+// Unescape restores the quotes of a message that has been quoted in others, however deeply.
+func Unescape(text string) string { return escapedQuote.ReplaceAllString(text, `"`) }

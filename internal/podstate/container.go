@@ -109,3 +109,12 @@ func loopEnds(s *corev1.ContainerStatus) time.Time {
 func restartsOften(s *corev1.ContainerStatus, now time.Time) bool {
 	return s.RestartCount >= 2 && !now.After(loopEnds(s))
 }
+
+// ExitKilled is the exit code of a process that SIGKILL ended.
+const ExitKilled = 128 + 9
+
+// Signalled reports whether a run's exit code is that of SIGKILL or SIGTERM, with which a kubelet stops a container.
+func Signalled(run *corev1.ContainerStateTerminated) bool {
+	const exitTerminated = 128 + 15
+	return run.ExitCode == ExitKilled || run.ExitCode == exitTerminated
+}

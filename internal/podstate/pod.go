@@ -5,6 +5,7 @@ package podstate
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -108,4 +109,9 @@ func HasStopped(pod *corev1.Pod) bool {
 // NodeUID is the UID that a pod has on its node. A static pod's differs from its mirror's.
 func NodeUID(pod *corev1.Pod) string {
 	return cmp.Or(pod.Annotations[corev1.MirrorPodAnnotationKey], string(pod.UID))
+}
+
+// TokenVolume reports whether a volume is the service account's token, which admission adds to nearly every pod.
+func TokenVolume(v corev1.Volume) bool {
+	return v.Projected != nil && strings.HasPrefix(v.Name, "kube-api-access-")
 }
