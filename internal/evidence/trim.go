@@ -1,13 +1,12 @@
 package evidence
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podcause/podcause/internal/finalizer"
 	"github.com/podcause/podcause/internal/redact"
 )
 
@@ -87,23 +86,7 @@ func cutConfig(value string) string {
 func finalizerOwners(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
 	var kept []metav1.ManagedFieldsEntry
 	for _, e := range entries {
-		if e.FieldsV1 == nil {
-			continue
-		}
-		raw, err := e.FieldsV1.MarshalJSON()
-		if err != nil || !bytes.Contains(raw, []byte(`"f:finalizers"`)) {
-			continue
-		}
-		var fields struct {
-			Metadata struct {
-				Finalizers map[string]struct{} `json:"f:finalizers"`
-			} `json:"f:metadata"`
-		}
-		if json.Unmarshal(raw, &fields) != nil || fields.Metadata.Finalizers == nil {
-			continue
-		}
-		e.FieldsV1 = &metav1.FieldsV1{}
-		if raw, err = json.Marshal(fields); err == nil && e.FieldsV1.UnmarshalJSON(raw) == nil {
+		if e.FieldsV1 = finalizer.Fields(e.FieldsV1); e.FieldsV1 != nil {
 			kept = append(kept, e)
 		}
 	}

@@ -3,13 +3,11 @@ package finalizer
 
 import (
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -74,26 +72,4 @@ func Lookup(name string) (Known, bool) {
 		}
 	}
 	return Known{}, false
-}
-
-// Manager returns the field manager that added a finalizer to an object, or "".
-func Manager(object metav1.Object, name string) string {
-	quoted, err := json.Marshal(name)
-	if err != nil {
-		return ""
-	}
-	for _, managed := range object.GetManagedFields() {
-		var fields struct {
-			Metadata struct {
-				Finalizers map[string]json.RawMessage `json:"f:finalizers"`
-			} `json:"f:metadata"`
-		}
-		if managed.FieldsV1 == nil || json.Unmarshal(managed.FieldsV1.GetRawBytes(), &fields) != nil {
-			continue
-		}
-		if _, owns := fields.Metadata.Finalizers["v:"+string(quoted)]; owns {
-			return managed.Manager
-		}
-	}
-	return ""
 }

@@ -5,11 +5,11 @@ import (
 	"mime"
 	"net/http"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/finalizer"
 )
 
 const (
@@ -86,27 +86,7 @@ func tidy(object evidence.Object, t evidence.Type) evidence.Object {
 	object.GetObjectKind().SetGroupVersionKind(t.GVK())
 	entries := object.GetManagedFields()
 	for i := range entries {
-		entries[i].FieldsV1 = finalizerFields(entries[i].FieldsV1)
+		entries[i].FieldsV1 = finalizer.Fields(entries[i].FieldsV1)
 	}
 	return object
-}
-
-func finalizerFields(set *metav1.FieldsV1) *metav1.FieldsV1 {
-	if set == nil {
-		return nil
-	}
-	var kept struct {
-		Metadata struct {
-			Finalizers map[string]struct{} `json:"f:finalizers"`
-		} `json:"f:metadata"`
-	}
-	data := set.GetRawBytes()
-	if !bytes.Contains(data, []byte(`"f:finalizers"`)) || json.Unmarshal(data, &kept) != nil || kept.Metadata.Finalizers == nil {
-		return nil
-	}
-	data, err := json.Marshal(kept)
-	if err != nil {
-		return set
-	}
-	return metav1.NewFieldsV1(string(data))
 }
