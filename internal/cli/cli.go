@@ -46,7 +46,7 @@ type app struct {
 
 // Main runs a command line, program name first, and returns its exit code.
 func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	// client-go logs the errors that it also returns.
+	// client-go logs the errors that it also returns, and would write over the report.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -15,9 +15,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	// The auth providers that a kubeconfig may name, as in kubectl.
-	_ "k8s.io/client-go/plugin/pkg/client/auth"
-
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/nearest"
 	"github.com/podcause/podcause/internal/source/cluster"

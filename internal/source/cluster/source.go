@@ -6,7 +6,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"sync"
@@ -16,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name the OIDC provider.
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 
 	"github.com/podcause/podcause/internal/evidence"
 )
@@ -57,12 +55,8 @@ type Source struct {
 
 var _ evidence.Source = (*Source)(nil)
 
-// client-go logs through a process-wide logger, which would write over the report.
-var silenceClientGo = sync.OnceFunc(func() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) })
-
 // New returns a source for the server that config names. It makes no request.
 func New(config *rest.Config, opts Options) (*Source, error) {
-	silenceClientGo()
 	config = rest.CopyConfig(config)
 	if opts.UserAgent != "" {
 		config.UserAgent = opts.UserAgent
