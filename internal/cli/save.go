@@ -10,29 +10,23 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/podcause/podcause/internal/atomicfile"
 	"github.com/podcause/podcause/internal/evidence"
 )
 
 // checkSavable finds a bad path before the run, when the evidence costs nothing to lose.
 func checkSavable(path string) error {
-	draft, _, err := createDraft(path)
+	target, err := saveTarget(path)
 	if err == nil {
-		err = cmp.Or(draft.Close(), os.Remove(draft.Name()))
+		err = atomicfile.Probe(filepath.Dir(target))
 	}
 	return saveError(path, err)
 }
 
-// save replaces path in one step, so that it never holds half a snapshot.
 func save(path string, snapshot *evidence.Snapshot) error {
-	draft, target, err := createDraft(path)
-	if err != nil {
-		return saveError(path, err)
-	}
-	if err = cmp.Or(encode(draft, path, snapshot), draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), target)
-	}
-	if err != nil {
-		os.Remove(draft.Name())
+	target, err := saveTarget(path)
+	if err == nil {
+		err = atomicfile.Replace(target, func(w io.Writer) error { return encode(w, path, snapshot) })
 	}
 	return saveError(path, err)
 }
@@ -45,23 +39,19 @@ func encode(w io.Writer, path string, snapshot *evidence.Snapshot) error {
 	return cmp.Or(snapshot.Save(zipped), zipped.Close())
 }
 
-// createDraft makes a file of mode 0600 beside the one that path leads to.
-func createDraft(path string) (draft *os.File, target string, err error) {
-	target = path
+// saveTarget is the file that path leads to.
+func saveTarget(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil {
 		switch {
 		case info.IsDir():
-			return nil, "", errors.New("it is a directory")
+			return "", errors.New("it is a directory")
 		case !info.Mode().IsRegular():
 			// A rename would replace the device or the pipe itself.
-			return nil, "", errors.New("it is not a regular file")
+			return "", errors.New("it is not a regular file")
 		}
-		if target, err = filepath.EvalSymlinks(path); err != nil {
-			return nil, "", err
-		}
+		return filepath.EvalSymlinks(path)
 	}
-	draft, err = os.CreateTemp(filepath.Dir(target), ".podcause-*")
-	return draft, target, err
+	return path, nil
 }
 
 func saveError(path string, err error) error {

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/podcause/podcause/internal/atomicfile"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -93,13 +94,7 @@ func store(dir, pattern string, data []byte) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(dir, pattern)
-	if err != nil {
-		return "", err
-	}
-	made = append([]string{file.Name()}, made...)
-	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+	if path, err = atomicfile.Create(dir, pattern, atomicfile.Bytes(data)); err != nil {
 		return "", err
 	}
 	// This makes the file's name last too, on the systems that can sync a folder.
@@ -107,7 +102,7 @@ func store(dir, pattern string, data []byte) (path string, err error) {
 		_ = folder.Sync()
 		folder.Close()
 	}
-	return file.Name(), nil
+	return path, nil
 }
 
 // missingFolders lists dir and those above it that do not exist, deepest first.

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/podcause/podcause/internal/atomicfile"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/report"
 )
@@ -28,11 +29,10 @@ func OpenArchive(dir string, limit int64) (*Archive, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	draft, err := os.CreateTemp(dir, ".podcause-*")
-	if err != nil {
+	if err := atomicfile.Probe(dir); err != nil {
 		return nil, err
 	}
-	return &Archive{dir: dir, limit: limit}, cmp.Or(draft.Close(), os.Remove(draft.Name()))
+	return &Archive{dir: dir, limit: limit}, nil
 }
 
 // keep stores the evidence for a change, and returns the file's path.
@@ -46,7 +46,7 @@ func (a *Archive) keep(change report.Change, snapshot *evidence.Snapshot) (strin
 		err = a.makeRoom(int64(data.Len()))
 	}
 	if err == nil {
-		err = a.write(path, data.Bytes())
+		err = atomicfile.Replace(path, atomicfile.Bytes(data.Bytes()))
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot keep the snapshot of %s: %w", in.ID, err)
@@ -75,18 +75,4 @@ func (a *Archive) makeRoom(size int64) error {
 		}
 	}
 	return nil
-}
-
-// write never leaves half a file under a snapshot's name.
-func (a *Archive) write(path string, data []byte) error {
-	draft, err := os.CreateTemp(a.dir, ".podcause-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err = cmp.Or(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }
