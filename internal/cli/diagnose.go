@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/report"
 )
 
 func (a *app) diagnoseCommand() *cobra.Command {
@@ -93,6 +94,8 @@ func (a *app) investigate(ctx context.Context, req request) (investigate.Result,
 	return result, err
 }
 
+var exitCodes = map[report.Status]exitCode{report.Healthy: exitOK, report.Problems: exitIncidents, report.Incomplete: exitIncomplete}
+
 // deliver saves before it prints, because a closed pipe ends the process. A
 // failure to save does not hold back the report.
 func (a *app) deliver(result investigate.Result, req request) error {
@@ -100,15 +103,9 @@ func (a *app) deliver(result investigate.Result, req request) error {
 	if req.save != "" {
 		saveErr = save(req.save, result.Snapshot)
 	}
-	switch {
-	case result.Interrupted:
+	a.exit = exitCodes[result.Report.Status()]
+	if result.Interrupted {
 		a.exit = exitInterrupted
-	case result.Report.HasProblems():
-		a.exit = exitIncidents
-	case !result.Report.Complete:
-		a.exit = exitIncomplete
-	default:
-		a.exit = exitOK
 	}
 	return errors.Join(a.printReport(result.Report, req.reportFlags), saveErr)
 }

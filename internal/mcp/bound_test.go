@@ -58,7 +58,7 @@ func TestResultIsBoundedAndCountsTheRest(t *testing.T) {
 				if shown+o.Incidents != n || o.Causes["app-error"] != o.Incidents || len(r.Gaps)+o.Gaps != n || affected+o.Affected != shown*n {
 					t.Errorf("%d incidents, %d affected and %d gaps do not add up with %+v", shown, affected, len(r.Gaps), o.Counts)
 				}
-				if r.Status != mcp.Problems || r.Complete || shown == 0 && maxBytes == mcp.DefaultMaxBytes || !strings.Contains(textOf(got), o.Advice) {
+				if r.Status != report.Problems || r.Complete || shown == 0 && maxBytes == mcp.DefaultMaxBytes || !strings.Contains(textOf(got), o.Advice) {
 					t.Errorf("status %s, complete %v, %d incidents, and the text:\n%s", r.Status, r.Complete, shown, textOf(got))
 				}
 			})
@@ -104,7 +104,7 @@ func TestDecisiveLineIsKept(t *testing.T) {
 }
 
 func TestUnreadIsNotHealthy(t *testing.T) {
-	for complete, want := range map[bool]mcp.Status{true: mcp.Healthy, false: mcp.Incomplete} {
+	for complete, want := range map[bool]report.Status{true: report.Healthy, false: report.Incomplete} {
 		r := serveReport(t, mcp.DefaultMaxBytes, &report.Report{Complete: complete}).diagnose("diagnose_cluster", nil)
 		if r.Status != want || r.Complete != complete || r.Incidents == nil || r.Gaps == nil || r.Omitted != nil {
 			t.Errorf("want %s and empty arrays, got %+v", want, r)

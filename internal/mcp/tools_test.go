@@ -128,7 +128,7 @@ func TestDiagnoseText(t *testing.T) {
 	c, _ := start(t, "-n", "other")
 	paste := "$ kubectl get pod api-0 -o yaml" + crashingPod + "$ kubectl logs -n shop api-0 --previous\nfatal: the ledger refused correct-horse-7\n"
 	r := c.diagnose("diagnose_text", arguments{"text": paste, "now": "2026-03-02T09:14:00Z"})
-	if r.Status != mcp.Problems || len(r.Incidents) != 1 || r.ObservedAt.Minute() != 14 || r.Omitted != nil {
+	if r.Status != report.Problems || len(r.Incidents) != 1 || r.ObservedAt.Minute() != 14 || r.Omitted != nil {
 		t.Fatalf("got %+v", r)
 	}
 	if log := r.Incidents[0].Log; log == nil || !log.Untrusted || !slices.Equal(log.Lines, []string{"fatal: the ledger refused REDACTED"}) {

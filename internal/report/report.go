@@ -37,6 +37,27 @@ func (r *Report) HasProblems() bool {
 	return false
 }
 
+// Status is a diagnosis in a word.
+type Status string
+
+// These are the exit codes 1, 4 and 0.
+const (
+	Problems   Status = "problems"
+	Incomplete Status = "incomplete"
+	Healthy    Status = "healthy"
+)
+
+// Status sums the report up. A problem that was found outweighs a target that was not read.
+func (r *Report) Status() Status {
+	switch {
+	case r.HasProblems():
+		return Problems
+	case !r.Complete:
+		return Incomplete
+	}
+	return Healthy
+}
+
 // Cause is the permanent ID of a kind of fault.
 type Cause string
 

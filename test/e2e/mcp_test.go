@@ -55,7 +55,7 @@ func TestMCP(t *testing.T) {
 	complain(t, standing(t, "term").Check(diagnoseByTool(t, session, object{"namespace": "term"})))
 
 	all := callTool[mcp.Result](t, session, "diagnose_cluster", object{"allNamespaces": true})
-	if all.Status != mcp.Problems || !all.Complete || len(all.Incidents) < 10 {
+	if all.Status != report.Problems || !all.Complete || len(all.Incidents) < 10 {
 		t.Errorf("the whole cluster: status %s, complete %v, %d incidents", all.Status, all.Complete, len(all.Incidents))
 	}
 	for _, in := range all.Incidents {
