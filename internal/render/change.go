@@ -35,11 +35,7 @@ func ChangeText(w io.Writer, c report.Change, o Options) error {
 }
 
 func nameOfLead(in *report.Incident) string {
-	lead := in.Affected[0]
-	name := lead.Name
-	if lead.Namespace != "" {
-		name = lead.Namespace + "/" + name
-	}
+	name := pathOf(in.Affected[0].Ref)
 	if others := len(in.Affected) - 1; others > 0 {
 		name += fmt.Sprintf(" and %d more", others)
 	}

@@ -32,7 +32,7 @@ func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
 }
 
 func (p *page) releasePlan(r *report.Release) {
-	title := r.Pod.Namespace + "/" + r.Pod.Name
+	title := pathOf(r.Pod.Ref)
 	if r.Diagnosis != nil {
 		title += ": " + r.Diagnosis.Summary
 	}

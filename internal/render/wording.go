@@ -23,18 +23,23 @@ func asStrings[S ~string](list []S) []string {
 	return out
 }
 
+// pathOf names an object without its kind.
+func pathOf(ref report.Ref) string {
+	if ref.Namespace == "" {
+		return ref.Name
+	}
+	return ref.Namespace + "/" + ref.Name
+}
+
 func nameOf(ref report.Ref) string {
-	name := ref.Name
-	if ref.Kind != "Pod" {
-		name = strings.ToLower(ref.Kind) + "/" + name
+	if ref.Kind == "Pod" {
+		return pathOf(ref)
 	}
-	switch {
-	case ref.Namespace == "":
-		return name
-	case ref.Kind == "Pod":
-		return ref.Namespace + "/" + name
+	name := strings.ToLower(ref.Kind) + "/" + ref.Name
+	if ref.Namespace != "" {
+		name += " in " + ref.Namespace
 	}
-	return name + " in " + ref.Namespace
+	return name
 }
 
 // namedVictim is the deleted pod that was asked about, when the incident is told of another object.
