@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
@@ -17,7 +16,7 @@ func (s *Source) ifTakenOn(ctx context.Context, node, text string) evidence.Answ
 	if err != nil {
 		return evidence.Answer{Why: err.Error()}
 	}
-	if SameHost(c.Hostname, node) || s.sharesPod(ctx, node, c) {
+	if c.NamedLike(node) || s.sharesPod(ctx, node, c) {
 		return evidence.Answer{State: evidence.Present, Capture: text}
 	}
 	return evidence.Answer{Why: fmt.Sprintf("--node-exec reached the host %q instead; put %s in the command", c.Hostname, placeholder)}
@@ -26,30 +25,11 @@ func (s *Source) ifTakenOn(ctx context.Context, node, text string) evidence.Answ
 func (s *Source) sharesPod(ctx context.Context, node string, c *capture.Capture) bool {
 	q := evidence.Query{Verb: evidence.Index, Type: evidence.Pods.Type, Fields: evidence.OnNode(node).Fields}
 	answers, _ := s.Source.Fetch(ctx, []evidence.Query{q})
-	held := PodUIDs(c)
+	held := c.PodUIDs()
 	for _, pod := range answers[q].Objects {
 		if held[string(pod.GetUID())] {
 			return true
 		}
 	}
 	return false
-}
-
-// PodUIDs is the set of pods that a capture shows.
-func PodUIDs(c *capture.Capture) map[string]bool {
-	uids := map[string]bool{}
-	for uid := range c.Pods {
-		uids[uid] = true
-	}
-	for _, p := range c.Processes {
-		uids[p.PodUID] = true
-	}
-	delete(uids, "")
-	return uids
-}
-
-// SameHost compares a host's name with a node's, either of which may lack the domain.
-func SameHost(hostname, node string) bool {
-	hostname = strings.ToLower(hostname)
-	return hostname != "" && (strings.HasPrefix(node+".", hostname+".") || strings.HasPrefix(hostname, node+"."))
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/node"
 )
 
 // Capture is the output of the node script, run by hand.
@@ -72,13 +71,13 @@ func nodesIn(snapshot *evidence.Snapshot) Nodes {
 }
 
 func (n Nodes) match(c *capture.Capture) (string, error) {
-	held := node.PodUIDs(c)
+	held := c.PodUIDs()
 	var byPods, byHost []string
 	for _, name := range slices.Sorted(maps.Keys(n)) {
 		if slices.ContainsFunc(n[name], func(uid string) bool { return held[uid] }) {
 			byPods = append(byPods, name)
 		}
-		if node.SameHost(c.Hostname, name) {
+		if c.NamedLike(name) {
 			byHost = append(byHost, name)
 		}
 	}
