@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
@@ -146,63 +145,3 @@ func (p *Pass) portInSettings(s *corev1.Service) int32 {
 	port, _ := strconv.ParseUint(all[0][1], 10, 16)
 	return int32(port)
 }
-
-// settings is the container's command line and the known values of its variables, as one text.
-func (p *Pass) settings() string {
-	vars, _ := p.environment()
-	texts := slices.Concat(p.container.Command, p.container.Args)
-	for _, v := range vars {
-		texts = append(texts, v.value.Value)
-	}
-	return strings.Join(texts, " ")
-}
-
-func selectsPod(s *corev1.Service, pod *corev1.Pod) bool {
-	return s.Namespace == pod.Namespace && labels.SelectorFromSet(s.Spec.Selector).Matches(labels.Set(pod.Labels))
-}
-
-// servicePort finds one of a Service's ports. Zero stands for its only one.
-func servicePort(s *corev1.Service, port int32) (corev1.ServicePort, bool) {
-	for _, candidate := range s.Spec.Ports {
-		if candidate.Port == port || port == 0 && len(s.Spec.Ports) == 1 {
-			return candidate, true
-		}
-	}
-	return corev1.ServicePort{}, false
-}
-
-// targetPort is the port on the pods that a Service's port leads to, or zero.
-func (b backend) targetPort(port int32) int32 {
-	if b.service.Spec.ClusterIP == corev1.ClusterIPNone && port != 0 {
-		return port
-	}
-	front, ok := servicePort(b.service, port)
-	if !ok {
-		return 0
-	}
-	for _, slice := range b.slices.Value {
-		for _, back := range slice.Ports {
-			if back.Port != nil && (back.Name == nil || *back.Name == front.Name) {
-				return *back.Port
-			}
-		}
-	}
-	return front.TargetPort.IntVal
-}
-
-// clusterDNS finds the Service that the kubelets point pods at.
-func (r *run) clusterDNS() evidence.Fact[*corev1.Service] {
-	services := evidence.Services.All(r.Reader, "kube-system")
-	for _, s := range services.Value {
-		if slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == dnsPort }) && s.Spec.ClusterIP != corev1.ClusterIPNone {
-			return evidence.Fact[*corev1.Service]{Value: s, State: evidence.Present}
-		}
-	}
-	if services.Present() {
-		// OpenShift keeps its own elsewhere.
-		return evidence.Services.Get(r.Reader, "openshift-dns", "dns-default")
-	}
-	return evidence.Fact[*corev1.Service]{Why: services.Why}
-}
-
-const dnsPort = 53

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/podcause/podcause/internal/evidence"
 )
@@ -68,4 +69,14 @@ func findVariable(vars []variable, name string) (variable, bool) {
 		return vars[i], true
 	}
 	return variable{}, false
+}
+
+// settings is the container's command line and the known values of its variables, as one text.
+func (p *Pass) settings() string {
+	vars, _ := p.environment()
+	texts := slices.Concat(p.container.Command, p.container.Args)
+	for _, v := range vars {
+		texts = append(texts, v.value.Value)
+	}
+	return strings.Join(texts, " ")
 }

@@ -163,3 +163,7 @@ func (p *Pass) almostSelected(service *corev1.Service) (pod, hint string) {
 	}
 	return "", ""
 }
+
+func selectsPod(s *corev1.Service, pod *corev1.Pod) bool {
+	return s.Namespace == pod.Namespace && labels.SelectorFromSet(s.Spec.Selector).Matches(labels.Set(pod.Labels))
+}

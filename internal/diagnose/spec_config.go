@@ -3,97 +3,13 @@ package diagnose
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/phrase"
 )
-
-var (
-	portArgument = regexp.MustCompile(`(?i)(?:^|\s)(?:-p|-l ?p|--?(?:(?:https?|server|web|grpc|health|probe|metrics|secure|listen|bind)[._-])*(?:port|listen|bind|addr|address)|http\.server)[= ]+(?:\S*:)?(\d{2,5})\b`)
-	portVariable = regexp.MustCompile(`^(?:(?:HTTP|HTTPS|SERVER|APP|WEB|GRPC|LISTEN)_)?PORT$`)
-)
-
-// configuredPorts lists the ports that a container's command line or environment tells it to serve.
-func configuredPorts(c *corev1.Container) []int32 {
-	var texts []string
-	for _, m := range portArgument.FindAllStringSubmatch(strings.Join(slices.Concat(c.Command, c.Args), " "), -1) {
-		texts = append(texts, m[1])
-	}
-	for _, v := range c.Env {
-		if portVariable.MatchString(v.Name) {
-			texts = append(texts, v.Value)
-		}
-	}
-	var ports []int32
-	for _, text := range texts {
-		if n, err := strconv.ParseUint(text, 10, 16); err == nil && !slices.Contains(ports, int32(n)) {
-			ports = append(ports, int32(n))
-		}
-	}
-	return ports
-}
-
-// offeredPorts adds to configuredPorts those that the container declares.
-func offeredPorts(c *corev1.Container) []int32 {
-	ports := configuredPorts(c)
-	for _, declared := range c.Ports {
-		if !slices.Contains(ports, declared.ContainerPort) {
-			ports = append(ports, declared.ContainerPort)
-		}
-	}
-	return ports
-}
-
-func listPorts[N int | int32](ports []N) string {
-	texts := make([]string, len(ports))
-	for i, port := range ports {
-		texts[i] = strconv.Itoa(int(port))
-	}
-	return phrase.List(texts)
-}
-
-// mount is a volume as one container sees it.
-type mount struct {
-	*corev1.VolumeMount
-	volume *corev1.Volume
-}
-
-func (p *Pass) mounts() []mount {
-	var out []mount
-	for i := range p.container.VolumeMounts {
-		m := &p.container.VolumeMounts[i]
-		if j := slices.IndexFunc(p.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == m.Name }); j >= 0 {
-			out = append(out, mount{m, &p.pod.Spec.Volumes[j]})
-		}
-	}
-	return out
-}
-
-// absolute resolves a path from a log against the container's working directory, where that is known.
-func (p *Pass) absolute(file string) string {
-	if file != "" && !path.IsAbs(file) && p.container.WorkingDir != "" {
-		return path.Join(p.container.WorkingDir, file)
-	}
-	return file
-}
-
-// mountAt returns the innermost mount that holds a path.
-func (p *Pass) mountAt(file string) (found mount, ok bool) {
-	file = path.Clean(p.absolute(file))
-	for _, m := range p.mounts() {
-		at := path.Clean(m.MountPath)
-		if (file == at || strings.HasPrefix(file, strings.TrimSuffix(at, "/")+"/")) && (!ok || len(at) > len(path.Clean(found.MountPath))) {
-			found, ok = m, true
-		}
-	}
-	return found, ok
-}
 
 // config is a ConfigMap or a Secret, with the key that is used.
 type config struct {

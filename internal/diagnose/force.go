@@ -1,0 +1,39 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
+)
+
+// forceVerdict says what `kubectl delete --force` would do.
+func (p *Pass) forceVerdict() *report.Force {
+	verdict := func(v report.Verdict, format string, args ...any) *report.Force {
+		return &report.Force{Verdict: v, Reason: fmt.Sprintf(format, args...)}
+	}
+	node := p.nodeOf(p.pod)
+	blocked := slices.ContainsFunc(p.findings, func(f *Finding) bool { return f.BlocksDelete && f.Confidence != report.Possible })
+	switch {
+	case partial(p.pod):
+		return verdict(report.Undecided, "It may still run, and this text does not show its finalizers.")
+	case len(p.pod.Finalizers) > 0:
+		return verdict(report.Useless, "A force delete leaves finalizers in place.")
+	case blocked:
+		return verdict(report.Useless, "Admission would refuse a force delete too.")
+	case podstate.Mirror(p.pod):
+		return verdict(report.Useless, "It mirrors a static pod, which only its manifest on the node controls.")
+	case p.pod.Spec.NodeName == "":
+		return verdict(report.Safe, "It was never on a node.")
+	case inStatefulSet(p.pod) && !p.reached(report.Network):
+		return verdict(report.Unsafe, "It may still run: its replacement would be a second writer.")
+	case node.lost():
+		return verdict(report.Unsafe, "It may still run on %s, with its volumes mounted.", node.name)
+	case p.stage == report.Network:
+		return verdict(report.Unsafe, "Its sandbox, address and mounts would stay on the node.")
+	case p.stage == report.Volumes:
+		return verdict(report.Unsafe, "The pod would leave the API and its mounts would stay.")
+	}
+	return verdict(report.Unsafe, "The pod would leave the API while its containers still run.")
+}

@@ -1,0 +1,46 @@
+package diagnose
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// mount is a volume as one container sees it.
+type mount struct {
+	*corev1.VolumeMount
+	volume *corev1.Volume
+}
+
+func (p *Pass) mounts() []mount {
+	var out []mount
+	for i := range p.container.VolumeMounts {
+		m := &p.container.VolumeMounts[i]
+		if j := slices.IndexFunc(p.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == m.Name }); j >= 0 {
+			out = append(out, mount{m, &p.pod.Spec.Volumes[j]})
+		}
+	}
+	return out
+}
+
+// absolute resolves a path from a log against the container's working directory, where that is known.
+func (p *Pass) absolute(file string) string {
+	if file != "" && !path.IsAbs(file) && p.container.WorkingDir != "" {
+		return path.Join(p.container.WorkingDir, file)
+	}
+	return file
+}
+
+// mountAt returns the innermost mount that holds a path.
+func (p *Pass) mountAt(file string) (found mount, ok bool) {
+	file = path.Clean(p.absolute(file))
+	for _, m := range p.mounts() {
+		at := path.Clean(m.MountPath)
+		if (file == at || strings.HasPrefix(file, strings.TrimSuffix(at, "/")+"/")) && (!ok || len(at) > len(path.Clean(found.MountPath))) {
+			found, ok = m, true
+		}
+	}
+	return found, ok
+}
