@@ -10,8 +10,6 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-const policyKind = "ValidatingAdmissionPolicy"
-
 var aboutTheCaller = regexp.MustCompile(`(?i)\b(user(name)?s?|service ?accounts?|requester|authori[sz]ed|only \S+( \S+){0,3} (may|can))\b`)
 
 var admissionDenied = &Cause{

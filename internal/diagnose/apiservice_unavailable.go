@@ -62,15 +62,6 @@ var apiserviceUnavailable = &Cause{
 	},
 }
 
-func trueCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType) string {
-	for _, c := range ns.Status.Conditions {
-		if c.Type == kind && c.Status == corev1.ConditionTrue {
-			return c.Message
-		}
-	}
-	return ""
-}
-
 func (p *Pass) blameAPI(api *registrationv1.APIService, state registrationv1.APIServiceCondition, complainedOf bool) {
 	f := Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", api.Name), Summary: fmt.Sprintf("APIService %s is down, so it cannot go", api.Name)}
 	if complainedOf {

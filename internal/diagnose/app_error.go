@@ -9,9 +9,6 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-// summaryLimit is the most of a log line that a summary repeats.
-const summaryLimit = 120
-
 var appError = &Cause{
 	ID: "app-error",
 	Doc: Doc{

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,4 +24,9 @@ func (r *run) clusterDNS() evidence.Fact[*corev1.Service] {
 		return evidence.Services.Get(r.Reader, "openshift-dns", "dns-default")
 	}
 	return evidence.Fact[*corev1.Service]{Why: services.Why}
+}
+
+func usesClusterDNS(pod *corev1.Pod) bool {
+	policy := cmp.Or(pod.Spec.DNSPolicy, corev1.DNSClusterFirst)
+	return policy == corev1.DNSClusterFirstWithHostNet || policy == corev1.DNSClusterFirst && !pod.Spec.HostNetwork
 }

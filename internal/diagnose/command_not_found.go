@@ -64,11 +64,3 @@ func (p *Pass) splitCommand(joined string) report.Step {
 	}
 	return p.patchContainer(text, tree{field: append(words, list[1:]...)})
 }
-
-func yamlList(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = fmt.Sprintf("%q", word)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}

@@ -75,17 +75,6 @@ func (p *Pass) configIn(message string) (config, bool) {
 	return config{}, false
 }
 
-// volumeConfigs lists what fills the named volume, or every volume.
-func (p *Pass) volumeConfigs(volume string) []configSource {
-	var out []configSource
-	for i := range p.pod.Spec.Volumes {
-		if v := &p.pod.Spec.Volumes[i]; volume == "" || v.Name == volume {
-			out = append(out, configSources(v)...)
-		}
-	}
-	return out
-}
-
 // checkVolumes goes by the Event that names the object, since a later one often
 // says only that the wait timed out; and by the spec, since Events expire.
 func (p *Pass) checkVolumes() {

@@ -96,10 +96,12 @@ func (p *Pass) stillRunning() []podstate.Container {
 	return running[max(len(running)-1, 0):]
 }
 
-func containerNames(containers []podstate.Container) []string {
-	names := make([]string, len(containers))
-	for i, c := range containers {
-		names[i] = c.Name
-	}
-	return names
+func (p *Pass) describeWait(container string) report.Evidence {
+	return p.here("status", "%s still runs after %s; SIGKILL at %s", container, p.since(p.deletedAt()), p.deadline().UTC().Format(time.RFC3339))
+}
+
+// overstays reports whether an object has been deleted for longer than a sound deletion takes.
+func (r *run) overstays(s *subject) bool {
+	deleted := s.object.GetDeletionTimestamp()
+	return deleted != nil && (r.now.Sub(deleted.Time) > settleTime || r.clockLags() && s.pod == nil)
 }

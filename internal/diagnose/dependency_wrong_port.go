@@ -3,7 +3,10 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -140,4 +143,18 @@ func (p *Pass) checkLocalhost(d dialled) {
 		f.advise(step("Set the dependency's address; localhost is the pod itself."))
 	}
 	p.Report(f)
+}
+
+// portInSettings finds the port that the container's settings give beside a Service's name, for a log that gives none.
+func (p *Pass) portInSettings(s *corev1.Service) int32 {
+	names := regexp.QuoteMeta(s.Name) + `(?:\.[\w.-]+)?|` + strings.ToUpper(variableName.Replace(s.Name)) + `_SERVICE_HOST[})"]*`
+	if s.Spec.ClusterIP != "" {
+		names += "|" + regexp.QuoteMeta(s.Spec.ClusterIP)
+	}
+	all := regexp.MustCompile(`(?:^|[^\w.-])(?:`+names+`)[: ](\d{2,5})\b`).FindAllStringSubmatch(p.settings(), -1)
+	if len(all) != 1 {
+		return 0
+	}
+	port, _ := strconv.ParseUint(all[0][1], 10, 16)
+	return int32(port)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
@@ -55,21 +54,4 @@ var diskFull = &Cause{
 		}
 		p.Report(f)
 	},
-}
-
-// likeliestDataVolume picks, for a write with no full path, a claim, or else a volume with a size limit, or else any that is writable.
-func (p *Pass) likeliestDataVolume() (mount, bool) {
-	writable := slices.DeleteFunc(p.mounts(), func(m mount) bool {
-		return m.ReadOnly || m.volume.Projected != nil || m.volume.DownwardAPI != nil || len(configSources(m.volume)) > 0
-	})
-	for _, fits := range []func(mount) bool{
-		func(m mount) bool { return claimOf(p.pod, m.volume) != "" },
-		func(m mount) bool { return m.volume.EmptyDir != nil && m.volume.EmptyDir.SizeLimit != nil },
-		func(mount) bool { return true },
-	} {
-		if i := slices.IndexFunc(writable, fits); i >= 0 {
-			return writable[i], true
-		}
-	}
-	return mount{}, false
 }

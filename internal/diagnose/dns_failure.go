@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/report"
@@ -52,11 +50,6 @@ var dnsFailure = &Cause{
 		}
 		p.Report(f)
 	},
-}
-
-func usesClusterDNS(pod *corev1.Pod) bool {
-	policy := cmp.Or(pod.Spec.DNSPolicy, corev1.DNSClusterFirst)
-	return policy == corev1.DNSClusterFirstWithHostNet || policy == corev1.DNSClusterFirst && !pod.Spec.HostNetwork
 }
 
 func (p *Pass) explainNoService(f *Finding, name serviceName) {

@@ -80,3 +80,5 @@ func (p *Pass) settings() string {
 	}
 	return strings.Join(texts, " ")
 }
+
+var variableName = strings.NewReplacer("-", "_", ".", "_")

@@ -1,12 +1,15 @@
 package diagnose
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -71,4 +74,27 @@ func messageOf(e *corev1.Event) string {
 
 func (p *Pass) quoteEvent(e *corev1.Event) report.Evidence {
 	return p.here("event", "%s", messageOf(e))
+}
+
+var (
+	sandboxReasons = []string{"FailedCreatePodSandBox", "NetworkNotReady", "FailedCreatePodContainer"}
+	mountReasons   = []string{"FailedMount", "FailedAttachVolume", "FailedMapVolume"}
+)
+
+// lastStartFailure is the kubelet's latest complaint of what comes before a pod's
+// containers. It mounts the volumes first, so a complaint of the sandbox is later.
+func (p *Pass) lastStartFailure() *corev1.Event {
+	among := func(reasons []string) *corev1.Event {
+		return p.lastEvent(p.pod, func(e *corev1.Event) bool { return slices.Contains(reasons, e.Reason) })
+	}
+	sandbox, mount := among(sandboxReasons), among(mountReasons)
+	if made := podstate.Condition(p.pod, corev1.PodReadyToStartContainers); made != nil && made.Status == corev1.ConditionTrue {
+		return nil
+	}
+	// Once an image is being pulled, both are done.
+	pull := among([]string{"Pulling", "Pulled"})
+	if last := cmp.Or(sandbox, mount); last != nil && (pull == nil || eventTime(last).After(eventTime(pull))) {
+		return last
+	}
+	return nil
 }

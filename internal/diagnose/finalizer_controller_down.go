@@ -94,11 +94,3 @@ func (p *Pass) lacksPermission(f *Finding, c *controller) bool {
 	f.advise(step("Allow ServiceAccount %s to get, list, watch, patch and update pods in %s.", account, p.pod.Namespace))
 	return denied
 }
-
-// noteLostNode warns that a pod which only its finalizers hold may not have stopped.
-func (p *Pass) noteLostNode(f *Finding) {
-	if p.pod != nil && p.nodeOf(p.pod).lost() {
-		f.prove(p.describeNode(p.nodeOf(p.pod)))
-		f.advise(step("Make sure that %s is off before the pod goes: it may still run there.", p.pod.Spec.NodeName))
-	}
-}

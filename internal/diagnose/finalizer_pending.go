@@ -4,9 +4,7 @@ import (
 	"fmt"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -83,27 +81,4 @@ func (p *Pass) explainJob(f *Finding, c *controller) {
 		f.advise(step("Look for the pod's name in the log of %s.", controllerManager))
 	}
 	f.prove(p.describeOwner(c))
-}
-
-// jobHolds says why the Job controller would keep its finalizer on the pod on purpose, if it would.
-func (p *Pass) jobHolds() string {
-	owners := p.owners(p.pod)
-	if len(owners) == 0 {
-		return ""
-	}
-	if owners[0].Kind != "Job" {
-		return fmt.Sprintf("the Job controller leaves alone a pod that %s %s controls", owners[0].Kind, owners[0].Name)
-	}
-	job, ok := owners[0].object.Value.(*batchv1.Job)
-	switch {
-	case !ok:
-	case job.Spec.ManagedBy != nil && *job.Spec.ManagedBy != batchv1.JobControllerName:
-		return fmt.Sprintf("Job %s is managed by %s, so the built-in controller leaves it alone", job.Name, *job.Spec.ManagedBy)
-	case job.DeletionTimestamp != nil || podstate.JobFinished(job):
-	case !podstate.Terminal(p.pod) && job.Spec.PodReplacementPolicy != nil && *job.Spec.PodReplacementPolicy == batchv1.Failed:
-		return fmt.Sprintf("Job %s waits for the pod's phase to be terminal (podReplacementPolicy: Failed)", job.Name)
-	case job.Spec.BackoffLimitPerIndex != nil && p.pod.Status.Phase == corev1.PodFailed:
-		return fmt.Sprintf("Job %s keeps a failed pod until its replacement exists (backoffLimitPerIndex)", job.Name)
-	}
-	return ""
 }

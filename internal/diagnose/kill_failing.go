@@ -41,3 +41,11 @@ var killFailing = &Cause{
 		p.Report(f)
 	},
 }
+
+func containerNames(containers []podstate.Container) []string {
+	names := make([]string, len(containers))
+	for i, c := range containers {
+		names[i] = c.Name
+	}
+	return names
+}

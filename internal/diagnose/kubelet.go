@@ -123,3 +123,5 @@ func (p *Pass) staleStatus() bool {
 
 // uid is the pod's UID as its node knows it.
 func (p *Pass) uid() string { return podstate.NodeUID(p.pod) }
+
+var logFields = regexp.MustCompile(`" (?:pod|logger)="`)

@@ -71,12 +71,6 @@ var namespaceContentRemains = &Cause{
 	},
 }
 
-// overstays reports whether an object has been deleted for longer than a sound deletion takes.
-func (r *run) overstays(s *subject) bool {
-	deleted := s.object.GetDeletionTimestamp()
-	return deleted != nil && (r.now.Sub(deleted.Time) > settleTime || r.clockLags() && s.pod == nil)
-}
-
 // onlyDraining reports whether a namespace waits for pods that are all within their
 // grace period. Nothing else in it is deleted before they have gone.
 func (r *run) onlyDraining(content []*subject) bool {

@@ -14,7 +14,6 @@ import (
 var (
 	networkTeardown = regexp.MustCompile(`(?s)(?:failed to (?:destroy network|remove network namespace) for (?:pod )?sandbox|failed to teardown pod) \S+(?: network)?:? ?(.*)`)
 	cniPlugin       = regexp.MustCompile(`plugin type="([^"]+)"|failed to get network "([^"]+)"`)
-	logFields       = regexp.MustCompile(`" (?:pod|logger)="`)
 )
 
 var networkTeardownFailing = &Cause{

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
@@ -119,3 +120,34 @@ func markedByNodeController(pod *corev1.Pod) bool {
 }
 
 func seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }
+
+// noteLostNode warns that a pod which only its finalizers hold may not have stopped.
+func (p *Pass) noteLostNode(f *Finding) {
+	if p.pod != nil && p.nodeOf(p.pod).lost() {
+		f.prove(p.describeNode(p.nodeOf(p.pod)))
+		f.advise(step("Make sure that %s is off before the pod goes: it may still run there.", p.pod.Spec.NodeName))
+	}
+}
+
+// atRisk is the evidence on what a second copy of the pod would share with the first.
+func (p *Pass) atRisk() []report.Evidence {
+	if p.pod == nil {
+		return nil
+	}
+	var volumes []string
+	for _, v := range p.pod.Spec.Volumes {
+		switch {
+		case v.PersistentVolumeClaim != nil:
+			volumes = append(volumes, "claim "+v.PersistentVolumeClaim.ClaimName)
+		case v.ConfigMap == nil && v.Secret == nil && v.Projected == nil && v.DownwardAPI == nil && v.EmptyDir == nil && v.Image == nil:
+			volumes = append(volumes, "volume "+v.Name)
+		}
+	}
+	switch {
+	case inStatefulSet(p.pod):
+		return []report.Evidence{p.here("spec", "StatefulSet %s would reuse %s", ownerOf(p.pod).Name, phrase.List(append([]string{"its name"}, volumes...)))}
+	case len(volumes) > 0:
+		return []report.Evidence{p.here("spec", "it may still write to %s", phrase.List(volumes))}
+	}
+	return nil
+}

@@ -6,14 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/report"
 )
-
-// kubeletCauses are those that take a working kubelet for granted.
-var kubeletCauses = []report.Cause{
-	"within-grace", "prestop-stuck", "sigterm-ignored", "kill-failing", "network-teardown-failing", "volume-teardown-stuck",
-}
 
 var nodeUnreachable = &Cause{
 	ID: "node-unreachable",
@@ -80,27 +74,4 @@ func (p *Pass) lostByPod(f *Finding) bool {
 	}
 	f.prove(p.here("status", "the node controller marked the pod not Ready, and no kubelet has answered"))
 	return true
-}
-
-// atRisk is the evidence on what a second copy of the pod would share with the first.
-func (p *Pass) atRisk() []report.Evidence {
-	if p.pod == nil {
-		return nil
-	}
-	var volumes []string
-	for _, v := range p.pod.Spec.Volumes {
-		switch {
-		case v.PersistentVolumeClaim != nil:
-			volumes = append(volumes, "claim "+v.PersistentVolumeClaim.ClaimName)
-		case v.ConfigMap == nil && v.Secret == nil && v.Projected == nil && v.DownwardAPI == nil && v.EmptyDir == nil && v.Image == nil:
-			volumes = append(volumes, "volume "+v.Name)
-		}
-	}
-	switch {
-	case inStatefulSet(p.pod):
-		return []report.Evidence{p.here("spec", "StatefulSet %s would reuse %s", ownerOf(p.pod).Name, phrase.List(append([]string{"its name"}, volumes...)))}
-	case len(volumes) > 0:
-		return []report.Evidence{p.here("spec", "it may still write to %s", phrase.List(volumes))}
-	}
-	return nil
 }

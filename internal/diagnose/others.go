@@ -91,3 +91,12 @@ func (r *run) triageTarget(t evidence.Type, object evidence.Object, pods []*core
 	}
 	return nil
 }
+
+func trueCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType) string {
+	for _, c := range ns.Status.Conditions {
+		if c.Type == kind && c.Status == corev1.ConditionTrue {
+			return c.Message
+		}
+	}
+	return ""
+}

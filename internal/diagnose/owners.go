@@ -165,3 +165,22 @@ func (r *run) ownedBy(child, ancestor metav1.Object, depth int) evidence.Fact[bo
 	}
 	return result
 }
+
+// creationRefusal reads the refusal from the status of the workloads that keep it there.
+func creationRefusal(workload evidence.Object) string {
+	switch w := workload.(type) {
+	case *appsv1.Deployment:
+		if i := slices.IndexFunc(w.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
+			return w.Status.Conditions[i].Message
+		}
+	case *appsv1.ReplicaSet:
+		if i := slices.IndexFunc(w.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
+			return w.Status.Conditions[i].Message
+		}
+	case *corev1.ReplicationController:
+		if i := slices.IndexFunc(w.Status.Conditions, func(c corev1.ReplicationControllerCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
+			return w.Status.Conditions[i].Message
+		}
+	}
+	return ""
+}

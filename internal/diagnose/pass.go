@@ -91,3 +91,15 @@ func step(format string, args ...any) report.Step {
 func (r *run) since(t time.Time) string { return phrase.Duration(r.now.Sub(t)) }
 
 func podRef(pod *corev1.Pod) report.Ref { return evidence.Pods.Ref(pod.Namespace, pod.Name) }
+
+// summaryLimit is the most of a log line that a summary repeats.
+const summaryLimit = 120
+
+func (p *Pass) explained() bool {
+	for _, f := range p.findings {
+		if !f.Later {
+			return true
+		}
+	}
+	return false
+}

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -106,4 +107,12 @@ func wouldUndo(object evidence.Object) string {
 		return "Helm will undo this at its next upgrade; change its values too."
 	}
 	return ""
+}
+
+func yamlList(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = fmt.Sprintf("%q", word)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -3,14 +3,12 @@ package diagnose
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/admission"
-	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -82,50 +80,4 @@ func (p *Pass) creationFailure() (source, message string) {
 		return "event", messageOf(e)
 	}
 	return "", ""
-}
-
-// creationRefusal reads the refusal from the status of the workloads that keep it there.
-func creationRefusal(workload evidence.Object) string {
-	switch w := workload.(type) {
-	case *appsv1.Deployment:
-		if i := slices.IndexFunc(w.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
-			return w.Status.Conditions[i].Message
-		}
-	case *appsv1.ReplicaSet:
-		if i := slices.IndexFunc(w.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
-			return w.Status.Conditions[i].Message
-		}
-	case *corev1.ReplicationController:
-		if i := slices.IndexFunc(w.Status.Conditions, func(c corev1.ReplicationControllerCondition) bool { return c.Reason == "FailedCreate" }); i >= 0 {
-			return w.Status.Conditions[i].Message
-		}
-	}
-	return ""
-}
-
-// blameAdmission completes a finding on a write that a controller was seen to be refused.
-func (p *Pass) blameAdmission(f *Finding, refusal admission.Refusal, what string) {
-	if refusal.Kind == admission.PolicyDenied {
-		f.Summary, f.Culprit = fmt.Sprintf("policy %s refuses %s", refusal.Name, what), admissionRef(policyKind, refusal.Name)
-		f.advise(step("Meet policy %s, or exempt this case from it.", refusal.Name))
-		return
-	}
-	hook, found := admission.Find(refusal.Name, evidence.MutatingWebhooks.All(p.Reader, "").Value, evidence.ValidatingWebhooks.All(p.Reader, "").Value)
-	if found {
-		f.Culprit = admissionRef(hook.Kind, hook.Configuration)
-	}
-	if refusal.Kind != admission.CallFailed {
-		f.Summary = fmt.Sprintf("webhook %s refuses %s", refusal.Name, what)
-		f.advise(step("Meet the rule of webhook %s, or exempt this case from it.", refusal.Name))
-		return
-	}
-	f.Summary = fmt.Sprintf("dead webhook %s blocks %s", refusal.Name, what)
-	if service := hook.Client.Service; found && service != nil && p.kind == evidence.Namespaces.Type && service.Namespace == p.ref.Name {
-		f.prove(seen("webhook "+hook.Configuration, "its Service %s is in this namespace, where nothing can be created any more", service.Name))
-		f.advise(p.kubectl("Its server cannot come back, so delete its configuration. This turns off every webhook in it:", "", "delete", argument(f.Culprit)))
-		return
-	}
-	if !found || !p.explainSilence(f, hook) {
-		f.advise(step("Repair the server or the certificate of webhook %s.", refusal.Name))
-	}
 }

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"fmt"
 	"regexp"
-	"time"
 
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/report"
@@ -54,8 +53,4 @@ var prestopStuck = &Cause{
 			return
 		}
 	},
-}
-
-func (p *Pass) describeWait(container string) report.Evidence {
-	return p.here("status", "%s still runs after %s; SIGKILL at %s", container, p.since(p.deletedAt()), p.deadline().UTC().Format(time.RFC3339))
 }

@@ -71,13 +71,3 @@ var readOnlyFilesystem = &Cause{
 		p.Report(f)
 	},
 }
-
-// writableDir is where a volume would let a write through. A program that makes
-// a directory may fail if it finds one, so the volume goes on the parent, unless
-// that is the root.
-func writableDir(file string) string {
-	if dir := path.Dir(file); dir != "/" {
-		return dir
-	}
-	return file
-}

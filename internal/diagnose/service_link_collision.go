@@ -13,10 +13,7 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-var (
-	linkValue    = regexp.MustCompile(`(?:tcp|udp):(?://|%2F%2F)\[?([0-9a-f.:]+?)\]?:\d+`)
-	variableName = strings.NewReplacer("-", "_", ".", "_")
-)
+var linkValue = regexp.MustCompile(`(?:tcp|udp):(?://|%2F%2F)\[?([0-9a-f.:]+?)\]?:\d+`)
 
 var serviceLinkCollision = &Cause{
 	ID: "service-link-collision",

@@ -1,11 +1,13 @@
 package diagnose
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/report"
 )
 
 // volumePlace is a path on a node, read as a place in a pod's volume.
@@ -95,4 +97,41 @@ func (s site) holders(m podMount) []hold {
 		}
 	}
 	return out
+}
+
+func (s site) describeHold(h hold) report.Evidence {
+	who := nameProcess(h.Process)
+	if h.PodUID != "" {
+		who += " of pod " + s.podOf(h.Process)
+	}
+	how := map[capture.Use]string{capture.Descriptor: "has %s open", capture.WorkingDir: "works in %s", capture.RootDir: "has its root in %s", capture.Mapped: "maps %s"}[h.file.Use]
+	text := who + " " + fmt.Sprintf(how, shortPath(h.file.Path))
+	if h.MountNamespace != "" && h.PodUID == "" {
+		text += ", in a mount namespace that follows the node's"
+	}
+	return s.saw("%s", text)
+}
+
+// releaseCommand ends every holder, each in the gentlest way that will work.
+func (s site) releaseCommand(holds []hold) string {
+	var term, kill []*capture.Process
+	var commands []string
+	for _, h := range holds {
+		switch {
+		// The kernel drops a SIGTERM that a container's first process has no handler for.
+		case h.Init && !h.Caught.Has(capture.SIGTERM):
+			commands = append(commands, s.stopCommand(h.Process))
+		case h.Ignored.Has(capture.SIGTERM) || h.State == 'T':
+			kill = append(kill, h.Process)
+		default:
+			term = append(term, h.Process)
+		}
+	}
+	if len(kill) > 0 {
+		commands = slices.Insert(commands, 0, "kill -KILL "+pids(kill))
+	}
+	if len(term) > 0 {
+		commands = slices.Insert(commands, 0, "kill "+pids(term))
+	}
+	return strings.Join(commands, "; ")
 }

@@ -101,3 +101,14 @@ func (p *Pass) keysOf(c config) evidence.Fact[[]string] {
 	slices.Sort(keys.Value)
 	return keys
 }
+
+// volumeConfigs lists what fills the named volume, or every volume.
+func (p *Pass) volumeConfigs(volume string) []configSource {
+	var out []configSource
+	for i := range p.pod.Spec.Volumes {
+		if v := &p.pod.Spec.Volumes[i]; volume == "" || v.Name == volume {
+			out = append(out, configSources(v)...)
+		}
+	}
+	return out
+}

@@ -44,3 +44,30 @@ func (p *Pass) mountAt(file string) (found mount, ok bool) {
 	}
 	return found, ok
 }
+
+// writableDir is where a volume would let a write through. A program that makes
+// a directory may fail if it finds one, so the volume goes on the parent, unless
+// that is the root.
+func writableDir(file string) string {
+	if dir := path.Dir(file); dir != "/" {
+		return dir
+	}
+	return file
+}
+
+// likeliestDataVolume picks, for a write with no full path, a claim, or else a volume with a size limit, or else any that is writable.
+func (p *Pass) likeliestDataVolume() (mount, bool) {
+	writable := slices.DeleteFunc(p.mounts(), func(m mount) bool {
+		return m.ReadOnly || m.volume.Projected != nil || m.volume.DownwardAPI != nil || len(configSources(m.volume)) > 0
+	})
+	for _, fits := range []func(mount) bool{
+		func(m mount) bool { return claimOf(p.pod, m.volume) != "" },
+		func(m mount) bool { return m.volume.EmptyDir != nil && m.volume.EmptyDir.SizeLimit != nil },
+		func(mount) bool { return true },
+	} {
+		if i := slices.IndexFunc(writable, fits); i >= 0 {
+			return writable[i], true
+		}
+	}
+	return mount{}, false
+}

@@ -65,15 +65,6 @@ var undetermined = &Cause{
 	},
 }
 
-func (p *Pass) explained() bool {
-	for _, f := range p.findings {
-		if !f.Later {
-			return true
-		}
-	}
-	return false
-}
-
 func (p *Pass) unexplainedDeletion(f *Finding) {
 	f.Summary = fmt.Sprintf("its deletion stands at the %s stage", p.stage)
 	if tabled(p.pod) {

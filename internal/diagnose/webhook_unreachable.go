@@ -2,17 +2,10 @@ package diagnose
 
 import (
 	"fmt"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/admission"
-	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/report"
 )
-
-// stageCauses are those that only say where a deletion stands, which a refused write explains.
-var stageCauses = []report.Cause{"within-grace", "kill-failing", "volume-teardown-stuck", "finalizer-pending"}
 
 var webhookUnreachable = &Cause{
 	ID: "webhook-unreachable",
@@ -70,38 +63,4 @@ func (p *Pass) reportWebhook(f Finding, w *write, hook admission.Webhook) {
 		f.advise(p.kubectl("If its server was uninstalled, delete what is left. This turns off every webhook in it:", "", "delete", argument(f.Culprit)))
 	}
 	p.Report(f)
-}
-
-// explainSilence reports whether a webhook is seen to be unable to answer, and adds why to a finding.
-func (p *Pass) explainSilence(f *Finding, hook admission.Webhook) bool {
-	if ended, expired := hook.TrustEnded(p.now); expired {
-		f.prove(seen("webhook "+hook.Configuration, "the CA certificate of %s expired %s ago", hook.Name, p.since(ended)))
-		f.advise(step("Renew the webhook's certificate and its caBundle."))
-		return true
-	}
-	target := hook.Client.Service
-	if target == nil {
-		return false
-	}
-	name, source := p.qualified(target.Namespace, target.Name), "service "+target.Namespace+"/"+target.Name
-	service := evidence.Services.Get(p.Reader, target.Namespace, target.Name)
-	if service.Absent() {
-		f.prove(seen(source, "%s does not exist", name))
-		f.advise(step("Reinstall the webhook's server, with its Service %s.", name))
-		return true
-	}
-	if !service.Present() || service.Value.Spec.Type == corev1.ServiceTypeExternalName {
-		return false
-	}
-	if target.Port != nil && !slices.ContainsFunc(service.Value.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == *target.Port }) {
-		f.prove(seen(source, "%s has no port %d", name, *target.Port))
-		f.advise(step("Point the webhook at a port that Service %s has.", name))
-		return true
-	}
-	b := p.backendOf(service.Value)
-	if !p.down(b) {
-		return false
-	}
-	p.explainOutage(f, b)
-	return true
 }
