@@ -24,8 +24,9 @@ var admissionDenied = &Cause{
 			carries your identity, so a refusal that depends on the user is not confirmed.`,
 		Fix: `Exempt objects that are being deleted, with a match condition on deletionTimestamp. Do not turn the rule off.`,
 	},
-	On:       deleting,
-	Explains: stageCauses,
+	On:          deleting,
+	Explains:    stageCauses,
+	StopsWrites: true,
 	Check: func(p *Pass) {
 		for _, w := range p.writes() {
 			if f, ok := p.denial(w); ok {

@@ -20,8 +20,9 @@ var admissionMutates = &Cause{
 			candidates are the mutating webhooks that match the write.`,
 		Fix: `Limit the webhook to CREATE, or exempt objects that are being deleted.`,
 	},
-	On:       deleting,
-	Explains: stageCauses,
+	On:          deleting,
+	Explains:    stageCauses,
+	StopsWrites: true,
 	Check: func(p *Pass) {
 		for _, w := range p.writes() {
 			if !w.restored && w.refusal.Kind != admission.MadeInvalid && !p.owed(w) {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/podcause/podcause/internal/report"
@@ -14,6 +15,8 @@ type Cause struct {
 	On symptom
 	// Explains lists the vaguer causes that this one replaces.
 	Explains []report.Cause
+	// StopsWrites marks a cause that lies in admission, which would stop the patch of a release too.
+	StopsWrites bool
 	// Check has no context, error or clock: it cannot wait or fail.
 	Check func(*Pass)
 	// Seek finds subjects that a scan for broken pods passes over. Few causes need it.
@@ -52,4 +55,9 @@ func Catalogue() []report.CauseDoc {
 		}
 	}
 	return docs
+}
+
+// StopsWrites reports whether a cause is one that a write to the pod cannot get past.
+func StopsWrites(id report.Cause) bool {
+	return slices.ContainsFunc(All, func(c *Cause) bool { return c.ID == id && c.StopsWrites })
 }

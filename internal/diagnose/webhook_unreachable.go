@@ -19,8 +19,9 @@ var webhookUnreachable = &Cause{
 			finds time-outs and bad certificates.`,
 		Fix: `Bring the webhook's server back. If it was uninstalled, delete its configuration too.`,
 	},
-	On:       deleting,
-	Explains: stageCauses,
+	On:          deleting,
+	Explains:    stageCauses,
+	StopsWrites: true,
 	Check: func(p *Pass) {
 		for _, w := range p.writes() {
 			if w.refusal.Kind == admission.CallFailed {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/phrase"
@@ -103,11 +104,8 @@ func (r *Review) DueIn() time.Duration {
 	return min(longest, d.Pod.DeletionTimestamp.Add(longest).Sub(r.snapshot.Now))
 }
 
-var (
-	admissionCauses = []report.Cause{"webhook-unreachable", "admission-denied", "admission-mutates"}
-	// forcing matches the commands that do what a release does.
-	forcing = regexp.MustCompile(`podcause release |--force|/metadata/finalizers`)
-)
+// forcing matches the commands that do what a release does.
+var forcing = regexp.MustCompile(`podcause release |--force|/metadata/finalizers`)
 
 // consult notes the gentler fix, and says so if admission would refuse the write.
 func (r *Review) consult(diagnosis *report.Report) (refusal string) {
@@ -131,7 +129,7 @@ func (r *Review) consult(diagnosis *report.Report) (refusal string) {
 		if a.Confidence != report.Possible {
 			causes = append([]report.Cause{a.Cause}, causes...)
 		}
-		if at := slices.IndexFunc(causes, func(c report.Cause) bool { return slices.Contains(admissionCauses, c) }); at >= 0 && a.Stage == report.Finalizers {
+		if at := slices.IndexFunc(causes, diagnose.StopsWrites); at >= 0 && a.Stage == report.Finalizers {
 			return fmt.Sprintf("admission would stop this patch too (%s); repair that first", causes[at])
 		}
 		return ""
