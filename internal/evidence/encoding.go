@@ -37,7 +37,7 @@ func readText(r io.Reader) ([]byte, error) {
 		return nil, readError(err)
 	}
 	if start = bytes.TrimSpace(start); len(start) > 0 && start[0] != '{' {
-		return nil, ErrNotSnapshot
+		return nil, errNotSnapshot
 	}
 	data, err := io.ReadAll(io.LimitReader(text, maxFileBytes+1))
 	switch {

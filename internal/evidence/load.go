@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// ErrNotSnapshot means that a file is something else, as opposed to a damaged snapshot.
-var ErrNotSnapshot = errors.New("not a podcause snapshot (one is made with --save FILE)")
+// errNotSnapshot means that a file is something else, as opposed to a damaged snapshot.
+var errNotSnapshot = errors.New("not a podcause snapshot (one is made with --save FILE)")
 
 // Load reads what Save wrote, even after it was compressed, indented or saved again
 // by a Windows shell. Its errors read well after the file's name and a colon.
@@ -69,7 +69,7 @@ func checkIdentity(data []byte) error {
 		}
 		return fmt.Errorf("the snapshot is damaged at line %d: %w", 1+bytes.Count(data[:syntax.Offset-1], []byte("\n")), err)
 	case id.Kind != FileKind:
-		return ErrNotSnapshot
+		return errNotSnapshot
 	case id.Version > FileVersion:
 		return fmt.Errorf("the snapshot has version %d, and this podcause reads up to version %d; upgrade podcause", id.Version, FileVersion)
 	case id.Version < 1:

@@ -107,14 +107,3 @@ func TestTimelineClaimsOnlyKnownRuns(t *testing.T) {
 		}
 	}
 }
-
-func TestIncidentIsPartOfText(t *testing.T) {
-	r := everywhere("word")
-	var one strings.Builder
-	if err := Incident(&one, r, &r.Incidents[0], Options{}); err != nil {
-		t.Fatal(err)
-	}
-	if first, _, _ := strings.Cut(written(t, Text, r, Options{}), "\n\n"); first+"\n" != one.String() {
-		t.Errorf("got:\n%s\nwant:\n%s", &one, first)
-	}
-}

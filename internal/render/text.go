@@ -24,14 +24,6 @@ func Text(w io.Writer, r *report.Report, o Options) error {
 	return p.flush(w)
 }
 
-// Incident writes one incident of a report as Text does, without the blank line
-// that Text puts after it.
-func Incident(w io.Writer, r *report.Report, in *report.Incident, o Options) error {
-	p := newPage(o)
-	p.incident(r, in)
-	return p.flush(w)
-}
-
 func (p *page) incident(r *report.Report, in *report.Incident) {
 	story{page: p, report: r, Incident: in, full: r.Focus != nil}.tell()
 }

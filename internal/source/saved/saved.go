@@ -10,8 +10,8 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// NotHeld is the reason for an answer that the snapshot neither holds nor implies.
-const NotHeld = "not in the snapshot"
+// notHeld is the reason for an answer that the snapshot neither holds nor implies.
+const notHeld = "not in the snapshot"
 
 // Source is an evidence.Source over a snapshot.
 type Source struct {
@@ -60,7 +60,7 @@ func whyNotHeld(q evidence.Query) string {
 	if q.Verb == evidence.CaptureNode {
 		return "none given; make one with `kubectl podcause node-script " + q.Node + "`, and add it with -f"
 	}
-	return NotHeld
+	return notHeld
 }
 
 func (s *Source) shelf(t evidence.Type) *shelf {
