@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -89,5 +91,16 @@ func TestPartialScanIsNoCleanBill(t *testing.T) {
 	}
 	if !strings.Contains(out.String(), "not every target could be read") {
 		t.Errorf("got %q", &out)
+	}
+}
+
+func TestRunWithNoEndHasNoAge(t *testing.T) {
+	r := &report.Report{ObservedAt: time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)}
+	got := history(r, &report.Affected{Restarts: &report.Restarts{Runs: []report.Run{
+		{ExitCode: 137, Reason: "ContainerStatusUnknown"},
+		{ExitCode: 1, Reason: "Error", FinishedAt: r.ObservedAt.Add(-5 * time.Minute)},
+	}}})
+	if want := []fact{{"History", "exit 137 (ContainerStatusUnknown)"}, {"", "5m ago: exit 1 (Error)"}}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -107,7 +107,11 @@ func history(r *report.Report, a *report.Affected) (facts []fact) {
 	}
 	label := "History"
 	for _, run := range a.Restarts.Runs {
-		facts = append(facts, fact{label, fmt.Sprintf("%s: %s (%s)", endedAgo(r, run), describeRun(run), run.Reason)})
+		text := fmt.Sprintf("%s (%s)", describeRun(run), run.Reason)
+		if !run.FinishedAt.IsZero() {
+			text = endedAgo(r, run) + ": " + text
+		}
+		facts = append(facts, fact{label, text})
 		label = ""
 	}
 	if a.Restarts.Waiting != "" {
