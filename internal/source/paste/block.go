@@ -11,7 +11,9 @@ var (
 	// jsonStart goes by the first key, which in a log record is a time or a level.
 	jsonStart = regexp.MustCompile(`^(?:\[\s*)?\{\s*"(?:apiVersion|kind|metadata|items|type"\s*:\s*"(?:ADDED|MODIFIED|DELETED))"`)
 	objectKey = regexp.MustCompile(`"(?:apiVersion|spec|items|involvedObject)"\s*:`)
-	yamlStart = regexp.MustCompile(`^(?:- )?(?:apiVersion: +["']?[\w./-]+["']?|kind: +["']?[A-Z]\w+["']?|metadata:|items:)$`)
+	yamlStart = regexp.MustCompile(`^(?:- )?(?:apiVersion: +["']?[\w./-]+["']?|kind: +["']?[A-Z]\w+["']?|metadata:(?: +\{.*)?|items:)$`)
+	// metadataKey opens an object's metadata, as a block or in flow style.
+	metadataKey = regexp.MustCompile(`^(?:- )?metadata:(?:$| +\{)`)
 	// yamlTop matches the keys at the top of an object. Any other line at the margin is prose.
 	yamlTop = regexp.MustCompile(`^(?:[a-z][A-Za-z]*:(?:\s|$)|- +[a-z][A-Za-z]*:(?:\s|$)|#|---\s*$)`)
 	// notKeys are the words with which kubectl and people start a line of their own.
@@ -93,10 +95,16 @@ func (r *reader) readYAML(lines []string, first int) int {
 		if indent < margin || indent == margin && !continuesYAML(block, text) {
 			break
 		}
-		hasObject = hasObject || text == "metadata:" || text == "- metadata:"
+		hasObject = hasObject || metadataKey.MatchString(text)
 		block = append(block, strings.TrimRight(line[margin:], " \t"))
 	}
-	if hasObject || block[0] == "- metadata:" || block[0] == "metadata:" && slices.Contains(block, "spec:") {
+	isSpec := func(line string) bool {
+		if block[0][0] == '-' {
+			line = strings.TrimPrefix(line, "  ")
+		}
+		return line == "spec:" || strings.HasPrefix(line, "spec: {")
+	}
+	if hasObject || metadataKey.MatchString(block[0]) && (block[0] == "- metadata:" || slices.ContainsFunc(block, isSpec)) {
 		r.readObjects(strings.Join(untab(block), "\n")+"\n", first)
 	}
 	return len(block)

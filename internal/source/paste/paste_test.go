@@ -137,3 +137,16 @@ func TestTimeIsLinear(t *testing.T) {
 		}
 	}
 }
+
+func TestFlowStyleMetadata(t *testing.T) {
+	for _, object := range []string{
+		"apiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: shop}\nspec:\n  nodeName: a",
+		"kind: Pod\nmetadata: {name: web,\n  namespace: shop}",
+		"metadata: {name: web}\nspec: {nodeName: a}",
+		"- metadata: {name: web}\n  spec: {nodeName: a}",
+	} {
+		yields(t, "$ kubectl get pod web -o yaml\n"+object+"\n$ exit\n", "block at 2: "+object)
+	}
+	yields(t, "request failed\nmetadata: {retries: 3}\n")
+	yields(t, "request failed\n- metadata: {retries: 3}\n")
+}
