@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,6 +41,16 @@ func (r *review) overdue() Check {
 		return blocked(Failed, "Wait until its deadline has passed.", "its deadline, with the kubelet's two extra seconds, is %s away", wait).named("overdue")
 	}
 	return passed("its deadline passed %s ago", phrase.Duration(late)).named("overdue")
+}
+
+// dueIn is how long overdue has yet to fail after a force delete. A grace period is not worth waiting for.
+func (r *review) dueIn() time.Duration {
+	if podstate.Grace(r.pod) > 0 {
+		return 0
+	}
+	// The server's clock is read in whole seconds.
+	const longest = podstate.KillDelay + time.Second
+	return min(longest, r.pod.DeletionTimestamp.Add(longest).Sub(r.now))
 }
 
 // remains is what is known to be left of the pod on its node.

@@ -73,6 +73,9 @@ type Decision struct {
 	Checks []Check
 	// Leaks says what skipping the finalizer may cost.
 	Leaks string
+	// DueIn is how soon the checks could pass, when all that blocks them is a deadline
+	// that a force delete has just moved to the present. Otherwise it is zero.
+	DueIn time.Duration
 	// Permit is nil unless there is no Refusal and every check has passed.
 	Permit *Permit
 	// Missing is what the checks asked for and the snapshot lacks. The decision is
@@ -132,13 +135,18 @@ func (r *review) decide() Decision {
 		return d
 	}
 	left := r.survey()
-	d.Checks = []Check{r.overdue(), left.nodeClear(), r.noTwin(left), left.noStaleWriter()}
+	overdue, others := r.overdue(), []Check{left.nodeClear(), r.noTwin(left), left.noStaleWriter()}
 	if slices.Contains(r.pod.Finalizers, r.Finalizer) {
 		var cleanup Check
 		cleanup, d.Leaks = r.cleanup()
-		d.Checks = append(d.Checks, cleanup)
+		others = append(others, cleanup)
 	}
-	if d.Refusal == "" && !slices.ContainsFunc(d.Checks, func(c Check) bool { return c.Result != Passed }) {
+	d.Checks = append([]Check{overdue}, others...)
+	switch {
+	case d.Refusal != "" || slices.ContainsFunc(others, func(c Check) bool { return c.Result != Passed }):
+	case overdue.Result != Passed:
+		d.DueIn = r.dueIn()
+	default:
 		d.Permit = &Permit{r.Namespace, r.Name, r.Finalizer, r.pod.UID, slices.Index(r.pod.Finalizers, r.Finalizer)}
 	}
 	return d

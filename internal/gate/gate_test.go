@@ -223,3 +223,29 @@ func TestEvidenceBeatsAConfirmation(t *testing.T) {
 		}
 	}
 }
+
+func TestDueIn(t *testing.T) {
+	deleted := func(ago time.Duration, grace int64) func(*corev1.Pod, time.Time) {
+		return func(pod *corev1.Pod, now time.Time) {
+			collected(pod, now)
+			pod.DeletionGracePeriodSeconds, pod.DeletionTimestamp = &grace, new(metav1.NewTime(now.Add(-ago)))
+		}
+	}
+	for name, c := range map[string]struct {
+		scenario
+		wait   time.Duration
+		permit bool
+	}{
+		"just forced":          {scenario{finalizer: true, confirmed: Confirmations, change: deleted(time.Second, 0)}, 2 * time.Second, false},
+		"a clock that is off":  {scenario{finalizer: true, confirmed: Confirmations, change: deleted(-time.Hour, 0)}, 3 * time.Second, false},
+		"forced a while ago":   {scenario{finalizer: true, confirmed: Confirmations, change: deleted(time.Minute, 0)}, 0, true},
+		"another check blocks": {scenario{finalizer: true, confirmed: fenced, change: deleted(time.Second, 0)}, 0, false},
+		"refused":              {scenario{confirmed: fenced, change: deleted(time.Second, 0)}, 0, false},
+		"in its grace period":  {scenario{confirmed: fenced, change: deleted(time.Second, 30)}, 0, false},
+	} {
+		c.recording, c.pod = "term", "t11-0"
+		if d, _ := c.decider(t)(nothing); d.DueIn != c.wait || (d.Permit != nil) != c.permit {
+			t.Errorf("%s: due in %s with the permit %v; want %s and %t", name, d.DueIn, d.Permit, c.wait, c.permit)
+		}
+	}
+}

@@ -14,7 +14,6 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -91,18 +90,8 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 // Allowed reports whether Apply may be called.
 func (r *Review) Allowed() bool { return r.Result.Outcome == report.Allowed }
 
-// DueIn is how soon the checks could pass, when all that blocks them is a deadline
-// that a force delete has just moved to the present. Otherwise it is zero.
-func (r *Review) DueIn() time.Duration {
-	d := r.decision
-	blocking := slices.DeleteFunc(slices.Clone(d.Checks), func(c gate.Check) bool { return c.Result == gate.Passed })
-	if d.Refusal != "" || len(blocking) != 1 || blocking[0].Name != "overdue" || podstate.Grace(d.Pod) > 0 {
-		return 0
-	}
-	// The server's clock is read in whole seconds.
-	const longest = podstate.KillDelay + time.Second
-	return min(longest, d.Pod.DeletionTimestamp.Add(longest).Sub(r.snapshot.Now))
-}
+// DueIn is the pause after which the gate expects its checks to pass, or zero.
+func (r *Review) DueIn() time.Duration { return r.decision.DueIn }
 
 // forcing matches the commands that do what a release does.
 var forcing = regexp.MustCompile(`podcause release |--force|/metadata/finalizers`)
