@@ -98,20 +98,6 @@ func (r *run) diagnose() error {
 	return nil
 }
 
-// allow rations a detail that is worth a few requests and not a thousand: it
-// says yes for the first few distinct keys of each kind.
-func (r *run) allow(kind, key string, limit int) bool {
-	given := r.allowances[kind]
-	if given == nil {
-		given = map[string]bool{}
-		r.allowances[kind] = given
-	}
-	if len(given) < limit {
-		given[key] = true
-	}
-	return given[key]
-}
-
 // baselineLogs is the number of pods whose logs a saved snapshot holds beyond those that the rules read.
 const baselineLogs = 100
 

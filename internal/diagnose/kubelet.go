@@ -13,8 +13,7 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-// mostKubelets bounds the kubelets that one run questions.
-const mostKubelets = 10
+var kubeletRation = ration{10, "the kubelets of further nodes", "over %d nodes have a stuck pod; name fewer pods"}
 
 // kubeletLines lists what the kubelet has complained of about a stuck pod, newest first.
 func (p *Pass) kubeletLines() []string {
@@ -40,7 +39,7 @@ func (r *run) kubeletRecords(node string) []string {
 	if s, ok := r.captureOf(node); ok {
 		records = joinRecords(s.KubeletLog)
 	}
-	if len(records) == 0 && r.allow("kubelet", node, mostKubelets) {
+	if len(records) == 0 && r.draw(kubeletRation, node) {
 		records = textOf(r.KubeletLog(node).Value)
 	}
 	r.kubeletLogs[node] = records
@@ -99,7 +98,7 @@ func (p *Pass) unmountFailure(volume string) (name string, proof report.Evidence
 // it runs, and has no containers when only its sandbox does.
 func (p *Pass) atRuntime() evidence.Fact[*corev1.Pod] {
 	node := p.pod.Spec.NodeName
-	if !p.stuckOnNode() || !p.allow("kubelet", node, mostKubelets) {
+	if !p.stuckOnNode() || !p.draw(kubeletRation, node) {
 		return evidence.Fact[*corev1.Pod]{Why: "not asked"}
 	}
 	running := p.RunningPods(node)

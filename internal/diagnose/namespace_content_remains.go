@@ -12,12 +12,11 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-const (
-	// mostCounted bounds the namespaces whose content is counted, at a request for each type.
-	mostCounted = 3
-	// mostContent bounds the objects of one namespace that are examined or quoted.
-	mostContent = 50
-)
+// mostContent bounds the objects of one namespace that are examined or quoted.
+const mostContent = 50
+
+// Counting what is in a namespace takes a request for each type.
+var contentRation = ration{3, "the content of further namespaces", "over %d namespaces are being deleted; name one"}
 
 var namespaceContentRemains = &Cause{
 	ID: "namespace-content-remains",
@@ -83,7 +82,7 @@ func (r *run) contentOf(ns *corev1.Namespace) (content []*subject, whole bool) {
 	for _, pod := range pods.Value {
 		content = append(content, podSubject(pod, deleting))
 	}
-	if !r.allow("content", ns.Name, mostCounted) {
+	if !r.draw(contentRation, ns.Name) {
 		return content, false
 	}
 	types := r.NamespacedTypes()

@@ -9,12 +9,12 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-// mostDryRuns bounds the pods that --deep tries writes on. The rest are judged by matching.
-const mostDryRuns = 50
+// The pods beyond dryRunRation are judged by matching.
+var dryRunRation = ration{50, "dry runs on further pods", "over %d pods need one; name fewer pods"}
 
 // tryWrite reads the dry run of a write, and reports whether that settled it.
 func (p *Pass) tryWrite(w *write) bool {
-	if !p.scope.DeepAdmission || !p.allow("dry-run", string(p.pod.UID), mostDryRuns) {
+	if !p.scope.DeepAdmission || !p.draw(dryRunRation, string(p.pod.UID)) {
 		return false
 	}
 	name := ""

@@ -15,8 +15,8 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-// mostCaptures bounds the nodes that one run reaches into.
-const mostCaptures = 20
+// captureRation bounds the nodes that one run reaches into.
+var captureRation = ration{20, "captures of further nodes", "over %d nodes need one; name fewer pods"}
 
 // site is the capture of a node.
 type site struct {
@@ -29,8 +29,7 @@ func (r *run) captureOf(node string) (site, bool) {
 	if !r.scope.DeepNode {
 		return site{}, false
 	}
-	if !r.allow("capture", node, mostCaptures) {
-		r.noteGap("captures of further nodes", fmt.Sprintf("over %d nodes need one; name fewer pods", mostCaptures))
+	if !r.draw(captureRation, node) {
 		return site{}, false
 	}
 	found := r.Capture(node)
