@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -40,38 +39,5 @@ func TestFamiliesAreContiguous(t *testing.T) {
 	}
 	if got, want := slices.Compact(families), []string{stuckFamily, crashFamily, eitherFamily}; !slices.Equal(got, want) {
 		t.Errorf("the list runs through the families %q, want %q", got, want)
-	}
-}
-
-func TestJudgementHasNoClient(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", ".").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, dep := range strings.Fields(string(out)) {
-		if strings.HasPrefix(dep, "k8s.io/client-go") || strings.Contains(dep, "podcause/internal/source") {
-			t.Errorf("diagnose depends on %s", dep)
-		}
-	}
-}
-
-func TestJudgementHasNoClock(t *testing.T) {
-	files, err := os.ReadDir(".")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, file := range files {
-		if !strings.HasSuffix(file.Name(), ".go") || strings.HasSuffix(file.Name(), "_test.go") {
-			continue
-		}
-		text, err := os.ReadFile(file.Name())
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, call := range []string{"time.Now(", "time.Since(", "time.Until("} {
-			if strings.Contains(string(text), call) {
-				t.Errorf("%s calls %s)", file.Name(), call)
-			}
-		}
 	}
 }

@@ -1,0 +1,106 @@
+// Package layers tests which packages may import which.
+package layers
+
+import (
+	"go/build"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	root   = "../../internal"
+	prefix = "github.com/podcause/podcause/internal/"
+)
+
+// onlyImports names all that a package may import of ours.
+var onlyImports = map[string][]string{
+	"report":      nil,
+	"phrase":      nil,
+	"render":      {"report", "phrase"},
+	"investigate": {"diagnose", "evidence", "report"},
+}
+
+// onlyImporters names who may import the packages that permit a write, make one, or run commands on a node.
+var onlyImporters = map[string][]string{
+	"cli":         nil,
+	"gate":        {"cli", "remedy", "source/cluster"},
+	"remedy":      {"cli"},
+	"source/node": {"cli"},
+}
+
+func packages(t *testing.T) map[string]*build.Package {
+	t.Helper()
+	all := map[string]*build.Package{}
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		if p, _ := build.ImportDir(filepath.Join(root, name), 0); len(p.GoFiles) > 0 {
+			all[name] = p
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func TestImports(t *testing.T) {
+	all := packages(t)
+	for _, rules := range []map[string][]string{onlyImports, onlyImporters} {
+		for name := range rules {
+			if all[name] == nil {
+				t.Errorf("a rule names %s, which is no package", name)
+			}
+		}
+	}
+	for name, p := range all {
+		for _, path := range p.Imports {
+			other, ours := strings.CutPrefix(path, prefix)
+			if allowed, limited := onlyImports[name]; ours && limited && !slices.Contains(allowed, other) {
+				t.Errorf("%s imports %s, and may import only %v", name, other, allowed)
+			}
+			if allowed, limited := onlyImporters[other]; ours && limited && !slices.Contains(allowed, name) {
+				t.Errorf("%s imports %s, which only %v may", name, other, allowed)
+			}
+		}
+	}
+}
+
+func TestJudgementHasNoClientAndNoClock(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", prefix+"diagnose", prefix+"gate").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := packages(t)
+	for dep := range strings.FieldsSeq(string(out)) {
+		if strings.HasPrefix(dep, "k8s.io/client-go") || strings.HasPrefix(dep, prefix+"source/") {
+			t.Errorf("diagnose or gate depends on %s", dep)
+		}
+		if name, ours := strings.CutPrefix(dep, prefix); ours {
+			requireNoClock(t, all[name])
+		}
+	}
+}
+
+func requireNoClock(t *testing.T, p *build.Package) {
+	t.Helper()
+	for _, file := range p.GoFiles {
+		path := filepath.Join(p.Dir, file)
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, call := range []string{"time.Now(", "time.Since(", "time.Until("} {
+			if strings.Contains(string(text), call) {
+				t.Errorf("%s calls %s)", path, call)
+			}
+		}
+	}
+}
