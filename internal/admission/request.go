@@ -85,6 +85,7 @@ func needsLabels(s *metav1.LabelSelector) bool {
 	})
 }
 
+// selects differs from podstate.Selects: to admission, no selector means everything, and an invalid one leaves the answer open.
 func selects(s *metav1.LabelSelector, set map[string]string) Truth {
 	if s == nil {
 		return Yes

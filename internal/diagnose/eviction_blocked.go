@@ -6,8 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
@@ -51,8 +49,7 @@ var evictionBlocked = &Cause{
 
 func covering(budgets []*policyv1.PodDisruptionBudget, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
 	return slices.DeleteFunc(budgets, func(b *policyv1.PodDisruptionBudget) bool {
-		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
-		return b.Namespace != pod.Namespace || err != nil || !selector.Matches(labels.Set(pod.Labels))
+		return b.Namespace != pod.Namespace || !podstate.Selects(b.Spec.Selector, pod.Labels)
 	})
 }
 

@@ -8,9 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/podcause/podcause/internal/podstate"
 )
 
 // End is one end of a connection: a pod, or an address outside the pod network.
@@ -43,7 +43,7 @@ func (c *Connection) Blocking(direction networkingv1.PolicyType, policies []*net
 	}
 	var isolating []*networkingv1.NetworkPolicy
 	for _, p := range policies {
-		if !slices.Contains(p.Spec.PolicyTypes, direction) || !selects(&p.Spec.PodSelector, self.Pod.Labels) {
+		if !slices.Contains(p.Spec.PolicyTypes, direction) || !podstate.Selects(&p.Spec.PodSelector, self.Pod.Labels) {
 			continue
 		}
 		if c.allowedBy(p, direction, other) {
@@ -74,13 +74,13 @@ func (c *Connection) peerIs(peer networkingv1.NetworkPolicyPeer, namespace strin
 			return err == nil && prefix.Contains(ip)
 		}
 		return err != nil || within(peer.IPBlock.CIDR) && !slices.ContainsFunc(peer.IPBlock.Except, within)
-	case end.Pod == nil, peer.PodSelector != nil && !selects(peer.PodSelector, end.Pod.Labels):
+	case end.Pod == nil, peer.PodSelector != nil && !podstate.Selects(peer.PodSelector, end.Pod.Labels):
 		return false
 	case peer.NamespaceSelector == nil:
 		return end.Pod.Namespace == namespace
 	}
 	set, known := c.NamespaceLabels(end.Pod.Namespace)
-	return !known || selects(peer.NamespaceSelector, set)
+	return !known || podstate.Selects(peer.NamespaceSelector, set)
 }
 
 func (c *Connection) portIs(p networkingv1.NetworkPolicyPort) bool {
@@ -103,9 +103,4 @@ func (c *Connection) portIs(p networkingv1.NetworkPolicyPort) bool {
 		return p.Port.IntVal <= c.Port && c.Port <= *p.EndPort
 	}
 	return p.Port.IntVal == c.Port
-}
-
-func selects(s *metav1.LabelSelector, set map[string]string) bool {
-	selector, err := metav1.LabelSelectorAsSelector(s)
-	return err == nil && selector.Matches(labels.Set(set))
 }

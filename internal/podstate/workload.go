@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // JobFinished reports whether a Job has completed or failed, so that it counts no more pods.
@@ -38,4 +39,10 @@ func ShortOfPods(object metav1.Object) bool {
 		return !JobFinished(w) && (w.Spec.Suspend == nil || !*w.Spec.Suspend) && w.Status.Active == 0
 	}
 	return false
+}
+
+// Selects reports whether a selector matches a set of labels. A nil or invalid one matches nothing.
+func Selects(s *metav1.LabelSelector, set map[string]string) bool {
+	selector, err := metav1.LabelSelectorAsSelector(s)
+	return err == nil && selector.Matches(labels.Set(set))
 }
