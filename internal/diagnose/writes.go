@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -135,20 +134,6 @@ func (p *Pass) request(w *write) *admission.Request {
 	return request
 }
 
-// identity is the user that a controller writes as, when that is known.
-func (c *controller) identity() (user string, groups []string) {
-	namespace, account := "kube-system", "job-controller"
-	switch {
-	case c.Finalizer == batchv1.JobTrackingFinalizer:
-	case len(c.pods) > 0 && c.pods[0].Spec.ServiceAccountName != "":
-		namespace, account = c.pods[0].Namespace, c.pods[0].Spec.ServiceAccountName
-	default:
-		return "", nil
-	}
-	return "system:serviceaccount:" + namespace + ":" + account,
-		[]string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"}
-}
-
 // webhook finds a webhook that is called for the write.
 func (w *write) webhook(name string) (admission.Webhook, bool) {
 	i := slices.IndexFunc(w.webhooks, func(h admission.Webhook) bool { return h.Name == name && h.Applies != admission.No })
@@ -178,27 +163,4 @@ func (p *Pass) suggestDryRun(f *Finding) {
 			return
 		}
 	}
-}
-
-// jobHolds says why the Job controller would keep its finalizer on the pod on purpose, if it would.
-func (p *Pass) jobHolds() string {
-	owners := p.owners(p.pod)
-	if len(owners) == 0 {
-		return ""
-	}
-	if owners[0].Kind != "Job" {
-		return fmt.Sprintf("the Job controller leaves alone a pod that %s %s controls", owners[0].Kind, owners[0].Name)
-	}
-	job, ok := owners[0].object.Value.(*batchv1.Job)
-	switch {
-	case !ok:
-	case job.Spec.ManagedBy != nil && *job.Spec.ManagedBy != batchv1.JobControllerName:
-		return fmt.Sprintf("Job %s is managed by %s, so the built-in controller leaves it alone", job.Name, *job.Spec.ManagedBy)
-	case job.DeletionTimestamp != nil || podstate.JobFinished(job):
-	case !podstate.Terminal(p.pod) && job.Spec.PodReplacementPolicy != nil && *job.Spec.PodReplacementPolicy == batchv1.Failed:
-		return fmt.Sprintf("Job %s waits for the pod's phase to be terminal (podReplacementPolicy: Failed)", job.Name)
-	case job.Spec.BackoffLimitPerIndex != nil && p.pod.Status.Phase == corev1.PodFailed:
-		return fmt.Sprintf("Job %s keeps a failed pod until its replacement exists (backoffLimitPerIndex)", job.Name)
-	}
-	return ""
 }
