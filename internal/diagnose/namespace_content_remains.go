@@ -95,7 +95,7 @@ func (r *run) contentOf(ns *corev1.Namespace) (content []*subject, whole bool) {
 		found := r.Index(t.Type, ns.Name, evidence.Selector{})
 		whole = whole && !found.Unknown()
 		for _, o := range found.Value {
-			content = append(content, &subject{symptom: lingering, kind: t.Type, ref: t.Type.Ref(ns.Name, o.Name), object: o})
+			content = append(content, &subject{symptom: lingering, kind: t.Type, ref: t.Ref(ns.Name, o.Name), object: o})
 		}
 	}
 	stuck := slices.DeleteFunc(slices.Clone(content), func(s *subject) bool { return s.object.GetDeletionTimestamp() == nil })

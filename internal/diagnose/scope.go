@@ -143,7 +143,7 @@ func (r *run) readNode(t evidence.Target, node evidence.Fact[evidence.Object]) (
 	case node.Absent() && len(pods.Value) == 0 && !pods.Pending():
 		return nil, r.notFound(t)
 	case node.Present():
-		return []*subject{{symptom: host, ref: t.Type.Ref("", t.Name), object: node.Value}}, nil
+		return []*subject{{symptom: host, ref: t.Ref("", t.Name), object: node.Value}}, nil
 	}
 	return nil, nil
 }

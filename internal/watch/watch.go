@@ -162,7 +162,7 @@ func (w *Watcher) takeStock() (b batch) {
 	switch {
 	case why != "" && why != connecting && !w.complained:
 		w.complained = true
-		b.notices = append(b.notices, "not following pods (" + why + "); incidents stay open until it can")
+		b.notices = append(b.notices, "not following pods ("+why+"); incidents stay open until it can")
 	case why == "" && w.complained:
 		w.complained = false
 		b.notices = append(b.notices, "following pods again")
@@ -193,4 +193,3 @@ func (w *Watcher) conclude(l *look) []report.Change {
 	}
 	return changes
 }
-

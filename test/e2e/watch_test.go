@@ -46,7 +46,7 @@ func testRollouts(t *testing.T) {
 	audited := login(t, "rolling", certified(certificate(t, name, time.Hour, "system:masters")))
 	w, err := watching.Start(ctx, audited.command(context.Background(), "watch", "-o", "json"))
 	must(t, err)
-	defer w.Stop()
+	defer func() { _, _ = w.Stop() }()
 
 	s.applyText(storefront)
 	s.kubectl("rollout", "status", "deployment/storefront")

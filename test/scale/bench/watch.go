@@ -34,7 +34,7 @@ func (b bench) measureWatch(ctx context.Context) (row string, err error) {
 	if err != nil {
 		return "", err
 	}
-	defer w.Stop()
+	defer func() { _, _ = w.Stop() }()
 	ready := time.Since(start)
 	r, err := w.Report(ctx)
 	if err = errors.Join(err, b.hold(r)); err != nil {
