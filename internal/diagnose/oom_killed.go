@@ -35,10 +35,13 @@ var oomKilled = &Cause{
 		if limited {
 			f.prove(p.here("status", "reason OOMKilled, with a memory limit of %s", limit.String()))
 		} else {
-			f.Summary = fmt.Sprintf("killed for memory; it has no limit, so node %s ran out", node)
+			f.Summary = "killed for memory; it has no limit, so its node ran out"
+			if node != "" {
+				f.Summary = fmt.Sprintf("killed for memory; it has no limit, so node %s ran out", node)
+			}
 			f.prove(p.here("status", "reason OOMKilled, with no memory limit"))
 		}
-		if p.allow("node events", node, mostNodeEvents) {
+		if node != "" && p.allow("node events", node, mostNodeEvents) {
 			if e := newest(p.Events(evidence.Nodes.Type, "", node, "").Value, saying("SystemOOM", "")); e != nil && eventTime(e).Sub(run.FinishedAt.Time).Abs() < settleTime {
 				f.Summary = fmt.Sprintf("killed for memory, as node %s ran out", node)
 				f.prove(seen("event "+node, "%s", e.Message))
