@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
@@ -119,7 +121,21 @@ func (p *Pass) conclude(found *Finding) *verdict {
 	if f.Severity == report.Error && p.overOrRecovering() {
 		f.Severity = report.Warning
 	}
+	if p.madeGood() {
+		f.Severity = report.Info
+	}
 	return &verdict{subject: p.subject, Finding: &f, affected: a}
+}
+
+// madeGood reports whether the subject is a failed try of a Job that went on to complete.
+func (p *Pass) madeGood() bool {
+	if p.stage != report.Finished {
+		return false
+	}
+	return slices.ContainsFunc(p.owners(p.pod), func(o owner) bool {
+		job, ok := o.object.Value.(*batchv1.Job)
+		return ok && podstate.JobIs(job, batchv1.JobComplete)
+	})
 }
 
 // overOrRecovering reports whether a fault is not an outage now: the pod has

@@ -77,7 +77,8 @@ func (n nodeState) statusUnknown() bool {
 // silent reports whether the kubelet has stopped talking to the API server.
 func (n nodeState) silent() bool {
 	if n.statusUnknown() {
-		return !n.lease.known || n.lease.stale || !n.lease.renewed.After(n.ready.LastTransitionTime.Time)
+		// The node controller gives up long after the last renewal. One from about that moment is a kubelet's return.
+		return !n.lease.known || n.lease.stale || n.lease.renewed.Before(n.ready.LastTransitionTime.Add(-settleTime))
 	}
 	return n.lease.stale
 }

@@ -12,9 +12,12 @@ import (
 
 // JobFinished reports whether a Job has completed or failed, so that it counts no more pods.
 func JobFinished(job *batchv1.Job) bool {
-	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
-		return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
-	})
+	return JobIs(job, batchv1.JobComplete) || JobIs(job, batchv1.JobFailed)
+}
+
+// JobIs reports whether one of a Job's conditions holds.
+func JobIs(job *batchv1.Job, kind batchv1.JobConditionType) bool {
+	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
 }
 
 // Troubled reports whether an object other than a pod is worth a look: it is being deleted, or is short of pods.

@@ -1,5 +1,5 @@
 // Package reports holds the engine to faults that people have reported in
-// public, and to some that the lab cannot make. It needs no cluster.
+// public, and to some that the lab cannot make at will. It needs no cluster.
 //
 // The fixtures are shaped, not recorded. Each keeps the machine-made strings of
 // the report that it cites, and invents the cluster around them. Their causes are
