@@ -144,7 +144,7 @@ func (a *agenda) begin(refs []report.Ref, review bool, now time.Time) *look {
 			continue
 		}
 		object, _ := a.mirror.find(ref)
-		if !stillMatters(object, now) {
+		if !a.stillMatters(object, now) {
 			object = nil
 		}
 		l.objects[ref], l.mayOpen = object, l.mayOpen || !a.ledger.steady(ref)
@@ -154,12 +154,12 @@ func (a *agenda) begin(refs []report.Ref, review bool, now time.Time) *look {
 }
 
 // stillMatters is false for a pod whose restarts have aged, and for a node that no drain concerns.
-func stillMatters(object evidence.Object, now time.Time) bool {
+func (a *agenda) stillMatters(object evidence.Object, now time.Time) bool {
 	switch o := object.(type) {
 	case *corev1.Pod:
 		return podstate.Suspect(o, now)
 	case *corev1.Node:
-		return o.Spec.Unschedulable
+		return o.Spec.Unschedulable && a.mirror.mayBlockDrain()
 	}
 	return true
 }
@@ -200,16 +200,15 @@ func (a *agenda) finish(l *look, awaited map[report.Ref]time.Time, now time.Time
 	}
 }
 
-// gaps lists what the latest look at each object could not see, and says whether one of them failed.
-func (a *agenda) gaps() (gaps []report.Gap, failing bool) {
+// gaps lists what the latest look at each object could not see. failure is that of one which failed whole.
+func (a *agenda) gaps() (gaps []report.Gap, failure *report.Gap) {
 	sights := map[*sight]bool{}
 	for _, it := range a.items {
-		if it.last != nil {
-			sights[it.last] = true
+		if s := it.last; s != nil && !sights[s] {
+			if sights[s], gaps = true, append(gaps, s.gaps...); s.failed {
+				failure = &s.gaps[0]
+			}
 		}
 	}
-	for s := range sights {
-		gaps, failing = append(gaps, s.gaps...), failing || s.failed
-	}
-	return gaps, failing
+	return gaps, failure
 }

@@ -2,6 +2,8 @@ package watch
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -39,13 +41,15 @@ func (w *Watcher) investigate(ctx context.Context, l *look) *look {
 		defer cancel()
 	}
 	source, err := w.Source(ctx)
-	if l.err = err; err != nil {
-		return l
+	if err == nil {
+		l.result, err = investigate.Run(ctx, investigate.Request{
+			Source: narrowed{Source: source, objects: l.objects, budgets: l.budgets},
+			Scope:  w.Scope, Baseline: w.Archive != nil && l.mayOpen,
+		})
 	}
-	l.result, l.err = investigate.Run(ctx, investigate.Request{
-		Source: narrowed{Source: source, objects: l.objects, budgets: l.budgets},
-		Scope:  w.Scope, Baseline: w.Archive != nil && l.mayOpen,
-	})
+	if l.err = err; err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		l.err = fmt.Errorf("the API server gave no answer within %s; check the connection, or raise --timeout", w.Timeout)
+	}
 	return l
 }
 

@@ -64,6 +64,8 @@ type shelf struct {
 	objects map[types.NamespacedName]evidence.Object
 	// trouble says why the shelf may be stale.
 	trouble string
+	// lostAt is when it was last current. It is zero while it is, and for a type that the user may not follow.
+	lostAt time.Time
 }
 
 const connecting = "connecting"
@@ -91,12 +93,15 @@ func (u update) gone() bool {
 	return u.removed || u.was != nil && u.is != nil && u.was.GetUID() != u.is.GetUID()
 }
 
-func (m *mirror) apply(n evidence.News) []update {
+func (m *mirror) apply(n evidence.News, now time.Time) []update {
 	s := m.shelves[n.Type]
 	switch n.Happening {
 	case evidence.Following:
-		s.trouble = ""
+		s.trouble, s.lostAt = "", time.Time{}
 	case evidence.Lost:
+		if s.lostAt.IsZero() && (s.trouble == "" || n.Why != evidence.Forbidden) {
+			s.lostAt = now
+		}
 		s.trouble = n.Why
 	case evidence.Listed:
 		return s.replace(n.Sightings)
@@ -155,6 +160,11 @@ func (m *mirror) kept(t evidence.Type) []evidence.Object {
 	return objects
 }
 
+// mayBlockDrain is false when it is known that there is no disruption budget.
+func (m *mirror) mayBlockDrain() bool {
+	return m.trouble(evidence.Budgets.Type) != "" || m.count(evidence.Budgets.Type) > 0
+}
+
 func (m *mirror) count(t evidence.Type) int { return len(m.shelves[t].objects) }
 
 func (m *mirror) trouble(t evidence.Type) string { return m.shelves[t].trouble }
@@ -169,11 +179,25 @@ func (m *mirror) answered() bool {
 	return true
 }
 
+// stale names a type that has been lost for longer than it takes to list it again.
+func (m *mirror) stale(now time.Time) (report.Gap, bool) {
+	for _, s := range m.shelves {
+		if !s.lostAt.IsZero() && now.Sub(s.lostAt) > recovery {
+			return s.gap(), true
+		}
+	}
+	return report.Gap{}, false
+}
+
+func (s *shelf) gap() report.Gap {
+	return report.Gap{What: "changes to " + evidence.Query{Type: s.interest.Type, Namespace: s.interest.Namespace}.Subject(), Why: s.trouble}
+}
+
 func (m *mirror) gaps() []report.Gap {
 	var gaps []report.Gap
-	for t, s := range m.shelves {
+	for _, s := range m.shelves {
 		if s.trouble != "" {
-			gaps = append(gaps, report.Gap{What: "changes to " + evidence.Query{Type: t, Namespace: s.interest.Namespace}.Subject(), Why: s.trouble})
+			gaps = append(gaps, s.gap())
 		}
 	}
 	slices.SortFunc(gaps, report.CompareGaps)

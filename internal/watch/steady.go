@@ -45,7 +45,7 @@ func patience(was, is []place) time.Duration {
 	// A deletion never goes back a stage, so it cannot flicker.
 	case is[0].affected.Deletion != nil && is[0].affected.Stage != was[0].affected.Stage:
 		return 0
-	case slices.ContainsFunc(is, unexplained) && !slices.ContainsFunc(lost, unexplained):
+	case lost[0].affected.Restarts != nil && slices.ContainsFunc(is, unexplained) && !slices.ContainsFunc(lost, unexplained):
 		return blurAfter
 	case !slices.ContainsFunc(is, unexplained) && !slices.ContainsFunc(lost, func(p place) bool { return !unexplained(p) }):
 		return 0
@@ -72,6 +72,9 @@ func (l *ledger) weigh(found map[report.Ref][]place, v verdicts, now time.Time) 
 		// What a failing server did not show is not thereby over.
 		case wait > 0 && v.shaky && v.about[e.via]:
 			doubted[ref] = now.Add(soonestReview)
+		// A broken pod that is deleted is about to go, or to get stuck.
+		case len(is) == 0 && v.leaving[ref] && e.places[0].affected.Deletion == nil && ref.Kind == "Pod":
+			doubted[ref] = now.Add(latestReview)
 		case now.Before(due):
 			doubted[ref] = due
 		default:

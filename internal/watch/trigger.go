@@ -23,9 +23,9 @@ func (a *agenda) note(u update, standing bool, now time.Time) {
 			a.noteWarning(evidence.Type{APIVersion: about.APIVersion, Kind: about.Kind}.Ref(about.Namespace, about.Name), now)
 		}
 	case evidence.Budgets.Type:
-		if blocks(u.was) != blocks(u.is) {
+		if u.was == nil || u.is == nil || blocks(u.was) != blocks(u.is) {
 			for _, node := range a.mirror.kept(evidence.Nodes.Type) {
-				a.wake(evidence.Nodes.Ref("", node.GetName()), now)
+				a.noteDrain(evidence.Nodes.Ref("", node.GetName()), node, standing, now)
 			}
 		}
 	case evidence.Nodes.Type:
@@ -61,17 +61,19 @@ func (a *agenda) noteWarning(ref report.Ref, now time.Time) {
 	}
 }
 
-// noteNode wakes the pods on a node that was lost or came back. The node itself is
-// on the agenda while it is cordoned, for the sound pods that a drain cannot evict.
-func (a *agenda) noteNode(u update, standing bool, now time.Time) {
-	node, _ := u.is.(*corev1.Node)
-	if node != nil && node.Spec.Unschedulable && a.items[u.ref] == nil {
-		a.items[u.ref] = &item{standing: standing}
+// noteDrain keeps a node on the agenda while it is cordoned, for the sound pods that a drain cannot evict.
+func (a *agenda) noteDrain(ref report.Ref, node evidence.Object, standing bool, now time.Time) {
+	if node != nil && a.stillMatters(node, now) && a.items[ref] == nil {
+		a.items[ref] = &item{standing: standing}
 	}
-	if u.removed {
+	a.wake(ref, now)
+}
+
+// noteNode wakes the pods on a node that was lost or came back.
+func (a *agenda) noteNode(u update, standing bool, now time.Time) {
+	if a.noteDrain(u.ref, u.is, standing, now); u.removed {
 		delete(a.items, u.ref)
 	}
-	a.wake(u.ref, now)
 	if standing {
 		return
 	}

@@ -19,12 +19,14 @@ type verdicts struct {
 	about map[report.Ref]bool
 	// via names, for each affected object, the watched one through which it was found.
 	via map[report.Ref]report.Ref
+	// leaving holds those of them that are being deleted.
+	leaving map[report.Ref]bool
 	// shaky is set when the server failed to give something that a cause may rest on.
 	shaky bool
 }
 
 func (l *look) verdicts(m *mirror) verdicts {
-	v := verdicts{about: map[report.Ref]bool{}, via: map[report.Ref]report.Ref{}}
+	v := verdicts{about: map[report.Ref]bool{}, leaving: map[report.Ref]bool{}, via: map[report.Ref]report.Ref{}}
 	// What has gone meanwhile must not come back.
 	left := map[report.Ref]bool{}
 	owned := map[report.Ref]report.Ref{}
@@ -33,6 +35,7 @@ func (l *look) verdicts(m *mirror) verdicts {
 		if left[ref] = !exists || object != nil && now != nil && now.GetUID() != object.GetUID(); left[ref] {
 			continue
 		}
+		v.leaving[ref] = now != nil && now.GetDeletionTimestamp() != nil
 		if v.about[ref] = object != nil; object != nil && ref.Kind != evidence.Pods.Kind {
 			if link := metav1.GetControllerOfNoCopy(object); link != nil {
 				owned[evidence.Type{APIVersion: link.APIVersion, Kind: link.Kind}.Ref(ref.Namespace, link.Name)] = ref
@@ -46,7 +49,16 @@ func (l *look) verdicts(m *mirror) verdicts {
 	for _, in := range l.result.Report.Incidents {
 		in.Affected = slices.DeleteFunc(slices.Clone(in.Affected), func(a report.Affected) bool { return left[a.Ref] })
 		host, found := v.hostOf(&in, owned)
-		if in.Severity == report.Info || !found {
+		// The mirror may hold on to a pod that has become sound by age, which nothing looks at any more.
+		troubled := func(a report.Affected) bool {
+			object, _ := m.find(a.Ref)
+			return object != nil && (a.Kind != evidence.Pods.Kind || suspect(object, l.clock()))
+		}
+		if host.Kind == evidence.Nodes.Kind {
+			// A drain is blocked by sound pods. The others have verdicts of their own, which this look did not seek.
+			in.Affected = slices.DeleteFunc(in.Affected, func(a report.Affected) bool { return troubled(a) && !v.about[a.Ref] })
+		}
+		if in.Severity == report.Info || !found || len(in.Affected) == 0 {
 			continue
 		}
 		v.incidents = append(v.incidents, in)
@@ -54,7 +66,7 @@ func (l *look) verdicts(m *mirror) verdicts {
 			v.via[a.Ref] = host
 			if own, ok := v.watched(a, owned); ok {
 				v.via[a.Ref] = own
-			} else if object, _ := m.find(a.Ref); object != nil {
+			} else if troubled(a) {
 				v.via[a.Ref] = a.Ref
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -51,7 +52,9 @@ type Watcher struct {
 	begun, caughtUp bool
 	// following is whether the pods' informer was connected at the last tick, and complained whether its loss was told.
 	following, complained bool
-	current               atomic.Pointer[report.Report]
+	// blind is set while anything else keeps the report from being current.
+	blind   bool
+	current atomic.Pointer[publication]
 }
 
 // New returns a watcher whose report is empty and incomplete.
@@ -61,9 +64,6 @@ func New(o Options) *Watcher {
 	w.publish()
 	return w
 }
-
-// Report returns the incidents that are open. It is safe to call at any time, and the result must not be changed.
-func (w *Watcher) Report() *report.Report { return w.current.Load() }
 
 func (w *Watcher) now() time.Time { return time.Now().Add(w.skew) }
 
@@ -82,7 +82,11 @@ func (w *Watcher) Run(ctx context.Context) error {
 	for _, interest := range interestsOf(w.Scope) {
 		work.Go(func() { w.Informer.Inform(ctx, interest, func(n evidence.News) { send(ctx, news, n) }) })
 	}
-	work.Go(func() { stop(w.announce(ctx, batches)) })
+	work.Go(func() {
+		// A write to a full pipe ignores ctx.
+		_, err := investigate.Await(ctx, func() (struct{}, error) { return struct{}{}, w.announce(ctx, batches) })
+		stop(err)
+	})
 
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
@@ -132,7 +136,7 @@ func (w *Watcher) refusal(n evidence.News) error {
 	switch {
 	case w.begun || n.Type != evidence.Pods.Type:
 	case n.Why == evidence.Forbidden:
-		return fmt.Errorf("forbidden: you may not list and watch pods %s; name a namespace with -n, or see `kubectl podcause rbac`", where(w.Scope))
+		return fmt.Errorf("forbidden: you may not list and watch pods %s; choose a namespace where you may, or see `kubectl podcause rbac`", where(w.Scope))
 	case n.Why == evidence.Rejected:
 		return errors.New("the API server rejected the credentials (401), which may have expired; log in again")
 	}
@@ -145,7 +149,7 @@ func (w *Watcher) hear(n evidence.News) []report.Change {
 		w.skew = time.Until(n.ServerTime)
 	}
 	var gone []report.Ref
-	for _, u := range w.mirror.apply(n) {
+	for _, u := range w.mirror.apply(n, w.now()) {
 		w.agenda.note(u, n.Happening == evidence.Listed && !w.caughtUp, w.now())
 		if u.gone() {
 			gone = append(gone, u.ref)
@@ -154,27 +158,6 @@ func (w *Watcher) hear(n evidence.News) []report.Change {
 	changes, unsettled := w.ledger.forget(gone, w.now())
 	w.agenda.hasten(unsettled, w.now())
 	return changes
-}
-
-// takeStock notes whether the mirror is current, and returns what there is to say of that.
-func (w *Watcher) takeStock() (b batch) {
-	why := w.mirror.trouble(evidence.Pods.Type)
-	switch {
-	case why != "" && why != connecting && !w.complained:
-		w.complained = true
-		b.notices = append(b.notices, "not following pods ("+why+"); incidents stay open until it can")
-	case why == "" && w.complained:
-		w.complained = false
-		b.notices = append(b.notices, "following pods again")
-		w.agenda.postpone(w.now())
-	}
-	w.following = why == ""
-	w.begun = w.begun || w.following
-	if w.following && !w.caughtUp && w.mirror.answered() && !w.agenda.backlog() {
-		w.caughtUp = true
-		b.notices = append(b.notices, w.greeting())
-	}
-	return b
 }
 
 func (w *Watcher) conclude(l *look) []report.Change {

@@ -224,15 +224,69 @@ func TestRefusedWorkloadOutlastsUnreadableEvents(t *testing.T) {
 	})
 }
 
+func drain(w *world) *policyv1.PodDisruptionBudget {
+	cordoned := node(corev1.ConditionTrue)
+	cordoned.Spec.Unschedulable = true
+	w.put(evidence.Nodes.Type, cordoned)
+	w.pass(time.Second)
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "quorum"}}
+	budget.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "shop"}}
+	w.put(evidence.Budgets.Type, budget)
+	return budget
+}
+
+func TestDrainOfAPodThatOnceLooped(t *testing.T) {
+	run(t, func(w *world) {
+		w.putPod(restarted("api", 2, "OOMKilled"))
+		drain(w)
+		w.pass(9 * time.Minute)
+		w.want("opened oom-killed")
+		w.pass(time.Hour)
+		w.want("cleared oom-killed", "opened eviction-blocked")
+		w.put(evidence.Nodes.Type, node(corev1.ConditionTrue))
+		w.pass(changeAfter + 2*time.Second)
+		w.want("cleared eviction-blocked")
+	})
+}
+
+func TestNodeThatReturnsIsNotBlamedForLong(t *testing.T) {
+	run(t, func(w *world) {
+		w.put(evidence.Nodes.Type, node(corev1.ConditionUnknown))
+		w.putPod(crashed("api", 2, "Error"))
+		w.pass(time.Minute)
+		w.put(evidence.Nodes.Type, node(corev1.ConditionTrue))
+		w.pass(changeAfter + 2*time.Second)
+		w.want("opened node-unreachable", "changed undetermined")
+	})
+}
+
+func TestBrokenPodThatSticksIsNeverCleared(t *testing.T) {
+	run(t, func(w *world) {
+		w.putPod(crashed("api", 2, "OOMKilled"))
+		w.pass(time.Hour)
+		w.putPod(deleted(running("api", false), 30))
+		w.pass(42 * time.Second)
+		w.want("opened oom-killed", "changed kill-failing")
+	})
+}
+
+func TestAnyLostInformerSpoilsTheReport(t *testing.T) {
+	run(t, func(w *world) {
+		w.tell[evidence.Jobs.Type](evidence.News{Happening: evidence.Lost, Why: evidence.Forbidden})
+		if w.pass(recovery + time.Second); w.Report().Complete {
+			t.Errorf("%+v", w.Report())
+		}
+		w.tell[evidence.Jobs.Type](evidence.News{Happening: evidence.Following, ServerTime: time.Now()})
+		if w.pass(time.Second); !w.Report().Complete {
+			t.Errorf("%+v", w.Report())
+		}
+	})
+}
+
 func TestDrainFollowsItsBudget(t *testing.T) {
 	run(t, func(w *world) {
-		budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "quorum"}}
-		budget.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "shop"}}
-		w.put(evidence.Budgets.Type, budget)
 		w.putPod(running("api", true))
-		cordoned := node(corev1.ConditionTrue)
-		cordoned.Spec.Unschedulable = true
-		w.put(evidence.Nodes.Type, cordoned)
+		budget := drain(w)
 		w.pass(time.Second)
 		w.want("opened eviction-blocked")
 		// A look at something else says nothing of it.

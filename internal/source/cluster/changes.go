@@ -48,6 +48,7 @@ func (i *informer) WatchWithContext(ctx context.Context, options metav1.ListOpti
 		defer resp.Body.Close()
 		return nil, i.lost(ctx, readRefusal(resp))
 	}
+	i.pause.Store(0)
 	now := dateOf(resp.Header)
 	i.tell(evidence.News{Happening: evidence.Following, ServerTime: now})
 	stream := &changes{informer: i, ctx: ctx, collection: c, skew: time.Until(now), frames: framer.NewJSONFramedReader(resp.Body)}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -17,8 +18,9 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// forbiddenPause is how long a refusal is taken as final. A role changes seldom.
-const forbiddenPause = 5 * time.Minute
+// A server that is starting refuses everyone for a moment, and a role seldom changes.
+// So the pause after a refusal starts short and grows long.
+const firstPause, longestPause = time.Second, 5 * time.Minute
 
 // Inform runs an informer: client-go's reflector, over this source's streaming
 // list and its guarded transport. It keeps nothing itself, and hands on a mere
@@ -39,6 +41,8 @@ type informer struct {
 	*Source
 	interest evidence.Interest
 	tell     func(evidence.News)
+	// pause is the last one after a refusal, or zero after a success.
+	pause atomic.Int64
 }
 
 // IsWatchListSemanticsUnSupported keeps to the plain list, which is compressed
@@ -106,9 +110,11 @@ func (i *informer) lost(ctx context.Context, err error) error {
 		return err
 	}
 	i.tell(evidence.News{Happening: evidence.Lost, Why: why(err)})
-	if refusalIn(err).code == http.StatusForbidden && i.interest.Type != evidence.Pods.Type {
+	if refusalIn(err).code == http.StatusForbidden {
+		pause := min(max(2*time.Duration(i.pause.Load()), firstPause), longestPause)
+		i.pause.Store(int64(pause))
 		select {
-		case <-time.After(forbiddenPause):
+		case <-time.After(pause):
 		case <-ctx.Done():
 		}
 	}
