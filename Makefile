@@ -11,7 +11,9 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 COMPLETER = contrib/completion/kubectl_complete-podcause
 SCRIPTS = .ci/run test/e2e/lab $(COMPLETER) $(shell find . -path ./.tools -prune -o -name '*.sh' -print)
-E2E = go test -tags e2e -count=1 -timeout 40m -v
+# lint runs all of vet, and the part that go test adds would analyse every dependency again.
+TEST = go test -vet=off
+E2E = $(TEST) -tags e2e -count=1 -timeout 40m -v
 WITH_TOOLS = tools=$$(test/e2e/lab tools) && eval "$$tools" &&
 
 .PHONY: build install dist goreleaser test lint e2e record bench docs
@@ -39,7 +41,7 @@ goreleaser:
 	fi
 
 test:
-	go test ./...
+	$(TEST) ./...
 
 lint:
 	go vet ./...

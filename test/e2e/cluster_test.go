@@ -124,10 +124,10 @@ func (c *cluster) kubectl(ctx context.Context, stdin string, args ...string) (st
 }
 
 func goBuild(ctx context.Context, to, pkg string) error {
-	args, env := []string{"build", "-o", to}, os.Environ()
+	args, env := []string{"build", "-ldflags=-s", "-o", to}, os.Environ()
 	if pkg == "./program" {
 		// Its image has no C library, and its stack traces end up in recordings.
-		args, env = append(args, "-trimpath", "-ldflags=-s"), append(env, "CGO_ENABLED=0")
+		args, env = append(args, "-trimpath"), append(env, "CGO_ENABLED=0")
 	}
 	cmd := exec.CommandContext(ctx, "go", append(args, pkg)...)
 	cmd.Env = env

@@ -123,7 +123,7 @@ func (c *Cluster) Check(r *report.Report) Tally {
 // Build compiles the product into a folder, and returns its path.
 func Build(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "kubectl-podcause")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/podcause/podcause/cmd/kubectl-podcause").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, "github.com/podcause/podcause/cmd/kubectl-podcause").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w: %s", err, out)
 	}
 	return binary, nil
