@@ -31,7 +31,7 @@ spec:
           args: [watch, --all-namespaces, --output=json, --listen=:8080]
           env:
             - name: GOMEMLIMIT
-              value: 400MiB
+              value: 900MiB
           ports:
             - name: http
               containerPort: 8080
@@ -44,7 +44,8 @@ spec:
             periodSeconds: 5
           resources:
             requests: {cpu: 50m, memory: 128Mi}
-            limits: {memory: 512Mi}
+            # Enough for 25,000 broken pods at once.
+            limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
