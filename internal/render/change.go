@@ -1,8 +1,6 @@
 package render
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"time"
@@ -43,14 +41,4 @@ func nameOfLead(in *report.Incident) string {
 }
 
 // ChangeJSON writes a change as one line of JSON.
-func ChangeJSON(w io.Writer, c report.Change) error {
-	var indented, line bytes.Buffer
-	if err := JSONValue(&indented, c); err != nil {
-		return err
-	}
-	if err := json.Compact(&line, indented.Bytes()); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(w, &line)
-	return err
-}
+func ChangeJSON(w io.Writer, c report.Change) error { return writeJSON(w, c, "") }

@@ -19,11 +19,14 @@ func JSON(w io.Writer, r *report.Report) error { return JSONValue(w, r) }
 func YAML(w io.Writer, r *report.Report) error { return YAMLValue(w, r) }
 
 // JSONValue writes any result as indented JSON that is safe to print on a terminal.
-func JSONValue[T any](w io.Writer, value T) error {
+func JSONValue[T any](w io.Writer, value T) error { return writeJSON(w, value, "  ") }
+
+// writeJSON writes one line when indent is empty.
+func writeJSON[T any](w io.Writer, value T, indent string) error {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}

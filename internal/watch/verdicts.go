@@ -17,10 +17,10 @@ type verdicts struct {
 	gaps      []report.Gap
 	// about holds the objects that were looked at, and whether each still looked troubled.
 	about map[report.Ref]bool
-	// via names, for each affected object, the watched one through which it was found.
-	via map[report.Ref]report.Ref
 	// leaving holds those of them that are being deleted.
 	leaving map[report.Ref]bool
+	// via names, for each affected object, the watched one through which it was found.
+	via map[report.Ref]report.Ref
 	// shaky is set when the server failed to give something that a cause may rest on.
 	shaky bool
 }
