@@ -3,7 +3,10 @@
 // them. It has no client and no clock.
 package evidence
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // State says how much is known about one thing.
 type State uint8
@@ -70,3 +73,26 @@ func (f Fact[T]) Pending() bool { return f.State == Unknown && f.Why == "" }
 // Failed reports whether a source tried and could not answer. A rule asks its
 // fallback question only then, so that the fallback costs nothing otherwise.
 func (f Fact[T]) Failed() bool { return f.State == Unknown && f.Why != "" }
+
+// Get returns the value if it was read whole. Otherwise it returns the zero value and false.
+func (f Fact[T]) Get() (value T, ok bool) {
+	if f.State != Present {
+		return value, false
+	}
+	return f.Value, true
+}
+
+// Seen returns the items of a list that arrived, even if it was cut short. They
+// can show that something exists, and never that nothing does, or how many do.
+func Seen[T any](list Fact[[]T]) []T { return list.Value }
+
+// Find returns the first item of a list that matches. It is Absent only if the whole list was read.
+func Find[T any](list Fact[[]T], match func(T) bool) Fact[T] {
+	if i := slices.IndexFunc(list.Value, match); i >= 0 {
+		return Fact[T]{Value: list.Value[i], State: Present}
+	}
+	if list.Unknown() {
+		return Fact[T]{Why: list.Why}
+	}
+	return Fact[T]{State: Absent}
+}
