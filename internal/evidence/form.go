@@ -12,6 +12,9 @@ const (
 	// finalizers, no restart policy, no hooks, no waiting message, and no deletion
 	// once it has finished.
 	Described Form = "describe"
+	// Abridged is a description, or JSON or YAML, that was cut short or has a part
+	// that was not understood. What it shows holds, and any field may be missing.
+	Abridged Form = "abridged"
 	// Tabled is rebuilt from a row of kubectl get: a name, and what the STATUS,
 	// READY and RESTARTS columns say.
 	Tabled Form = "table"
@@ -35,6 +38,13 @@ func (f Form) Mark(object metav1.Object) {
 
 // FormOf says how fully an object is known. In any form but Exact, an empty field may be set in the cluster.
 func FormOf(object metav1.Object) Form { return Form(object.GetAnnotations()[formKey]) }
+
+// ShowsUnset reports whether a field that kubectl describe prints, such as a limit,
+// a probe or a mount, is unset in the cluster when the object lacks it.
+func ShowsUnset(object metav1.Object) bool {
+	form := FormOf(object)
+	return form == Exact || form == Described
+}
 
 // Limit is something that a set of files cannot show.
 type Limit struct {
