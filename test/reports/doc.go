@@ -12,13 +12,20 @@
 // report must not rest on, and `# warns: POD WORDS` a warning that a command must
 // carry. The files are:
 //
-//	pod NAME          a sketch of a pod in YAML, crash-looping unless it says otherwise
-//	objects           any other objects, as a YAML list
-//	events POD        one a line, as [AGE] [xCOUNT] REASON: MESSAGE
-//	log POD           the output of the sketch's container
-//	no namespace      empty; the Namespace object is gone
+//	pod NAME             a sketch of a pod in YAML, crash-looping unless it says otherwise
+//	objects              any other objects, as a YAML list
+//	events POD [UID]     one a line, as [AGE] [xCOUNT] [{CONTAINER}] REASON: MESSAGE; a static pod's carry another UID
+//	log POD [CONTAINER]  a container's output
+//	running NODE         what the kubelet says runs, a pod a line, as POD [CONTAINER...]
+//	kubelet NODE         the kubelet's log, a record a line, as AGE MESSAGE
+//	capture NODE [AGE]   lines of a node capture, to which those of a sound node are added; it allows --deep=node
+//	dry-run POD          one a line, as status, delete or a finalizer, then "accepted [FINALIZER...]" or "CODE MESSAGE"
+//	unread KIND          empty; the user may not read that kind, or with "log", logs
+//	no namespace         empty; the Namespace object is gone
 //
-// Objects are in the namespace "shop" unless they name another, and pods on
-// node-1. In YAML, ago(5m) stands for a time. A sketch's last run ended 30s ago,
-// which is also the default age of an Event.
+// Objects are in the namespace "shop" unless they name another, and sketched pods
+// on node-1. In YAML, ago(5m) stands for a time. In any file, id(WORD) stands for
+// a container's ID. A pod in a capture needs a metadata.uid of the real form. A
+// sketch's last run ended 30s ago, which is also the default age of an Event. The
+// default container is a sketch's own, or else the pod's first.
 package reports

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -22,7 +23,8 @@ import (
 
 var (
 	relativeTime = regexp.MustCompile(`ago\((-?\w+)\)`)
-	eventLine    = regexp.MustCompile(`^(?:(\d\w+) )?(?:x(\d+) )?(\w+): (.+)$`)
+	eventLine    = regexp.MustCompile(`^(?:(\d\w+) )?(?:x(\d+) )?(?:\{(\S+)\} )?(\w+): (.+)$`)
+	containerID  = regexp.MustCompile(`\bid\(([\w-]+)\)`)
 
 	normalReasons = []string{"Killing", "Pulled", "Started", "SandboxChanged"}
 	// containerReasons are those of the Events that the kubelet ties to one container.
@@ -40,24 +42,39 @@ func newCluster(t *testing.T, files []txtar.File) *cluster {
 	t.Helper()
 	b := builder{t: t, sketches: map[string]*sketch{}, cluster: &cluster{
 		objects: map[evidence.Type][]evidence.Object{}, logs: map[containerName]*evidence.Log{},
+		answers: map[evidence.Query]evidence.Answer{},
 	}}
 	namespaceGone := false
 	for _, file := range files {
 		kind, name, _ := strings.Cut(file.Name, " ")
-		lines := strings.Split(strings.TrimSuffix(string(file.Data), "\n"), "\n")
-		switch s := b.sketches[name]; {
-		case kind == "objects":
-			b.addObjects(file.Data)
-		case file.Name == "no namespace":
-			namespaceGone = true
-		case kind == "pod":
-			b.addPod(name, file.Data)
-		case kind == "events" && s != nil:
-			b.addEvents(s, lines)
-		case kind == "log" && s != nil:
-			b.addLog(s, lines)
+		name, detail, _ := strings.Cut(name, " ")
+		data := containerID.ReplaceAllFunc(file.Data, func(call []byte) []byte { return fmt.Appendf(nil, "%x", sha256.Sum256(call)) })
+		lines := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
+		switch kind {
+		case "objects":
+			b.addObjects(data)
+		case "no":
+			if namespaceGone = name == "namespace"; !namespaceGone {
+				t.Fatalf("%q is of no known kind", file.Name)
+			}
+		case "pod":
+			b.addPod(name, data)
+		case "events":
+			b.addEvents(b.pod(name), types.UID(detail), lines)
+		case "log":
+			b.addLog(b.pod(name), detail, strings.Split(strings.TrimSuffix(string(data), "\n"), "\n"))
+		case "running":
+			b.addRunningPods(name, lines)
+		case "kubelet":
+			b.addKubeletLog(name, lines)
+		case "capture":
+			b.addCapture(name, b.duration(cmp.Or(detail, "0s")), lines)
+		case "dry-run":
+			b.addDryRuns(b.pod(name), lines)
+		case "unread":
+			b.unread = append(b.unread, name)
 		default:
-			t.Fatalf("%q is of no known kind, or comes before its pod", file.Name)
+			t.Fatalf("%q is of no known kind", file.Name)
 		}
 	}
 	b.addObjects([]byte(surroundings))
@@ -94,7 +111,7 @@ func (b builder) add(t evidence.Type, o evidence.Object) {
 		o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
 	}
 	o.GetObjectKind().SetGroupVersionKind(t.GVK())
-	o.SetUID(uidOf(t, o.GetName()))
+	o.SetUID(cmp.Or(o.GetUID(), uidOf(t, o.GetName())))
 	if o.GetCreationTimestamp().Time.IsZero() {
 		o.SetCreationTimestamp(ago(podAge))
 	}
@@ -125,35 +142,54 @@ func (b builder) addObjects(data []byte) {
 	}
 }
 
-func (b builder) addEvents(s *sketch, lines []string) {
-	for i, line := range lines {
+// pod finds a pod that the fixture has already written, as a sketch or in full.
+func (b builder) pod(name string) *corev1.Pod {
+	for _, o := range b.objects[evidence.Pods.Type] {
+		if o.GetName() == name {
+			return o.(*corev1.Pod)
+		}
+	}
+	b.t.Fatalf("a file about %q comes before that pod", name)
+	return nil
+}
+
+// container is the one that is named, or else a sketch's own, or else the pod's first.
+func (b builder) container(pod *corev1.Pod, named string) string {
+	if s := b.sketches[pod.Name]; s != nil {
+		return cmp.Or(named, s.Container.Name)
+	}
+	return cmp.Or(named, pod.Spec.Containers[0].Name)
+}
+
+func (b builder) addEvents(pod *corev1.Pod, uid types.UID, lines []string) {
+	for _, line := range lines {
 		m := eventLine.FindStringSubmatch(line)
 		if m == nil {
 			b.t.Fatalf("%q is not an Event", line)
 		}
 		count, _ := strconv.ParseInt(cmp.Or(m[2], "1"), 10, 32)
 		e := &corev1.Event{
-			ObjectMeta:     metav1.ObjectMeta{Namespace: s.Metadata.Namespace, Name: fmt.Sprintf("%s.%d", s.Metadata.Name, i)},
-			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: s.Metadata.Namespace, Name: s.Metadata.Name, UID: uidOf(evidence.Pods.Type, s.Metadata.Name)},
-			Type:           corev1.EventTypeWarning, Reason: m[3], Message: m[4], Count: int32(count),
+			ObjectMeta:     metav1.ObjectMeta{Namespace: pod.Namespace, Name: fmt.Sprintf("%s.%d", pod.Name, len(b.objects[evidence.Events.Type]))},
+			InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: cmp.Or(uid, pod.UID)},
+			Type:           corev1.EventTypeWarning, Reason: m[4], Message: m[5], Count: int32(count),
 			FirstTimestamp: ago(podAge), LastTimestamp: ago(b.duration(cmp.Or(m[1], sinceEnd.String()))),
 		}
 		if slices.Contains(normalReasons, e.Reason) {
 			e.Type = corev1.EventTypeNormal
 		}
-		if slices.Contains(containerReasons, e.Reason) {
-			e.InvolvedObject.FieldPath = "spec.containers{" + s.Container.Name + "}"
+		if m[3] != "" || slices.Contains(containerReasons, e.Reason) {
+			e.InvolvedObject.FieldPath = "spec.containers{" + b.container(pod, m[3]) + "}"
 		}
 		b.add(evidence.Events.Type, e)
 	}
 }
 
-func (b builder) addLog(s *sketch, lines []string) {
+func (b builder) addLog(pod *corev1.Pod, container string, lines []string) {
 	log := &evidence.Log{}
 	for _, line := range lines {
 		log.Lines = append(log.Lines, evidence.LogLine{At: ago(sinceEnd).Time, Text: line})
 	}
-	b.logs[containerName{s.Metadata.Name, s.Container.Name}] = log
+	b.logs[containerName{pod.Name, b.container(pod, container)}] = log
 }
 
 // surroundings is the sound cluster that a fixture stands in.

@@ -33,7 +33,7 @@ func TestReports(t *testing.T) {
 				t.Fatal(err)
 			}
 			c := newCluster(t, archive.Files)
-			result, err := investigate.Run(t.Context(), investigate.Request{Source: c, Scope: evidence.Scope{Namespace: namespace, AllNamespaces: true}})
+			result, err := investigate.Run(t.Context(), investigate.Request{Source: c, Scope: c.scope()})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -18,11 +18,24 @@ var now = time.Date(2025, 3, 4, 9, 30, 0, 0, time.UTC)
 type cluster struct {
 	objects map[evidence.Type][]evidence.Object
 	logs    map[containerName]*evidence.Log
+	// answers holds what nodes and dry runs say. What it leaves out is forbidden, as are the kinds in unread.
+	answers map[evidence.Query]evidence.Answer
+	unread  []string
 }
 
 type containerName struct{ pod, container string }
 
 func (*cluster) Now() time.Time { return now }
+
+// scope allows whatever the fixture has an answer to.
+func (c *cluster) scope() evidence.Scope {
+	scope := evidence.Scope{Namespace: namespace, AllNamespaces: true}
+	for q := range c.answers {
+		scope.DeepNode = scope.DeepNode || q.Verb == evidence.CaptureNode
+		scope.DeepAdmission = scope.DeepAdmission || q.Verb == evidence.TryWrite
+	}
+	return scope
+}
 
 // Fetch gives the saved source whole lists, and leaves it to narrow them.
 func (c *cluster) Fetch(ctx context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
@@ -31,6 +44,15 @@ func (c *cluster) Fetch(ctx context.Context, queries []evidence.Query) (map[evid
 		known[evidence.Query{Verb: evidence.List, Type: t}] = evidence.Answer{State: evidence.Present, Objects: c.objects[t]}
 	}
 	for _, q := range queries {
+		if a, ok := c.answers[q]; ok {
+			known[q] = a
+			continue
+		}
+		if q.Verb == evidence.EventsOf && slices.Contains(c.unread, "Event") || q.Verb == evidence.ReadLog && slices.Contains(c.unread, "log") ||
+			q.Verb != evidence.EventsOf && slices.Contains(c.unread, q.Kind) {
+			known[q] = evidence.Answer{Why: evidence.Forbidden}
+			continue
+		}
 		switch q.Verb {
 		case evidence.ReadLog:
 			log := c.logs[containerName{q.Name, q.Container}]
