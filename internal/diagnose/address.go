@@ -64,7 +64,7 @@ func (p *Pass) serviceNamed(host string) evidence.Fact[*corev1.Service] {
 func (p *Pass) serviceAt(ip string) *corev1.Service {
 	for _, namespace := range []string{p.pod.Namespace, ""} {
 		services := evidence.Services.All(p.Reader, namespace)
-		for _, s := range services.Value {
+		for _, s := range evidence.Seen(services) {
 			if s.Spec.ClusterIP == ip || slices.Contains(s.Spec.ClusterIPs, ip) {
 				return s
 			}
@@ -101,7 +101,7 @@ func (p *Pass) trace(clue *logread.Clue) dialled {
 	if d.host == "" && d.ip == "" {
 		return p.guessAddress(d)
 	}
-	if d.service = p.serviceNamed(d.host).Value; d.service == nil && d.ip != "" && !isLoopback(d.ip) {
+	if d.service = p.serviceNamed(d.host).Or(nil); d.service == nil && d.ip != "" && !isLoopback(d.ip) {
 		d.service = p.serviceAt(d.ip)
 	}
 	return d
@@ -115,7 +115,8 @@ func (p *Pass) guessAddress(d dialled) dialled {
 	all := p.settings()
 	words := hostWord.FindAllString(all, -1)
 	var named []*corev1.Service
-	for _, s := range evidence.Services.All(p.Reader, p.pod.Namespace).Value {
+	// Only the whole list shows that no second Service could be meant.
+	for _, s := range evidence.Services.All(p.Reader, p.pod.Namespace).Or(nil) {
 		isService := func(word string) bool {
 			name, ok := asServiceName(word, p.pod.Namespace)
 			return word == s.Spec.ClusterIP || ok && name.name == s.Name && name.namespace == s.Namespace

@@ -33,7 +33,7 @@ func (p *Pass) blameAdmission(f *Finding, refusal admission.Refusal, what string
 		f.advise(step("Meet policy %s, or exempt this case from it.", refusal.Name))
 		return
 	}
-	hook, found := admission.Find(refusal.Name, evidence.MutatingWebhooks.All(p.Reader, "").Value, evidence.ValidatingWebhooks.All(p.Reader, "").Value)
+	hook, found := admission.Find(refusal.Name, evidence.Seen(evidence.MutatingWebhooks.All(p.Reader, "")), evidence.Seen(evidence.ValidatingWebhooks.All(p.Reader, "")))
 	if found {
 		f.Culprit = admissionRef(hook.Kind, hook.Configuration)
 	}
@@ -65,21 +65,22 @@ func (p *Pass) explainSilence(f *Finding, hook admission.Webhook) bool {
 		return false
 	}
 	name, source := p.qualified(target.Namespace, target.Name), "service "+target.Namespace+"/"+target.Name
-	service := evidence.Services.Get(p.Reader, target.Namespace, target.Name)
-	if service.Absent() {
+	found := evidence.Services.Get(p.Reader, target.Namespace, target.Name)
+	if found.Absent() {
 		f.prove(seen(source, "%s does not exist", name))
 		f.advise(step("Reinstall the webhook's server, with its Service %s.", name))
 		return true
 	}
-	if !service.Present() || service.Value.Spec.Type == corev1.ServiceTypeExternalName {
+	service, ok := found.Get()
+	if !ok || service.Spec.Type == corev1.ServiceTypeExternalName {
 		return false
 	}
-	if target.Port != nil && !slices.ContainsFunc(service.Value.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == *target.Port }) {
+	if target.Port != nil && !slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == *target.Port }) {
 		f.prove(seen(source, "%s has no port %d", name, *target.Port))
 		f.advise(step("Point the webhook at a port that Service %s has.", name))
 		return true
 	}
-	b := p.backendOf(service.Value)
+	b := p.backendOf(service)
 	if !p.down(b) {
 		return false
 	}

@@ -40,7 +40,7 @@ var apiserviceUnavailable = &Cause{
 		}
 		complaint := trueCondition(ns, corev1.NamespaceDeletionDiscoveryFailure)
 		services := evidence.APIServices.All(p.Reader, "")
-		for _, api := range services.Value {
+		for _, api := range evidence.Seen(services) {
 			i := slices.IndexFunc(api.Status.Conditions, func(c registrationv1.APIServiceCondition) bool {
 				return c.Type == registrationv1.Available && c.Status == registrationv1.ConditionFalse
 			})
@@ -51,7 +51,7 @@ var apiserviceUnavailable = &Cause{
 		}
 		if m := failedDiscovery.FindStringSubmatch(complaint); m != nil && !services.Pending() {
 			name := m[2] + "." + m[1]
-			if services.Present() && !slices.ContainsFunc(services.Value, func(api *registrationv1.APIService) bool { return api.Name == name }) {
+			if evidence.Find(services, func(api *registrationv1.APIService) bool { return api.Name == name }).Absent() {
 				return
 			}
 			f := Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", name), Summary: fmt.Sprintf("APIService %s does not answer, so it cannot go", name)}
@@ -68,8 +68,8 @@ func (p *Pass) blameAPI(api *registrationv1.APIService, state registrationv1.API
 		f.Confidence = report.Confirmed
 	}
 	f.prove(seen("apiservice "+api.Name, "%s: %s", state.Reason, state.Message))
-	if service := evidence.Services.Get(p.Reader, api.Spec.Service.Namespace, api.Spec.Service.Name); service.Present() {
-		if b := p.backendOf(service.Value); p.down(b) && len(b.pods.Value) > 0 {
+	if service, ok := evidence.Services.Get(p.Reader, api.Spec.Service.Namespace, api.Spec.Service.Name).Get(); ok {
+		if b := p.backendOf(service); p.down(b) && len(evidence.Seen(b.pods)) > 0 {
 			p.explainOutage(&f, b)
 		}
 	}
@@ -79,7 +79,7 @@ func (p *Pass) blameAPI(api *registrationv1.APIService, state registrationv1.API
 
 func (p *Pass) blameConversion(group, kind, reason string) {
 	name := strings.ToLower(kind) + "s." + group
-	for _, t := range p.NamespacedTypes().Value {
+	for _, t := range evidence.Seen(p.NamespacedTypes()) {
 		if t.GVK().Group == group && t.Kind == kind {
 			name = t.Plural + "." + group
 		}

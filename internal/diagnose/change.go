@@ -34,13 +34,21 @@ func (p *Pass) compare(f *Finding) {
 		return
 	}
 	chain := p.owners(p.pod)
-	if len(chain) == 0 || !chain[0].object.Present() || chain[0].Kind == "Job" || !p.allow("compare", string(chain[0].UID), mostCompared) {
+	if len(chain) == 0 {
+		return
+	}
+	parent, read := chain[0].object.Get()
+	if !read || chain[0].Kind == "Job" || !p.allow("compare", string(chain[0].UID), mostCompared) {
 		return
 	}
 	f.Evidence, f.Fix = slices.Clone(f.Evidence), slices.Clone(f.Fix)
 	var siblings []*corev1.Pod
-	if set, ok := chain[0].object.Value.(*appsv1.ReplicaSet); !ok || set.Status.ReadyReplicas > 0 || set.Status.Replicas == 0 {
-		siblings = p.ownedPods(chain[0].object.Value).Value
+	set, inSet := parent.(*appsv1.ReplicaSet)
+	if !inSet || set.Status.ReadyReplicas > 0 || set.Status.Replicas == 0 {
+		// A replica that was not seen may be the one that works.
+		if siblings, read = p.ownedPods(parent).Get(); !read && inSet && set.Status.ReadyReplicas > 0 {
+			return
+		}
 	}
 	revision := func(pod *corev1.Pod) string { return pod.Labels[appsv1.ControllerRevisionHashLabelKey] }
 	peers := slices.DeleteFunc(slices.Clone(siblings), func(pod *corev1.Pod) bool { return revision(pod) != revision(p.pod) })
@@ -50,8 +58,8 @@ func (p *Pass) compare(f *Finding) {
 		return
 	}
 	top := chain[len(chain)-1]
-	if deployment, ok := top.object.Value.(*appsv1.Deployment); ok {
-		if set, ok := chain[0].object.Value.(*appsv1.ReplicaSet); ok {
+	if deployment, ok := top.object.Or(nil).(*appsv1.Deployment); ok {
+		if inSet {
 			p.compareRevisions(f, top, deployment, set)
 		}
 	} else if i := slices.IndexFunc(siblings, p.serves); i >= 0 && siblings[i].CreationTimestamp.Before(&p.pod.CreationTimestamp) && len(chain) == 1 {
@@ -71,7 +79,7 @@ func (p *Pass) compareRevisions(f *Finding, top owner, deployment *appsv1.Deploy
 	if deployment.Annotations[revisionKey] != failing.Annotations[revisionKey] || revisionOf(failing) < 2 {
 		return
 	}
-	earlier := evidence.ReplicaSets.Select(p.Reader, deployment.Namespace, evidence.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}).Value
+	earlier := evidence.Seen(evidence.ReplicaSets.Select(p.Reader, deployment.Namespace, evidence.Selector{Labels: metav1.FormatLabelSelector(deployment.Spec.Selector)}))
 	earlier = slices.DeleteFunc(earlier, func(set *appsv1.ReplicaSet) bool {
 		return !metav1.IsControlledBy(set, deployment) || revisionOf(set) >= revisionOf(failing)
 	})
@@ -118,7 +126,7 @@ func (p *Pass) blameRollout(f *Finding, top owner, heading string, differences [
 	f.prove(seen(report.Rollout+" "+top.ref.Namespace+"/"+top.Name, "%s %s", heading, phrase.List(texts)))
 	undo := p.kubectl("Go back to the revision before:", top.ref.Namespace, append([]string{"rollout", "undo", argument(top.ref)}, flags...)...)
 	undo.Command += p.replacePod(top)
-	undo.Warning, undo.Undo = wouldUndo(top.object.Value), true
+	undo.Warning, undo.Undo = wouldUndo(top.object.Or(nil)), true
 	f.advise(undo)
 	return true
 }

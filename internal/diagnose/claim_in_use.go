@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
@@ -29,7 +30,8 @@ var claimInUse = &Cause{
 		if !ok || !slices.Contains(claim.Finalizers, claimProtection) {
 			return
 		}
-		users := slices.DeleteFunc(p.podsUsing(claim.Namespace, claim.Name).Value, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
+		scheduled := evidence.Filter(p.podsUsing(claim.Namespace, claim.Name), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
+		users := evidence.Seen(scheduled)
 		if len(users) == 0 {
 			return
 		}
@@ -46,7 +48,7 @@ var claimInUse = &Cause{
 		switch {
 		case pod.DeletionTimestamp != nil:
 			f.advise(step("Wait for pod %s, which is being deleted.", pod.Name))
-			if len(f.Upstream) == len(users) {
+			if scheduled.Present() && len(f.Upstream) == len(users) {
 				f.Severity = report.Info
 			}
 		case podstate.Terminal(pod):

@@ -22,11 +22,9 @@ func claimOf(pod *corev1.Pod, v *corev1.Volume) string {
 
 // podsUsing lists the pods that name a claim.
 func (r *run) podsUsing(namespace, claim string) evidence.Fact[[]*corev1.Pod] {
-	pods := evidence.Pods.All(r.Reader, namespace)
-	pods.Value = slices.DeleteFunc(pods.Value, func(pod *corev1.Pod) bool {
-		return !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return claimOf(pod, &v) == claim })
+	return evidence.Filter(evidence.Pods.All(r.Reader, namespace), func(pod *corev1.Pod) bool {
+		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return claimOf(pod, &v) == claim })
 	})
-	return pods
 }
 
 // explainClaims says why one of the pod's claims is not bound.
@@ -38,7 +36,7 @@ func (p *Pass) explainClaims(f *Finding) {
 			continue
 		}
 		found := evidence.Claims.Get(p.Reader, p.pod.Namespace, name)
-		claim, source := found.Value, "claim "+p.pod.Namespace+"/"+name
+		claim, source := found.Or(nil), "claim "+p.pod.Namespace+"/"+name
 		switch {
 		case found.Absent():
 			f.Summary = "its claim " + name + " does not exist"
@@ -64,7 +62,7 @@ func (p *Pass) explainClaims(f *Finding) {
 
 func (p *Pass) explainUnbound(f *Finding, claim *corev1.PersistentVolumeClaim, source string) {
 	f.Summary = "its claim " + claim.Name + " is not bound"
-	if e := newest(p.Events(evidence.Claims.Type, claim.Namespace, claim.Name, claim.UID).Value, func(*corev1.Event) bool { return true }); e != nil {
+	if e := newest(p.Events(evidence.Claims.Type, claim.Namespace, claim.Name, claim.UID), func(*corev1.Event) bool { return true }); e != nil {
 		f.prove(seen(source, "%s", messageOf(e)))
 	}
 	class := *cmp.Or(claim.Spec.StorageClassName, new(""))
@@ -73,18 +71,19 @@ func (p *Pass) explainUnbound(f *Finding, claim *corev1.PersistentVolumeClaim, s
 		f.advise(step("Give it a storageClassName, or create a PersistentVolume for it."))
 		return
 	}
-	switch found := evidence.StorageClasses.Get(p.Reader, "", class); {
+	found := evidence.StorageClasses.Get(p.Reader, "", class)
+	switch storage, read := found.Get(); {
 	case found.Absent():
 		f.Summary += ": there is no StorageClass " + class
 		if meant, ok := p.nearestName(evidence.StorageClasses.Type, "", class); ok {
 			f.prove(seen("storageclass "+meant, "there is one named %s", meant))
 		}
 		f.advise(step("Create that class, or make the claim anew with one that exists."))
-	case found.Present() && found.Value.Provisioner == "kubernetes.io/no-provisioner":
+	case read && storage.Provisioner == "kubernetes.io/no-provisioner":
 		f.Summary += ": no volume of class " + class + " fits"
 		f.advise(step("Create a PersistentVolume for it."))
-	case found.Present():
-		f.Summary += ": " + found.Value.Provisioner + " has made no volume"
-		f.advise(step("Check that provisioner %s runs, and read its log.", found.Value.Provisioner))
+	case read:
+		f.Summary += ": " + storage.Provisioner + " has made no volume"
+		f.advise(step("Check that provisioner %s runs, and read its log.", storage.Provisioner))
 	}
 }

@@ -70,7 +70,7 @@ func (p *Pass) corroborate(f *Finding) {
 	}
 	if p.symptom == crashing && p.read().origin == "log" {
 		o, run := p.read(), p.ending().run
-		at := o.log.Value.Lines[o.clue.Index].At
+		at := linesOf(o.log)[o.clue.Index].At
 		if run == nil || run.ExitCode == 0 || signalNames[run.ExitCode-128] != "" || !at.IsZero() && run.FinishedAt.Sub(at) > clockSlack {
 			return
 		}

@@ -14,16 +14,14 @@ const dnsPort = 53
 // clusterDNS finds the Service that the kubelets point pods at.
 func (r *run) clusterDNS() evidence.Fact[*corev1.Service] {
 	services := evidence.Services.All(r.Reader, "kube-system")
-	for _, s := range services.Value {
-		if slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == dnsPort }) && s.Spec.ClusterIP != corev1.ClusterIPNone {
-			return evidence.Fact[*corev1.Service]{Value: s, State: evidence.Present}
-		}
-	}
-	if services.Present() {
+	found := evidence.Find(services, func(s *corev1.Service) bool {
+		return slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == dnsPort }) && s.Spec.ClusterIP != corev1.ClusterIPNone
+	})
+	if found.Absent() {
 		// OpenShift keeps its own elsewhere.
 		return evidence.Services.Get(r.Reader, "openshift-dns", "dns-default")
 	}
-	return evidence.Fact[*corev1.Service]{Why: services.Why}
+	return found
 }
 
 func usesClusterDNS(pod *corev1.Pod) bool {

@@ -37,7 +37,7 @@ var commandNotExecutable = &Cause{
 		c, mounted := p.configAt(file)
 		var script string
 		if mounted {
-			script = p.valueOf(c).Value
+			script = p.valueOf(c).Or("")
 		}
 		shebang, _, _ := strings.Cut(script, "\n")
 		headless := clue.Kind == logread.WrongArchitecture && script != "" && !strings.HasPrefix(shebang, "#!")

@@ -51,7 +51,7 @@ var configInvalid = &Cause{
 
 func (p *Pass) blameFile(f *Finding, c config, clue *logread.Clue) {
 	f.Summary = fmt.Sprintf("the program rejects %s in %s", c.key, c)
-	lines := strings.Split(p.valueOf(c).Value, "\n")
+	lines := strings.Split(p.valueOf(c).Or(""), "\n")
 	n := clue.LineNumber
 	if n == 0 && clue.Value != "" {
 		n = 1 + slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, clue.Value) })
@@ -72,7 +72,7 @@ func (p *Pass) rejectedVariable(clue *logread.Clue) (variable, bool) {
 	if v, ok := findVariable(vars, strings.ToUpper(clue.Name)); ok {
 		return v, true
 	}
-	vars = slices.DeleteFunc(vars, func(v variable) bool { return clue.Value == "" || v.value.Value != clue.Value })
+	vars = slices.DeleteFunc(vars, func(v variable) bool { return clue.Value == "" || v.value.Or("") != clue.Value })
 	if len(vars) != 1 {
 		return variable{}, false
 	}
@@ -82,8 +82,8 @@ func (p *Pass) rejectedVariable(clue *logread.Clue) (variable, bool) {
 func (p *Pass) blameVariable(f *Finding, v variable) {
 	f.Summary = "the program rejects the value of " + v.name
 	text := v.name
-	if v.value.Present() {
-		text += fmt.Sprintf(" is %q", v.value.Value)
+	if value, known := v.value.Get(); known {
+		text += fmt.Sprintf(" is %q", value)
 	}
 	if v.from.name == "" {
 		f.advise(step("Correct %s in the container's env.", v.name))
@@ -98,7 +98,7 @@ func (p *Pass) mountedFiles() []config {
 	var files []config
 	for _, m := range p.mounts() {
 		for _, s := range configSources(m.volume) {
-			for _, key := range p.keysOf(s.config).Value {
+			for _, key := range p.keysOf(s.config).Or(nil) {
 				if m.SubPath == "" || m.SubPath == key || len(s.items) > 0 {
 					files = append(files, config{s.kind, s.name, key})
 				}
@@ -113,7 +113,7 @@ func (p *Pass) mountedFiles() []config {
 func (p *Pass) guessFile(clue *logread.Clue) (config, bool) {
 	files := p.mountedFiles()
 	for _, c := range files {
-		if clue.Path != "" && c.key == path.Base(clue.Path) || clue.Value != "" && strings.Contains(p.valueOf(c).Value, clue.Value) {
+		if clue.Path != "" && c.key == path.Base(clue.Path) || clue.Value != "" && strings.Contains(p.valueOf(c).Or(""), clue.Value) {
 			return c, true
 		}
 	}
@@ -131,7 +131,7 @@ func (p *Pass) checkSyntax() {
 		return
 	}
 	for _, c := range p.mountedFiles() {
-		text := p.valueOf(c).Value
+		text := p.valueOf(c).Or("")
 		// Masking and cutting can break a sound file, and a template is not meant to parse.
 		if text == "" || strings.Contains(text, redact.Mask) || strings.HasSuffix(text, evidence.CutMark) || strings.Contains(text, "{{") {
 			continue

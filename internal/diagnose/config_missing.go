@@ -102,7 +102,8 @@ func (p *Pass) checkVolumes() {
 // reportMissing completes and reports a finding, unless the thing is there now.
 func (p *Pass) reportMissing(c config, f Finding) bool {
 	keys, namespace := p.keysOf(c), p.pod.Namespace
-	if keys.Present() && (c.key == "" || slices.Contains(keys.Value, c.key)) {
+	names, read := keys.Get()
+	if read && (c.key == "" || slices.Contains(names, c.key)) {
 		return false
 	}
 	if !keys.Unknown() {
@@ -118,10 +119,10 @@ func (p *Pass) reportMissing(c config, f Finding) bool {
 		}
 	} else {
 		f.Summary = fmt.Sprintf("%s has no key %s", c, c.key)
-		if keys.Present() {
-			f.prove(seen(c.source(namespace), "%s has the keys: %s", c.name, phrase.List(keys.Value)))
+		if read {
+			f.prove(seen(c.source(namespace), "%s has the keys: %s", c.name, phrase.List(names)))
 		}
-		if meant, ok := nearest.Name(c.key, keys.Value); ok {
+		if meant, ok := nearest.Name(c.key, names); ok {
 			f.advise(p.repoint(fmt.Sprintf("Add the key %s, or refer to %s", c.key, meant), c, meant))
 		} else {
 			f.advise(step("Add the key %s to %s, or correct the reference.", c.key, c))

@@ -85,7 +85,7 @@ func (p *Pass) jobHolds() string {
 	if owners[0].Kind != "Job" {
 		return fmt.Sprintf("the Job controller leaves alone a pod that %s %s controls", owners[0].Kind, owners[0].Name)
 	}
-	job, ok := owners[0].object.Value.(*batchv1.Job)
+	job, ok := owners[0].object.Or(nil).(*batchv1.Job)
 	switch {
 	case !ok:
 	case job.Spec.ManagedBy != nil && *job.Spec.ManagedBy != batchv1.JobControllerName:

@@ -37,7 +37,7 @@ func (p *Pass) complaints(c *controller) []remark {
 	var out []remark
 	for _, pod := range pods[:min(len(pods), mostControllerPods)] {
 		container := mainContainer(pod)
-		for _, line := range slices.Backward(p.Log(pod, container, false).Value.Lines) {
+		for _, line := range slices.Backward(linesOf(p.Log(pod, container, false))) {
 			if (line.At.IsZero() || line.At.After(from) || p.now.Sub(line.At) < staleEvent) && complaint.MatchString(line.Text) {
 				out = append(out, remark{"log " + pod.Namespace + "/" + pod.Name + " " + container, line.Text, names.MatchString(line.Text)})
 			}

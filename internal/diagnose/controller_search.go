@@ -53,7 +53,7 @@ func (r *run) findController(key controllerKey) *controller {
 // readControllerManager goes by the Lease, since managed clusters hide the pod.
 func (r *run) readControllerManager(c *controller) {
 	c.fit, c.ref = finalizer.Named, evidence.Leases.Ref(metav1.NamespaceSystem, controllerManager)
-	c.lease = r.stateOfLease(evidence.Leases.Get(r.Reader, metav1.NamespaceSystem, controllerManager).Value)
+	c.lease = r.stateOfLease(evidence.Leases.Get(r.Reader, metav1.NamespaceSystem, controllerManager).Or(nil))
 	switch {
 	case c.lease.stale:
 		c.presence = stopped
@@ -97,7 +97,7 @@ func (r *run) searchForController(c *controller, key controllerKey) {
 func (r *run) findLease(c *controller) (ref report.Ref, settled bool) {
 	notOfNodes := evidence.Selector{Fields: fields.OneTermNotEqualSelector("metadata.namespace", corev1.NamespaceNodeLease).String()}
 	leases := evidence.Leases.Select(r.Reader, "", notOfNodes)
-	for _, lease := range leases.Value {
+	for _, lease := range evidence.Seen(leases) {
 		if state := r.stateOfLease(lease); c.FitsLease(lease.Name) && state.renewed.After(c.lease.renewed) {
 			c.lease, ref = state, evidence.Leases.Ref(lease.Namespace, lease.Name)
 		}
@@ -114,7 +114,7 @@ func (r *run) findCandidates(c *controller, namespace string) (found []candidate
 		if index.Failed() && namespace != "" {
 			index = r.Index(kind, namespace, selector)
 		}
-		for _, w := range index.Value {
+		for _, w := range evidence.Seen(index) {
 			fit := c.Fit(w)
 			if leads(w.Name, c.lease.holder) {
 				fit = finalizer.Named
@@ -158,19 +158,19 @@ func leads(workload, holder string) bool {
 // readWorkload takes a candidate as the controller, and reads its health.
 func (r *run) readWorkload(c *controller, found candidate, node string) {
 	c.fit, c.ref, c.presence = found.fit, found.kind.Ref(found.Namespace, found.Name), unseen
-	object := r.Object(found.kind, found.Namespace, found.Name)
-	if !object.Present() {
+	object, read := r.Object(found.kind, found.Namespace, found.Name).Get()
+	if !read {
 		return
 	}
-	if pod, bare := object.Value.(*corev1.Pod); bare {
+	if pod, bare := object.(*corev1.Pod); bare {
 		c.pods = []*corev1.Pod{pod}
 	} else {
-		pods := r.ownedPods(object.Value)
-		if !pods.Present() {
+		pods, whole := r.ownedPods(object).Get()
+		if !whole {
 			return
 		}
-		s, _ := shapeOf(object.Value)
-		c.pods, c.scaledToZero = pods.Value, s.wanted == 0 && found.kind != evidence.DaemonSets.Type
+		s, _ := shapeOf(object)
+		c.pods, c.scaledToZero = pods, s.wanted == 0 && found.kind != evidence.DaemonSets.Type
 	}
 	if found.kind == evidence.DaemonSets.Type && node != "" {
 		c.pods = slices.DeleteFunc(c.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != node })

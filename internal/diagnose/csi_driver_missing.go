@@ -44,7 +44,8 @@ var csiDriverMissing = &Cause{
 				Culprit: report.Ref{APIGroup: storagev1.GroupName, Kind: "CSIDriver", Name: v.driver},
 			}
 			registry := evidence.CSINodes.Get(p.Reader, "", node)
-			listed := registry.Present() && slices.ContainsFunc(registry.Value.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == v.driver })
+			csiNode, read := registry.Get()
+			listed := read && slices.ContainsFunc(csiNode.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == v.driver })
 			switch dead := p.kubeletSaid(deadDriverSocket); {
 			case !listed && said != nil && said[2] == v.driver:
 				f.prove(p.quoteKubelet("%s", said[1]))
@@ -81,9 +82,9 @@ func (p *Pass) csiVolumes() []csiVolume {
 		if name == "" {
 			continue
 		}
-		if claim := evidence.Claims.Get(p.Reader, p.pod.Namespace, name); claim.Present() && claim.Value.Spec.VolumeName != "" {
-			if pv := evidence.Volumes.Get(p.Reader, "", claim.Value.Spec.VolumeName); pv.Present() && pv.Value.Spec.CSI != nil {
-				out = append(out, csiVolume{v.Name, pv.Value.Spec.CSI.Driver})
+		if claim, ok := evidence.Claims.Get(p.Reader, p.pod.Namespace, name).Get(); ok && claim.Spec.VolumeName != "" {
+			if pv, ok := evidence.Volumes.Get(p.Reader, "", claim.Spec.VolumeName).Get(); ok && pv.Spec.CSI != nil {
+				out = append(out, csiVolume{v.Name, pv.Spec.CSI.Driver})
 			}
 		}
 	}

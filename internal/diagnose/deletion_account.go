@@ -58,8 +58,8 @@ func (p *Pass) shownAs() string {
 		return ""
 	}
 	// The API server is at least as new as the kubelet. With an older one, it may be older too.
-	if node := p.nodeOf(pod).node; node.Present() {
-		if v, err := version.ParseGeneric(node.Value.Status.NodeInfo.KubeletVersion); err == nil && v.LessThan(version.MajorMinor(1, 31)) {
+	if node, ok := p.nodeOf(pod).node.Get(); ok {
+		if v, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && v.LessThan(version.MajorMinor(1, 31)) {
 			return ""
 		}
 	}
@@ -80,7 +80,7 @@ func (p *Pass) endpoints() []report.Endpoint {
 		return nil
 	}
 	var out []report.Endpoint
-	for _, slice := range evidence.EndpointSlices.All(p.Reader, p.pod.Namespace).Value {
+	for _, slice := range evidence.Seen(evidence.EndpointSlices.All(p.Reader, p.pod.Namespace)) {
 		for _, e := range slice.Endpoints {
 			if e.TargetRef == nil || e.TargetRef.UID != p.pod.UID {
 				continue

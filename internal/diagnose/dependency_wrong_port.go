@@ -64,8 +64,8 @@ var dependencyWrongPort = &Cause{
 		if headless {
 			front = corev1.ServicePort{Port: d.port, TargetPort: intstr.FromInt32(d.port)}
 		}
-		if i := slices.IndexFunc(b.pods.Value, p.serves); i >= 0 && front.Port != 0 && clue.Detail != logread.Timeout {
-			p.checkTargetPort(b, front, b.pods.Value[i])
+		if pod, ok := evidence.Find(b.pods, p.serves).Get(); ok && front.Port != 0 && clue.Detail != logread.Timeout {
+			p.checkTargetPort(b, front, pod)
 		}
 	},
 }
@@ -82,7 +82,7 @@ func (p *Pass) checkTargetPort(b backend, front corev1.ServicePort, pod *corev1.
 		if port := probePort(c.ReadinessProbe, c.Container); port != 0 {
 			served = append(served, port)
 		}
-		for _, port := range logread.Read(textOf(p.Log(pod, c.Name, false).Value)).Listening {
+		for _, port := range logread.Read(textOf(p.Log(pod, c.Name, false))).Listening {
 			served = append(served, int32(port))
 		}
 	}
@@ -132,7 +132,7 @@ func (p *Pass) checkLocalhost(d dialled) {
 	} else if len(p.pod.Spec.Containers) > 1 {
 		f.Confidence = report.Possible
 	}
-	for _, s := range evidence.Services.All(p.Reader, p.pod.Namespace).Value {
+	for _, s := range evidence.Seen(evidence.Services.All(p.Reader, p.pod.Namespace)) {
 		if _, has := servicePort(s, d.port); has && d.port != 0 {
 			f.prove(seen("service "+s.Namespace+"/"+s.Name, "%s has port %d", s.Name, d.port))
 			f.advise(step("Point it at %s:%d; localhost is the pod itself.", s.Name, d.port))

@@ -67,8 +67,8 @@ func (p *Pass) deviceDrivers() []string {
 		if name == nil {
 			continue
 		}
-		if claim := evidence.ResourceClaims.Get(p.Reader, p.pod.Namespace, *name); claim.Present() && claim.Value.Status.Allocation != nil {
-			for _, device := range claim.Value.Status.Allocation.Devices.Results {
+		if claim, ok := evidence.ResourceClaims.Get(p.Reader, p.pod.Namespace, *name).Get(); ok && claim.Status.Allocation != nil {
+			for _, device := range claim.Status.Allocation.Devices.Results {
 				drivers = append(drivers, device.Driver)
 			}
 		}

@@ -39,8 +39,8 @@ var diskFull = &Cause{
 		case claimOf(p.pod, m.volume) != "":
 			name := claimOf(p.pod, m.volume)
 			f.Summary, f.Culprit = fmt.Sprintf("volume %s (claim %s) is full", m.Name, name), evidence.Claims.Ref(p.pod.Namespace, name)
-			if claim := evidence.Claims.Get(p.Reader, p.pod.Namespace, name); claim.Present() {
-				f.prove(seen("claim "+p.pod.Namespace+"/"+name, "%s has %s, mounted at %s", name, claim.Value.Status.Capacity.Storage().String(), m.MountPath))
+			if claim, ok := evidence.Claims.Get(p.Reader, p.pod.Namespace, name).Get(); ok {
+				f.prove(seen("claim "+p.pod.Namespace+"/"+name, "%s has %s, mounted at %s", name, claim.Status.Capacity.Storage().String(), m.MountPath))
 			}
 			f.advise(p.kubectl("Delete data, or raise the claim's request for storage:", p.pod.Namespace, "edit", argument(f.Culprit)))
 		case m.volume.EmptyDir != nil && m.volume.EmptyDir.SizeLimit != nil:

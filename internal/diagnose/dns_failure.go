@@ -28,22 +28,23 @@ var dnsFailure = &Cause{
 		host := cmp.Or(clue.Host, p.trace(clue).host)
 		f := p.fromClue(fmt.Sprintf("%s does not resolve", cmp.Or(host, "a name")))
 		name, _ := asServiceName(host, p.pod.Namespace)
-		service := p.serviceNamed(host)
+		found := p.serviceNamed(host)
+		service, exists := found.Get()
 		switch {
-		case name.internal && service.Absent():
+		case name.internal && found.Absent():
 			p.explainNoService(&f, name)
-		case service.Present() && !usesClusterDNS(p.pod):
+		case exists && !usesClusterDNS(p.pod):
 			f.Summary += ", as the pod does not use cluster DNS"
 			f.prove(p.here("spec", "dnsPolicy is %s and hostNetwork is %t", p.pod.Spec.DNSPolicy, p.pod.Spec.HostNetwork))
 			f.advise(step("Set dnsPolicy to ClusterFirst, or ClusterFirstWithHostNet."))
 		case usesClusterDNS(p.pod) && p.explainDNSDown(&f):
 			f.Summary += ", as cluster DNS is down"
-			if service.Present() {
-				f.prove(seen("service "+service.Value.Namespace+"/"+service.Value.Name, "%s exists", service.Value.Name))
+			if exists {
+				f.prove(seen("service "+service.Namespace+"/"+service.Name, "%s exists", service.Name))
 			}
-		case service.Present():
+		case exists:
 			f.Confidence = report.Possible
-			f.prove(seen("service "+service.Value.Namespace+"/"+service.Value.Name, "%s exists now", service.Value.Name))
+			f.prove(seen("service "+service.Namespace+"/"+service.Name, "%s exists now", service.Name))
 			f.advise(step("Check the name's suffix, and the pod's way to cluster DNS."))
 		default:
 			f.advise(step("Correct the name. If it is right, check DNS's upstream servers."))
@@ -57,7 +58,7 @@ func (p *Pass) explainNoService(f *Finding, name serviceName) {
 	source := "service " + name.namespace + "/" + name.name
 	byName := evidence.Named(name.name)
 	meant, near := p.nearestName(evidence.Services.Type, name.namespace, name.name)
-	switch elsewhere := p.Index(evidence.Services.Type, "", byName).Value; {
+	switch elsewhere := evidence.Seen(p.Index(evidence.Services.Type, "", byName)); {
 	case near:
 		f.prove(seen(source, "%s has no %s; the nearest is %s", name.namespace, name.name, meant))
 		f.advise(step("Use the name %s, or create Service %s.", meant, name.name))
@@ -79,10 +80,11 @@ func (p *Pass) explainDNSDown(f *Finding) bool {
 		f.advise(step("Install cluster DNS, such as CoreDNS."))
 		return true
 	}
-	if !dns.Present() {
+	service, read := dns.Get()
+	if !read {
 		return false
 	}
-	b := p.backendOf(dns.Value)
+	b := p.backendOf(service)
 	if !p.down(b) {
 		return false
 	}

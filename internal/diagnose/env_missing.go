@@ -1,9 +1,9 @@
 package diagnose
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/nearest"
 )
@@ -35,21 +35,21 @@ var envMissing = &Cause{
 			f.Summary = "required setting " + clue.Name + " is not set"
 		}
 		v, set := findVariable(vars, name)
-		switch {
+		switch value, known := v.value.Get(); {
 		case !set:
 			if whole && name == clue.Name {
 				p.corroborate(&f)
 			}
 			p.suggestVariable(&f, name, vars, whole)
-		case v.value.Present() && v.value.Value == "":
+		case known && value == "":
 			p.corroborate(&f)
 			f.prove(p.here("spec", "%s is set to nothing", name))
 			f.advise(step("Give %s a value.", name))
-		case v.value.Present():
+		case known:
 			return
 		case v.from.name != "":
 			f.prove(p.here("spec", "%s comes from key %s of %s", name, v.from.key, v.from))
-			if keys := p.keysOf(v.from); keys.Absent() || keys.Present() && !slices.Contains(keys.Value, v.from.key) {
+			if evidence.Find(p.keysOf(v.from), func(key string) bool { return key == v.from.key }).Absent() {
 				f.prove(seen(v.from.source(p.pod.Namespace), "that key does not exist, and the reference is optional"))
 			}
 			f.advise(step("Give key %s of %s a value.", v.from.key, v.from))

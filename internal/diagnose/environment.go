@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podcause/podcause/internal/evidence"
 )
 
@@ -32,7 +34,7 @@ func (p *Pass) environment() (vars []variable, whole bool) {
 		}
 		keys := p.keysOf(c)
 		whole = whole && !keys.Unknown()
-		for _, c.key = range keys.Value {
+		for _, c.key = range keys.Or(nil) {
 			vars = append(vars, variable{from.Prefix + c.key, p.valueOf(c), c})
 		}
 	}
@@ -42,7 +44,7 @@ func (p *Pass) environment() (vars []variable, whole bool) {
 		if c, ok := configOf(v); ok {
 			entry.from, entry.value = c, p.valueOf(c)
 		} else if v.ValueFrom == nil {
-			entry.value = evidence.Fact[string]{Value: v.Value, State: evidence.Present}
+			entry.value = evidence.Known(v.Value)
 		}
 		vars = append(slices.DeleteFunc(vars, func(earlier variable) bool { return earlier.name == v.Name }), entry)
 	}
@@ -54,14 +56,12 @@ func (p *Pass) valueOf(c config) evidence.Fact[string] {
 	if c.kind != evidence.ConfigMaps.Type {
 		return evidence.Fact[string]{}
 	}
-	found := evidence.ConfigMaps.Get(p.Reader, p.pod.Namespace, c.name)
-	if !found.Present() {
-		return evidence.Fact[string]{State: found.State, Why: found.Why}
-	}
-	if value, ok := found.Value.Data[c.key]; ok {
-		return evidence.Fact[string]{Value: value, State: evidence.Present}
-	}
-	return evidence.Fact[string]{State: evidence.Absent}
+	return evidence.Then(evidence.ConfigMaps.Get(p.Reader, p.pod.Namespace, c.name), func(m *corev1.ConfigMap) evidence.Fact[string] {
+		if value, ok := m.Data[c.key]; ok {
+			return evidence.Known(value)
+		}
+		return evidence.Fact[string]{State: evidence.Absent}
+	})
 }
 
 func findVariable(vars []variable, name string) (variable, bool) {
@@ -76,7 +76,7 @@ func (p *Pass) settings() string {
 	vars, _ := p.environment()
 	texts := slices.Concat(p.container.Command, p.container.Args)
 	for _, v := range vars {
-		texts = append(texts, v.value.Value)
+		texts = append(texts, v.value.Or(""))
 	}
 	return strings.Join(texts, " ")
 }

@@ -24,12 +24,12 @@ func (r *run) podEvents(pod *corev1.Pod) evidence.Fact[[]*corev1.Event] {
 // lastEvent returns the pod's newest Event that passes a test, or nil. Events
 // expire and are rate-limited, so nil proves nothing.
 func (r *run) lastEvent(pod *corev1.Pod, test func(*corev1.Event) bool) *corev1.Event {
-	return newest(r.podEvents(pod).Value, test)
+	return newest(r.podEvents(pod), test)
 }
 
-func newest(events []*corev1.Event, test func(*corev1.Event) bool) *corev1.Event {
+func newest(events evidence.Fact[[]*corev1.Event], test func(*corev1.Event) bool) *corev1.Event {
 	var last *corev1.Event
-	for _, e := range events {
+	for _, e := range evidence.Seen(events) {
 		if test(e) && (last == nil || !eventTime(e).Before(eventTime(last))) {
 			last = e
 		}

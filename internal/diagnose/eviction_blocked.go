@@ -25,7 +25,7 @@ var evictionBlocked = &Cause{
 	On:   cordoned,
 	Seek: podsToDrain,
 	Check: func(p *Pass) {
-		budgets := covering(evidence.Budgets.All(p.Reader, p.budgetNamespace()).Value, p.pod)
+		budgets := covering(evidence.Seen(evidence.Budgets.All(p.Reader, p.budgetNamespace())), p.pod)
 		if len(budgets) == 0 || len(budgets) == 1 && budgets[0].Status.DisruptionsAllowed > 0 {
 			return
 		}
@@ -63,16 +63,16 @@ func (r *run) budgetNamespace() string {
 
 // podsToDrain finds the sound pods on cordoned nodes that a drain would evict.
 func podsToDrain(r *run) []*subject {
-	if len(evidence.Budgets.All(r.Reader, r.budgetNamespace()).Value) == 0 {
+	if len(evidence.Seen(evidence.Budgets.All(r.Reader, r.budgetNamespace()))) == 0 {
 		return nil
 	}
 	var out []*subject
-	for _, node := range evidence.Nodes.Select(r.Reader, "", evidence.Cordoned).Value {
+	for _, node := range evidence.Seen(evidence.Nodes.Select(r.Reader, "", evidence.Cordoned)) {
 		pods := r.named
 		if pods == nil {
 			onNode := evidence.OnNode(node.Name)
 			onNode.Labels = r.scope.Labels
-			pods = evidence.Pods.Select(r.Reader, r.scanNamespace(), onNode).Value
+			pods = evidence.Seen(evidence.Pods.Select(r.Reader, r.scanNamespace(), onNode))
 		}
 		for _, pod := range pods {
 			owner := ownerOf(pod)

@@ -133,7 +133,7 @@ func (p *Pass) madeGood() bool {
 		return false
 	}
 	return slices.ContainsFunc(p.owners(p.pod), func(o owner) bool {
-		job, ok := o.object.Value.(*batchv1.Job)
+		job, ok := o.object.Or(nil).(*batchv1.Job)
 		return ok && podstate.JobIs(job, batchv1.JobComplete)
 	})
 }

@@ -78,14 +78,14 @@ func (p *Pass) lacksPermission(f *Finding, c *controller) bool {
 		}
 	}
 	if p.scope.DeepAdmission {
-		switch review := p.MayPatch(p.pod, user); {
-		case review.Present() && !review.Value:
+		switch allowed, reviewed := p.MayPatch(p.pod, user).Get(); {
+		case reviewed && !allowed:
 			denied = true
 			f.prove(p.here("access-review", "%s may not patch or update the pod", user))
 			if c.fit == finalizer.Named {
 				f.Confidence = report.Confirmed
 			}
-		case review.Present() && verb == "patch":
+		case reviewed && verb == "patch":
 			return false
 		}
 	}

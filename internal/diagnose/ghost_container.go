@@ -87,20 +87,21 @@ func ghostsOnTargets(r *run) []*subject {
 }
 
 func (r *run) ghostsOn(node string) []*subject {
-	known := evidence.Pods.Select(r.Reader, "", evidence.OnNode(node))
-	if state := r.stateOfNode(node, true); !known.Present() || state.pending || state.lost() {
+	known, whole := evidence.Pods.Select(r.Reader, "", evidence.OnNode(node)).Get()
+	if state := r.stateOfNode(node, true); !whole || state.pending || state.lost() {
 		return nil
 	}
 	var out []*subject
 	for _, pod := range r.runningOn(node) {
 		isIt := func(other *corev1.Pod) bool { return podstate.NodeUID(other) == string(pod.UID) }
 		// A static pod's UID is a hash with no dashes, and it needs no pod in the API.
-		if slices.ContainsFunc(known.Value, isIt) || !strings.Contains(string(pod.UID), "-") || strings.HasPrefix(pod.Name, capturePodPrefix) {
+		if slices.ContainsFunc(known, isIt) || !strings.Contains(string(pod.UID), "-") || strings.HasPrefix(pod.Name, capturePodPrefix) {
 			continue
 		}
 		// The pod may have been made since the list was.
 		if pod.Namespace != "" {
-			if again := evidence.Pods.Get(r.Reader, pod.Namespace, pod.Name); again.Unknown() || again.Present() && isIt(again.Value) {
+			again := evidence.Pods.Get(r.Reader, pod.Namespace, pod.Name)
+			if other, exists := again.Get(); again.Unknown() || exists && isIt(other) {
 				continue
 			}
 		}
@@ -139,7 +140,7 @@ func (r *run) runningOn(node string) []*corev1.Pod {
 	if captured && s.whole() && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Namespace == "" }) {
 		return pods
 	}
-	for _, pod := range r.RunningPods(node).Value {
+	for _, pod := range evidence.Seen(r.RunningPods(node)) {
 		// The kubelet knows the name of a pod whose log folder has been removed.
 		if i := slices.IndexFunc(pods, func(seen *corev1.Pod) bool { return seen.UID == pod.UID }); i >= 0 {
 			pods[i].Namespace, pods[i].Name = pod.Namespace, pod.Name

@@ -131,7 +131,7 @@ func (p *Pass) slowToStop() bool {
 // saysItStops reports whether a container has said, since the deletion, that it is stopping.
 func (p *Pass) saysItStops(c podstate.Container) bool {
 	var lines []string
-	for _, line := range p.Log(p.pod, c.Name, false).Value.Lines {
+	for _, line := range linesOf(p.Log(p.pod, c.Name, false)) {
 		if !line.At.Before(p.deletedAt().Add(-time.Second)) {
 			lines = append(lines, line.Text)
 		}

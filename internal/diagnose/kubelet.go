@@ -40,7 +40,7 @@ func (r *run) kubeletRecords(node string) []string {
 		records = joinRecords(s.KubeletLog)
 	}
 	if len(records) == 0 && r.draw(kubeletRation, node) {
-		records = textOf(r.KubeletLog(node).Value)
+		records = textOf(r.KubeletLog(node))
 	}
 	r.kubeletLogs[node] = records
 	return records
@@ -102,13 +102,11 @@ func (p *Pass) atRuntime() evidence.Fact[*corev1.Pod] {
 		return evidence.Fact[*corev1.Pod]{Why: "not asked"}
 	}
 	running := p.RunningPods(node)
-	if !running.Present() {
-		return evidence.Fact[*corev1.Pod]{Why: running.Why}
+	// Only a kubelet's list can show that nothing runs.
+	if running.Absent() {
+		return evidence.Fact[*corev1.Pod]{Why: "the kubelet does not list its pods"}
 	}
-	if i := slices.IndexFunc(running.Value, func(pod *corev1.Pod) bool { return string(pod.UID) == podstate.NodeUID(p.pod) }); i >= 0 {
-		return evidence.Fact[*corev1.Pod]{Value: running.Value[i], State: evidence.Present}
-	}
-	return evidence.Fact[*corev1.Pod]{State: evidence.Absent}
+	return evidence.Find(running, func(pod *corev1.Pod) bool { return string(pod.UID) == podstate.NodeUID(p.pod) })
 }
 
 // staleStatus reports whether the runtime says that containers have ended which the API shows as running.
@@ -116,8 +114,9 @@ func (p *Pass) staleStatus() bool {
 	if p.stage != report.Kill {
 		return false
 	}
-	pod := p.atRuntime()
-	return pod.Absent() || pod.Present() && len(pod.Value.Spec.Containers) == 0
+	found := p.atRuntime()
+	pod, listed := found.Get()
+	return found.Absent() || listed && len(pod.Spec.Containers) == 0
 }
 
 // uid is the pod's UID as its node knows it.

@@ -52,7 +52,7 @@ func (p *Pass) findHeapFlag(runtime string) (heapFlag, bool) {
 	places := [][2]string{{"the command line", strings.Join(slices.Concat(p.container.Command, p.container.Args), " ")}}
 	vars, _ := p.environment()
 	for _, v := range vars {
-		places = append(places, [2]string{v.name, v.name + "=" + v.value.Value})
+		places = append(places, [2]string{v.name, v.name + "=" + v.value.Or("")})
 	}
 	for _, place := range places {
 		for _, flag := range heapFlags {
@@ -75,7 +75,7 @@ func (p *Pass) measuredUse() (bytes int64, proof report.Evidence, ok bool) {
 		suffix, ok := strings.CutPrefix(name, p.pod.GenerateName)
 		return name == p.pod.Name || ok && p.pod.GenerateName != "" && !strings.Contains(suffix, "-")
 	}
-	for _, m := range evidence.PodMetrics.All(p.Reader, p.pod.Namespace).Value {
+	for _, m := range evidence.Seen(evidence.PodMetrics.All(p.Reader, p.pod.Namespace)) {
 		for _, c := range m.Containers {
 			if used := c.Usage.Memory().Value(); c.Name == p.container.Name && used > bytes && related(m.Name) {
 				bytes, ok = used, true

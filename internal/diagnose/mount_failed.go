@@ -67,7 +67,7 @@ func (p *Pass) findVolumeHolders(f *Finding, volume string) {
 		if claim == "" {
 			continue
 		}
-		for _, other := range p.podsUsing(p.pod.Namespace, claim).Value {
+		for _, other := range evidence.Seen(p.podsUsing(p.pod.Namespace, claim)) {
 			if node := other.Spec.NodeName; node != "" && node != p.pod.Spec.NodeName && (!podstate.Terminal(other) || other.DeletionTimestamp != nil) {
 				f.Upstream = append(f.Upstream, other)
 				f.Summary = fmt.Sprintf("claim %s is still attached to %s, for pod %s", claim, node, other.Name)

@@ -79,7 +79,7 @@ func (r *run) onlyDraining(content []*subject) bool {
 // contentOf lists what is left in a namespace, with what is stuck first.
 func (r *run) contentOf(ns *corev1.Namespace) (content []*subject, whole bool) {
 	pods := evidence.Pods.All(r.Reader, ns.Name)
-	for _, pod := range pods.Value {
+	for _, pod := range evidence.Seen(pods) {
 		content = append(content, podSubject(pod, deleting))
 	}
 	if !r.draw(contentRation, ns.Name) {
@@ -87,14 +87,14 @@ func (r *run) contentOf(ns *corev1.Namespace) (content []*subject, whole bool) {
 	}
 	types := r.NamespacedTypes()
 	whole = pods.Present() && types.Present()
-	for _, t := range types.Value {
+	for _, t := range evidence.Seen(types) {
 		// Events record the deletion, and metrics are not stored.
 		if t.Type == evidence.Pods.Type || t.Kind == "Event" || t.GVK().Group == evidence.PodMetrics.GVK().Group {
 			continue
 		}
 		found := r.Index(t.Type, ns.Name, evidence.Selector{})
 		whole = whole && !found.Unknown()
-		for _, o := range found.Value {
+		for _, o := range evidence.Seen(found) {
 			content = append(content, &subject{symptom: lingering, kind: t.Type, ref: t.Ref(ns.Name, o.Name), object: o})
 		}
 	}
@@ -122,8 +122,8 @@ func contentOfNamespaces(r *run) []*subject {
 				out = append(out, r.triage(s.pod)...)
 			case !r.overstays(s):
 			case s.kind == evidence.Claims.Type:
-				if claim := evidence.Claims.Get(r.Reader, ns.Name, s.ref.Name); claim.Present() {
-					s.object = claim.Value
+				if claim, ok := evidence.Claims.Get(r.Reader, ns.Name, s.ref.Name).Get(); ok {
+					s.object = claim
 					out = append(out, s)
 				}
 			// An owner that waits for its dependents is found from those.

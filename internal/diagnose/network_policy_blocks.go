@@ -34,7 +34,7 @@ var networkPolicyBlocks = &Cause{
 		if clue := p.connectClue(); clue != nil {
 			d = p.trace(clue)
 		} else if clue := p.clue(logread.NameNotResolved); clue != nil && clue.Detail != logread.NoSuchName && usesClusterDNS(p.pod) {
-			d, c.Protocol = dialled{host: "cluster DNS", port: dnsPort, service: p.clusterDNS().Value}, corev1.ProtocolUDP
+			d, c.Protocol = dialled{host: "cluster DNS", port: dnsPort, service: p.clusterDNS().Or(nil)}, corev1.ProtocolUDP
 			if d.service == nil {
 				return
 			}
@@ -57,11 +57,11 @@ var networkPolicyBlocks = &Cause{
 }
 
 func (r *run) namespaceLabels(name string) (map[string]string, bool) {
-	found := evidence.Namespaces.Get(r.Reader, "", name)
-	if !found.Present() {
+	namespace, read := evidence.Namespaces.Get(r.Reader, "", name).Get()
+	if !read {
 		return nil, false
 	}
-	return found.Value.Labels, true
+	return namespace.Labels, true
 }
 
 // farEnds lists where a connection may land, and on which port.
@@ -73,11 +73,11 @@ func (p *Pass) farEnds(d dialled) (ends []netpolicy.End, port int32) {
 		}
 		end := netpolicy.End{IP: d.ip}
 		if d.ip != "" {
-			pods := evidence.Pods.Select(p.Reader, "", evidence.Selector{Fields: fields.OneTermEqualSelector("status.podIP", d.ip).String()})
-			if !pods.Present() {
+			pods, whole := evidence.Pods.Select(p.Reader, "", evidence.Selector{Fields: fields.OneTermEqualSelector("status.podIP", d.ip).String()}).Get()
+			if !whole {
 				return nil, 0
 			}
-			for _, pod := range pods.Value {
+			for _, pod := range pods {
 				if !pod.Spec.HostNetwork && !podstate.Terminal(pod) {
 					end.Pod = pod
 				}
@@ -86,10 +86,11 @@ func (p *Pass) farEnds(d dialled) (ends []netpolicy.End, port int32) {
 		return []netpolicy.End{end}, d.port
 	}
 	b := p.backendOf(d.service)
-	if !p.up(b) {
+	// A backend that was not seen may be one that the policies allow.
+	if !p.up(b) || b.pods.Failed() {
 		return nil, 0
 	}
-	for _, pod := range b.pods.Value {
+	for _, pod := range b.pods.Or(nil) {
 		if p.serves(pod) {
 			ends = append(ends, netpolicy.End{Pod: pod, IP: pod.Status.PodIP})
 		}
@@ -106,11 +107,15 @@ func (p *Pass) farEnds(d dialled) (ends []netpolicy.End, port int32) {
 }
 
 func (p *Pass) blockingPolicies(c *netpolicy.Connection) (networkingv1.PolicyType, []*networkingv1.NetworkPolicy) {
-	egress := c.Blocking(networkingv1.PolicyTypeEgress, evidence.NetworkPolicies.All(p.Reader, p.pod.Namespace).Value)
+	// Policies add up, so one that was not seen may allow the connection.
+	policies := func(namespace string) []*networkingv1.NetworkPolicy {
+		return evidence.NetworkPolicies.All(p.Reader, namespace).Or(nil)
+	}
+	egress := c.Blocking(networkingv1.PolicyTypeEgress, policies(p.pod.Namespace))
 	if len(egress) > 0 || c.To.Pod == nil {
 		return networkingv1.PolicyTypeEgress, egress
 	}
-	return networkingv1.PolicyTypeIngress, c.Blocking(networkingv1.PolicyTypeIngress, evidence.NetworkPolicies.All(p.Reader, c.To.Pod.Namespace).Value)
+	return networkingv1.PolicyTypeIngress, c.Blocking(networkingv1.PolicyTypeIngress, policies(c.To.Pod.Namespace))
 }
 
 func (p *Pass) reportPolicy(d dialled, c *netpolicy.Connection, direction networkingv1.PolicyType, blocking []*networkingv1.NetworkPolicy) {

@@ -60,12 +60,12 @@ func (r *run) nodeOf(pod *corev1.Pod) nodeState {
 func (r *run) stateOfNode(name string, withLease bool) nodeState {
 	n := nodeState{name: name, node: evidence.Nodes.Get(r.Reader, "", name)}
 	n.pending = n.node.Pending()
-	if ready := podstate.NodeReady(n.node.Value); ready.Status != "" {
+	if ready := podstate.NodeReady(n.node.Or(nil)); ready.Status != "" {
 		n.ready = &ready
 	}
 	if withLease || n.ready != nil && n.ready.Status != corev1.ConditionTrue {
 		lease := evidence.Leases.Get(r.Reader, corev1.NamespaceNodeLease, name)
-		n.lease, n.pending = r.stateOfLease(lease.Value), n.pending || lease.Pending()
+		n.lease, n.pending = r.stateOfLease(lease.Or(nil)), n.pending || lease.Pending()
 	}
 	return n
 }

@@ -46,7 +46,7 @@ var nodeUnreachable = &Cause{
 		}
 		f.prove(p.atRisk()...)
 		f.prove(seen("node "+node.name, "a dead or restarted kubelet stops no container"))
-		if node.node.Present() && slices.ContainsFunc(node.node.Value.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
+		if object, ok := node.node.Get(); ok && slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
 			f.advise(p.kubectl("It is tainted out-of-service, so its pods should go. If not, check kube-controller-manager:", "kube-system", "describe", "lease", controllerManager))
 		} else {
 			f.advise(p.kubectl(fmt.Sprintf("Bring %s back. Or first fence it (power it off), and then:", node.name),

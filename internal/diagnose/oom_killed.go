@@ -42,7 +42,7 @@ var oomKilled = &Cause{
 			f.prove(p.here("status", "reason OOMKilled, with no memory limit"))
 		}
 		if node != "" && p.allow("node events", node, mostNodeEvents) {
-			if e := newest(p.Events(evidence.Nodes.Type, "", node, "").Value, saying("SystemOOM", "")); e != nil && eventTime(e).Sub(run.FinishedAt.Time).Abs() < settleTime {
+			if e := newest(p.Events(evidence.Nodes.Type, "", node, ""), saying("SystemOOM", "")); e != nil && eventTime(e).Sub(run.FinishedAt.Time).Abs() < settleTime {
 				f.Summary = fmt.Sprintf("killed for memory, as node %s ran out", node)
 				f.prove(seen("event "+node, "%s", e.Message))
 				limited = false

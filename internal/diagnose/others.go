@@ -30,14 +30,14 @@ func (r *run) scanOthers(namespace, labels string) []*subject {
 			}
 		}
 	}
-	stuck(evidence.Claims.Type, r.Troubled(evidence.Claims.Type, namespace, labels).Value...)
+	stuck(evidence.Claims.Type, evidence.Seen(r.Troubled(evidence.Claims.Type, namespace, labels))...)
 	switch {
 	case labels != "":
 	case namespace == "":
-		stuck(evidence.Namespaces.Type, r.Troubled(evidence.Namespaces.Type, "", "").Value...)
+		stuck(evidence.Namespaces.Type, evidence.Seen(r.Troubled(evidence.Namespaces.Type, "", ""))...)
 	default:
-		if own := evidence.Namespaces.Get(r.Reader, "", namespace); own.Present() {
-			stuck(evidence.Namespaces.Type, own.Value)
+		if own, ok := evidence.Namespaces.Get(r.Reader, "", namespace).Get(); ok {
+			stuck(evidence.Namespaces.Type, own)
 		}
 	}
 	return out
@@ -47,15 +47,15 @@ func (r *run) scanOthers(namespace, labels string) []*subject {
 func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []*subject {
 	var out []*subject
 	for _, t := range WorkloadTypes {
-		for _, w := range r.Troubled(t, namespace, labels).Value {
+		for _, w := range evidence.Seen(r.Troubled(t, namespace, labels)) {
 			if w.GetDeletionTimestamp() != nil || under != nil && !r.ownedBy(w, under, 0).Present() {
 				continue
 			}
 			s := objectSubject(podless, t, w)
 			// People know a ReplicaSet by its Deployment, which repeats its failure.
 			if link := metav1.GetControllerOfNoCopy(w); link != nil && link.Kind == "Deployment" {
-				if top := r.readOwner(w.GetNamespace(), *link); top.object.Present() {
-					s = objectSubject(podless, evidence.Deployments.Type, top.object.Value)
+				if top, ok := r.readOwner(w.GetNamespace(), *link).object.Get(); ok {
+					s = objectSubject(podless, evidence.Deployments.Type, top)
 				}
 			}
 			if s.tentative = true; !slices.ContainsFunc(out, func(other *subject) bool { return other.ref == s.ref }) {

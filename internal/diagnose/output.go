@@ -40,7 +40,7 @@ func (p *Pass) read() *output {
 		return o
 	}
 	o.log = p.rightLog()
-	o.lines = textOf(o.log.Value)
+	o.lines = textOf(o.log)
 	o.Reading = logread.Read(o.lines)
 	o.clue, o.origin = o.Decisive, "log"
 	if p.symptom == unready {

@@ -38,9 +38,9 @@ func ownerOf(object metav1.Object) *metav1.OwnerReference {
 func (r *run) readOwner(namespace string, link metav1.OwnerReference) owner {
 	t := evidence.Type{APIVersion: link.APIVersion, Kind: link.Kind}
 	o := owner{OwnerReference: link, ref: t.Ref(namespace, link.Name), object: r.Object(t, namespace, link.Name)}
-	if o.object.Present() {
-		o.ref.Namespace = o.object.Value.GetNamespace()
-		if uid := o.object.Value.GetUID(); uid != link.UID && uid != "" && link.UID != "" {
+	if object, ok := o.object.Get(); ok {
+		o.ref.Namespace = object.GetNamespace()
+		if uid := object.GetUID(); uid != link.UID && uid != "" && link.UID != "" {
 			o.object = evidence.Fact[evidence.Object]{State: evidence.Absent}
 		}
 	}
@@ -53,10 +53,11 @@ func (r *run) owners(object metav1.Object) []owner {
 	for link := ownerOf(object); link != nil && link.Kind != "Node" && len(chain) < maxOwnerDepth; link = ownerOf(object) {
 		o := r.readOwner(object.GetNamespace(), *link)
 		chain = append(chain, o)
-		if !o.object.Present() {
+		parent, read := o.object.Get()
+		if !read {
 			break
 		}
-		object = o.object.Value
+		object = parent
 	}
 	return chain
 }
@@ -128,34 +129,35 @@ func (r *run) ownedPods(object evidence.Object) evidence.Fact[[]*corev1.Pod] {
 			narrow.Labels = selector.String()
 		}
 	}
-	pods := evidence.Pods.Select(r.Reader, object.GetNamespace(), narrow)
-	pods.Value = slices.DeleteFunc(pods.Value, func(pod *corev1.Pod) bool {
+	var doubt *evidence.Fact[bool]
+	pods := evidence.Filter(evidence.Pods.Select(r.Reader, object.GetNamespace(), narrow), func(pod *corev1.Pod) bool {
 		owned := r.ownedBy(pod, object, 0)
 		if owned.Unknown() && narrow.Labels == "" {
-			pods.State, pods.Why = evidence.Unknown, owned.Why
-			return true
+			doubt = &owned
+			return false
 		}
 		// Where the chain cannot be read, the selector's word has to do.
-		return owned.Absent()
+		return !owned.Absent()
 	})
+	if doubt != nil {
+		pods.State, pods.Why = evidence.Unknown, doubt.Why
+	}
 	return pods
 }
 
 func (r *run) ownedBy(child, ancestor metav1.Object, depth int) evidence.Fact[bool] {
 	links := child.GetOwnerReferences()
 	if slices.ContainsFunc(links, func(l metav1.OwnerReference) bool { return l.UID == ancestor.GetUID() }) {
-		return evidence.Fact[bool]{Value: true, State: evidence.Present}
+		return evidence.Known(true)
 	}
 	result := evidence.Fact[bool]{State: evidence.Absent}
 	for _, link := range links {
 		if depth == maxOwnerDepth || link.Kind == "Node" {
 			continue
 		}
-		parent := r.readOwner(child.GetNamespace(), link).object
-		above := evidence.Fact[bool]{State: parent.State, Why: parent.Why}
-		if parent.Present() {
-			above = r.ownedBy(parent.Value, ancestor, depth+1)
-		}
+		above := evidence.Then(r.readOwner(child.GetNamespace(), link).object, func(parent evidence.Object) evidence.Fact[bool] {
+			return r.ownedBy(parent, ancestor, depth+1)
+		})
 		if above.Present() {
 			return above
 		}

@@ -26,13 +26,13 @@ func (p *Pass) template() (top owner, spec *corev1.PodSpec, ok bool) {
 		return owner{}, nil, false
 	}
 	top = chain[len(chain)-1]
-	switch w := top.object.Value.(type) {
+	switch w := top.object.Or(nil).(type) {
 	case *batchv1.Job:
 		return top, nil, false
 	case *batchv1.CronJob:
 		return top, &w.Spec.JobTemplate.Spec.Template.Spec, true
 	}
-	s, ok := shapeOf(top.object.Value)
+	s, ok := shapeOf(top.object.Or(nil))
 	if !ok {
 		return top, nil, false
 	}
@@ -64,7 +64,7 @@ func (p *Pass) patchPod(text string, change tree) report.Step {
 	if top.Kind == "CronJob" {
 		patch = tree{"spec": tree{"jobTemplate": patch}}
 	}
-	s := p.patch(text, top.ref, top.object.Value, patch)
+	s := p.patch(text, top.ref, top.object.Or(nil), patch)
 	if s.Command != "" {
 		s.Command += p.replacePod(top)
 	}

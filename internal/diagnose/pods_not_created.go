@@ -73,7 +73,7 @@ func (p *Pass) creationFailure() (source, message string) {
 		return "status", creationRefusal(p.object)
 	}
 	// A later success shows that the refusal is over.
-	e := newest(p.Events(p.kind, p.ref.Namespace, p.ref.Name, p.object.GetUID()).Value, func(e *corev1.Event) bool {
+	e := newest(p.Events(p.kind, p.ref.Namespace, p.ref.Name, p.object.GetUID()), func(e *corev1.Event) bool {
 		return e.Reason == "FailedCreate" || e.Reason == "SuccessfulCreate" && !strings.Contains(e.Message, "Claim")
 	})
 	if e != nil && e.Reason == "FailedCreate" {

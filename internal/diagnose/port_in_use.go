@@ -57,7 +57,7 @@ func (p *Pass) holderIn(pod *corev1.Pod, ports []int32, readLogs bool) (containe
 		if !readLogs {
 			break
 		}
-		for _, n := range logread.Read(textOf(p.Log(pod, c.Name, false).Value)).Listening {
+		for _, n := range logread.Read(textOf(p.Log(pod, c.Name, false))).Listening {
 			if slices.Contains(ports, int32(n)) {
 				return c.Name, int32(n)
 			}
@@ -73,7 +73,7 @@ func (p *Pass) findHolderOnNode(f *Finding, ports []int32) {
 	if pods.Failed() {
 		pods = evidence.Pods.Select(p.Reader, p.pod.Namespace, neighbours)
 	}
-	for _, pod := range pods.Value {
+	for _, pod := range evidence.Seen(pods) {
 		if holder, port := p.holderIn(pod, ports, false); holder != "" && pod.Spec.HostNetwork && !podstate.Terminal(pod) {
 			name := p.qualified(pod.Namespace, pod.Name)
 			f.Summary = fmt.Sprintf("port %d on %s is taken by pod %s", port, node, name)

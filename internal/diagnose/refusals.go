@@ -21,22 +21,22 @@ func (p *Pass) tryWrite(w *write) bool {
 	if w.controller != nil {
 		name = w.controller.Finalizer
 	}
-	result := p.DryRun(p.pod, w.kind, name)
-	if !result.Present() {
+	result, tried := p.DryRun(p.pod, w.kind, name).Get()
+	if !tried {
 		return false
 	}
-	if result.Value.Accepted {
-		w.restored = name != "" && slices.Contains(result.Value.Finalizers, name)
+	if result.Accepted {
+		w.restored = name != "" && slices.Contains(result.Finalizers, name)
 		w.accepted = !w.restored
 		return w.restored
 	}
-	refusal, ok := admission.ParseRefusal(result.Value.Message)
+	refusal, ok := admission.ParseRefusal(result.Message)
 	// A dry run carries the user's identity, and the real writer may be exempt.
 	if !ok || w.exempt(refusal.Name) {
 		return false
 	}
 	w.refusal, w.certainty = refusal, report.Confirmed
-	w.proof = p.here("dry-run", "%s", result.Value.Message)
+	w.proof = p.here("dry-run", "%s", result.Message)
 	return true
 }
 

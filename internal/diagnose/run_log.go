@@ -24,26 +24,26 @@ func (p *Pass) rightLog() evidence.Fact[evidence.Log] {
 	}
 	previous := c.Status.State.Terminated == nil
 	first := p.Log(p.pod, c.Name, previous)
-	if first.Unknown() || first.Present() && (len(first.Value.Lines) == 0 && previous || !startsAfter(first.Value, run)) {
+	if first.Unknown() || first.Present() && (len(linesOf(first)) == 0 && previous || !startsAfter(linesOf(first), run)) {
 		return first
 	}
 	if c.Status.RestartCount == 0 && podstate.Terminal(p.pod) {
 		return first
 	}
 	second := p.Log(p.pod, c.Name, !previous)
-	if second.Present() && !startsAfter(second.Value, run) || second.Pending() {
+	if second.Present() && !startsAfter(linesOf(second), run) || second.Pending() {
 		return second
 	}
 	// A run's log is pruned only when the next run has ended too, whatever the status still says.
-	if first.Absent() && second.Present() && len(second.Value.Lines) > 0 {
+	if first.Absent() && second.Present() && len(linesOf(second)) > 0 {
 		return second
 	}
 	return first
 }
 
 // startsAfter reports whether a log cannot be shown to belong to a run or an earlier one.
-func startsAfter(log evidence.Log, run *corev1.ContainerStateTerminated) bool {
-	return len(log.Lines) == 0 || !run.FinishedAt.IsZero() && log.Lines[0].At.After(run.FinishedAt.Add(2*time.Second))
+func startsAfter(lines []evidence.LogLine, run *corev1.ContainerStateTerminated) bool {
+	return len(lines) == 0 || !run.FinishedAt.IsZero() && lines[0].At.After(run.FinishedAt.Add(2*time.Second))
 }
 
 // readLog is the step that shows the failed run's whole log.
@@ -58,9 +58,12 @@ func (p *Pass) readLog(text string) report.Step {
 	return p.kubectl(text, p.pod.Namespace, args...)
 }
 
-func textOf(log evidence.Log) []string {
-	lines := make([]string, len(log.Lines))
-	for i, line := range log.Lines {
+// linesOf is empty for a log that was not read, so silence proves nothing unless the log is Present.
+func linesOf(log evidence.Fact[evidence.Log]) []evidence.LogLine { return log.Or(evidence.Log{}).Lines }
+
+func textOf(log evidence.Fact[evidence.Log]) []string {
+	lines := make([]string, len(linesOf(log)))
+	for i, line := range linesOf(log) {
 		lines[i] = line.Text
 	}
 	return lines

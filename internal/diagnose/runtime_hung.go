@@ -43,8 +43,8 @@ var runtimeHung = &Cause{
 		signalled := func(process *capture.Process) bool {
 			return process.Pending.Has(capture.SIGKILL) || len(process.Threads) > 0
 		}
-		switch listed := p.atRuntime(); {
-		case !slices.ContainsFunc(processes, alive) && s.whole() && (len(processes) > 0 || listed.Present() && len(listed.Value.Spec.Containers) > 0):
+		switch running, listed := p.atRuntime().Get(); {
+		case !slices.ContainsFunc(processes, alive) && s.whole() && (len(processes) > 0 || listed && len(running.Spec.Containers) > 0):
 			f.Summary = fmt.Sprintf("the runtime on %s has missed the exit of its container", s.node)
 			f.prove(s.saw("no process of container %s is alive, and it is still listed as running", podstate.RunningContainers(p.pod)[0].Name))
 			processes = nil

@@ -46,13 +46,13 @@ func (r *run) subjectsInScope() ([]*subject, error) {
 
 func (r *run) scan() ([]*corev1.Pod, error) {
 	selector := evidence.Selector{Labels: r.scope.Labels}
-	found := r.Scan(r.scanNamespace(), selector)
+	found, scanned := r.Scan(r.scanNamespace(), selector)
 	r.unread = !found.Present()
 	if r.scope.AllNamespaces && found.Why == evidence.Forbidden && r.scope.Namespace != "" {
 		r.scope.AllNamespaces = false
-		found = r.Scan(r.scope.Namespace, selector)
+		found, scanned = r.Scan(r.scope.Namespace, selector)
 	}
-	r.scanned = found.Value.Total
+	r.scanned = scanned
 	if found.Why == evidence.Forbidden {
 		return nil, r.refusal()
 	}
@@ -60,7 +60,7 @@ func (r *run) scan() ([]*corev1.Pod, error) {
 	if found.Present() && r.scanned == 0 && !r.scope.AllNamespaces && evidence.Namespaces.Get(r.Reader, "", r.scope.Namespace).Absent() {
 		return nil, r.notFound(evidence.Target{Type: evidence.Namespaces.Type, Name: r.scope.Namespace})
 	}
-	return found.Value.Suspects, nil
+	return evidence.Seen(found), nil
 }
 
 func (r *run) scanNamespace() string {
@@ -91,24 +91,25 @@ func (r *run) readTarget(t evidence.Target) ([]*subject, error) {
 	if t.Type == evidence.Nodes.Type {
 		return r.readNode(t, found)
 	}
+	object, read := found.Get()
 	switch {
 	case found.Absent():
 		return nil, r.notFound(t)
-	case found.Unknown():
+	case !read:
 		r.unread = true
 		return nil, nil
 	}
-	if pod, ok := found.Value.(*corev1.Pod); ok {
+	if pod, ok := object.(*corev1.Pod); ok {
 		r.named = append(r.named, pod)
 		return nil, nil
 	}
-	pods, err := r.podsOf(t, found.Value)
-	r.named = append(r.named, pods.Value...)
+	pods, err := r.podsOf(t, object)
+	r.named = append(r.named, evidence.Seen(pods)...)
 	if !pods.Present() {
 		r.unread = true
 		return nil, err
 	}
-	return r.triageTarget(t.Type, found.Value, pods.Value), nil
+	return r.triageTarget(t.Type, object, evidence.Seen(pods)), nil
 }
 
 // podsOf lists the pods that a target stands for.
@@ -138,12 +139,12 @@ func (r *run) readNode(t evidence.Target, node evidence.Fact[evidence.Object]) (
 	if pods.Why == evidence.Forbidden {
 		pods = evidence.Pods.Select(r.Reader, r.scope.Namespace, onNode)
 	}
-	r.named = append(r.named, pods.Value...)
-	switch {
-	case node.Absent() && len(pods.Value) == 0 && !pods.Pending():
+	r.named = append(r.named, evidence.Seen(pods)...)
+	switch object, read := node.Get(); {
+	case node.Absent() && len(evidence.Seen(pods)) == 0 && !pods.Pending():
 		return nil, r.notFound(t)
-	case node.Present():
-		return []*subject{{symptom: host, ref: t.Ref("", t.Name), object: node.Value}}, nil
+	case read:
+		return []*subject{{symptom: host, ref: t.Ref("", t.Name), object: object}}, nil
 	}
 	return nil, nil
 }
@@ -156,7 +157,7 @@ func (r *run) notFound(t evidence.Target) error {
 	}
 	problem := fmt.Sprintf("%s %q not found%s", strings.ToLower(t.Kind), t.Name, where)
 	if namespace != "" {
-		if elsewhere := r.Index(t.Type, "", evidence.Named(t.Name)).Value; len(elsewhere) > 0 {
+		if elsewhere := evidence.Seen(r.Index(t.Type, "", evidence.Named(t.Name))); len(elsewhere) > 0 {
 			return fmt.Errorf("%s; there is one in %q: add -n %[2]s", problem, elsewhere[0].Namespace)
 		}
 	}
@@ -169,7 +170,7 @@ func (r *run) notFound(t evidence.Target) error {
 // nearestName finds the object of a type that a wrong name was probably meant for.
 func (r *run) nearestName(t evidence.Type, namespace, name string) (string, bool) {
 	var names []string
-	for _, o := range r.Index(t, namespace, evidence.Selector{}).Value {
+	for _, o := range evidence.Seen(r.Index(t, namespace, evidence.Selector{})) {
 		names = append(names, o.Name)
 	}
 	return nearest.Name(name, names)

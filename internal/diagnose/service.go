@@ -34,7 +34,7 @@ func (r *run) backendOf(service *corev1.Service) backend {
 	b.slices = evidence.EndpointSlices.Select(r.Reader, service.Namespace, evidence.Selector{Labels: discoveryv1.LabelServiceName + "=" + service.Name})
 	if len(service.Spec.Selector) > 0 {
 		b.pods = evidence.Pods.Select(r.Reader, service.Namespace, evidence.Selector{Labels: labels.FormatLabels(service.Spec.Selector)})
-		b.pods.Value = slices.DeleteFunc(b.pods.Value, func(pod *corev1.Pod) bool { return podstate.Terminal(pod) && pod.DeletionTimestamp == nil })
+		b.pods = evidence.Filter(b.pods, func(pod *corev1.Pod) bool { return !podstate.Terminal(pod) || pod.DeletionTimestamp != nil })
 	}
 	return b
 }
@@ -47,7 +47,7 @@ func (b backend) source() string { return "service " + b.service.Namespace + "/"
 
 func (b backend) readyEndpoints() []discoveryv1.Endpoint {
 	var ready []discoveryv1.Endpoint
-	for _, slice := range b.slices.Value {
+	for _, slice := range evidence.Seen(b.slices) {
 		for _, e := range slice.Endpoints {
 			if e.Conditions.Ready == nil || *e.Conditions.Ready {
 				ready = append(ready, e)
@@ -60,18 +60,19 @@ func (b backend) readyEndpoints() []discoveryv1.Endpoint {
 // down reports whether the Service is seen to have nothing that answers. A
 // backend in a crash loop counts even in the moment when it is Ready.
 func (r *run) down(b backend) bool {
-	if b.pods.Present() && len(b.pods.Value) > 0 && !slices.ContainsFunc(b.pods.Value, r.serves) {
+	pods, whole := b.pods.Get()
+	if whole && len(pods) > 0 && !slices.ContainsFunc(pods, r.serves) {
 		return true
 	}
 	if b.slices.Present() {
 		return len(b.readyEndpoints()) == 0
 	}
-	return b.pods.Present() && len(b.pods.Value) == 0
+	return whole && len(pods) == 0
 }
 
 // up reports whether the Service is seen to have something that answers.
 func (r *run) up(b backend) bool {
-	return !r.down(b) && (len(b.readyEndpoints()) > 0 || slices.ContainsFunc(b.pods.Value, r.serves))
+	return !r.down(b) && (len(b.readyEndpoints()) > 0 || evidence.Find(b.pods, r.serves).Present())
 }
 
 // serves reports whether a pod is Ready, and not just between two crashes.
@@ -88,16 +89,16 @@ func (r *run) serves(pod *corev1.Pod) bool {
 func (p *Pass) explainOutage(f *Finding, b backend) {
 	name, namespace := p.qualified(b.service.Namespace, b.service.Name), b.service.Namespace
 	selector := labels.FormatLabels(b.service.Spec.Selector)
-	switch {
+	switch pods, whole := b.pods.Get(); {
 	case len(b.service.Spec.Selector) == 0:
 		f.prove(seen(b.source(), "%s has no selector and no ready endpoints", name))
 		f.advise(step("Check what is meant to write the endpoints of Service %s.", name))
-	case !b.pods.Present():
+	case !whole:
 		f.prove(seen(b.source(), "%s has no ready endpoints", name))
 		f.advise(p.kubectl("Look at the pods behind it:", namespace, "get", "pods", "-l", selector))
-	case len(b.pods.Value) > 0:
-		f.Upstream = b.pods.Value
-		f.prove(seen(b.source(), "%s has no ready endpoints: 0 of %s ready", name, phrase.Count(len(b.pods.Value), "pod")))
+	case len(pods) > 0:
+		f.Upstream = pods
+		f.prove(seen(b.source(), "%s has no ready endpoints: 0 of %s ready", name, phrase.Count(len(pods), "pod")))
 		f.advise(p.kubectl("Find out why the pods behind it are not ready:", namespace, "describe", "pods", "-l", selector))
 	default:
 		f.prove(seen(b.source(), "%s is empty: no pod has %s", name, selector))
@@ -129,10 +130,10 @@ type workloadObject struct {
 
 func (r *run) scalableWorkloads(namespace string) []workloadObject {
 	var out []workloadObject
-	for _, w := range evidence.Deployments.All(r.Reader, namespace).Value {
+	for _, w := range evidence.Seen(evidence.Deployments.All(r.Reader, namespace)) {
 		out = append(out, workloadObject{evidence.Deployments.Ref(namespace, w.Name), w})
 	}
-	for _, w := range evidence.StatefulSets.All(r.Reader, namespace).Value {
+	for _, w := range evidence.Seen(evidence.StatefulSets.All(r.Reader, namespace)) {
 		out = append(out, workloadObject{evidence.StatefulSets.Ref(namespace, w.Name), w})
 	}
 	return out
@@ -145,7 +146,7 @@ func (r *run) scaleUp(workload report.Ref) report.Step {
 // almostSelected finds a pod that misses a Service's selector by one label, and says how.
 func (p *Pass) almostSelected(service *corev1.Service) (pod, hint string) {
 	selector := service.Spec.Selector
-	for _, candidate := range p.Index(evidence.Pods.Type, service.Namespace, evidence.Selector{}).Value {
+	for _, candidate := range evidence.Seen(p.Index(evidence.Pods.Type, service.Namespace, evidence.Selector{})) {
 		wrong := slices.DeleteFunc(slices.Sorted(maps.Keys(selector)), func(key string) bool { return candidate.Labels[key] == selector[key] })
 		if len(wrong) != 1 || candidate.UID == p.object.GetUID() {
 			continue

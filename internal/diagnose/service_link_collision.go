@@ -41,11 +41,11 @@ var serviceLinkCollision = &Cause{
 			return
 		}
 		vars, _ := p.environment()
-		for _, s := range evidence.Services.All(p.Reader, p.pod.Namespace).Value {
+		for _, s := range evidence.Seen(evidence.Services.All(p.Reader, p.pod.Namespace)) {
 			name := strings.ToUpper(variableName.Replace(s.Name)) + "_PORT"
 			byValue := m != nil && m[1] == s.Spec.ClusterIP
 			byName := m == nil && s.Spec.ClusterIP != "" && s.Spec.ClusterIP != corev1.ClusterIPNone && regexp.MustCompile(`\b`+name+`\b`).MatchString(text)
-			setBySpec := slices.ContainsFunc(vars, func(v variable) bool { return v.name == name || byValue && strings.Contains(v.value.Value, m[0]) })
+			setBySpec := slices.ContainsFunc(vars, func(v variable) bool { return v.name == name || byValue && strings.Contains(v.value.Or(""), m[0]) })
 			if !byValue && !byName || setBySpec || len(s.Spec.Ports) == 0 {
 				continue
 			}

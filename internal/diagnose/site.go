@@ -32,14 +32,14 @@ func (r *run) captureOf(node string) (site, bool) {
 	if !r.draw(captureRation, node) {
 		return site{}, false
 	}
-	found := r.Capture(node)
-	if !found.Present() || found.Value == nil {
+	found := r.Capture(node).Or(nil)
+	if found == nil {
 		return site{}, false
 	}
-	for _, problem := range found.Value.Problems {
+	for _, problem := range found.Problems {
 		r.noteGap("part of the capture of "+node, problem)
 	}
-	return site{found.Value, node}, true
+	return site{found, node}, true
 }
 
 // stuckOnNode reports whether a deletion waits for something on a node that answers.

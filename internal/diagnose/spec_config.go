@@ -90,16 +90,17 @@ func configOf(v *corev1.EnvVar) (config, bool) {
 
 // keysOf reads the names of a ConfigMap's or Secret's keys.
 func (p *Pass) keysOf(c config) evidence.Fact[[]string] {
-	found := p.Object(c.kind, p.pod.Namespace, c.name)
-	keys := evidence.Fact[[]string]{State: found.State, Why: found.Why}
-	switch o := found.Value.(type) {
-	case *corev1.ConfigMap:
-		keys.Value = slices.AppendSeq(slices.Collect(maps.Keys(o.Data)), maps.Keys(o.BinaryData))
-	case *corev1.Secret:
-		keys.Value = slices.Collect(maps.Keys(o.Data))
-	}
-	slices.Sort(keys.Value)
-	return keys
+	return evidence.Then(p.Object(c.kind, p.pod.Namespace, c.name), func(object evidence.Object) evidence.Fact[[]string] {
+		var keys []string
+		switch o := object.(type) {
+		case *corev1.ConfigMap:
+			keys = slices.AppendSeq(slices.Collect(maps.Keys(o.Data)), maps.Keys(o.BinaryData))
+		case *corev1.Secret:
+			keys = slices.Collect(maps.Keys(o.Data))
+		}
+		slices.Sort(keys)
+		return evidence.Known(keys)
+	})
 }
 
 // volumeConfigs lists what fills the named volume, or every volume.

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 )
 
@@ -74,7 +75,7 @@ func (b backend) targetPort(port int32) int32 {
 	if !ok {
 		return 0
 	}
-	for _, slice := range b.slices.Value {
+	for _, slice := range evidence.Seen(b.slices) {
 		for _, back := range slice.Ports {
 			if back.Port != nil && (back.Name == nil || *back.Name == front.Name) {
 				return *back.Port

@@ -126,7 +126,7 @@ func (p *Pass) explainConstraint(f *Finding, message string) {
 func (p *Pass) nodesMatching() []*corev1.Node {
 	required := nodeaffinity.GetRequiredNodeAffinity(p.pod)
 	nodes := evidence.Nodes.Select(p.Reader, "", evidence.Selector{Labels: labels.Set(p.pod.Spec.NodeSelector).String()})
-	return slices.DeleteFunc(nodes.Value, func(n *corev1.Node) bool {
+	return slices.DeleteFunc(evidence.Seen(nodes), func(n *corev1.Node) bool {
 		matches, err := required.Match(n)
 		return err != nil || !matches
 	})

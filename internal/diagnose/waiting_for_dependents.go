@@ -46,8 +46,8 @@ func waitingOwners(r *run) []*subject {
 		}
 		below := v.subject
 		for _, o := range r.owners(v.pod) {
-			object := o.object.Value
-			if found[o.ref] || !o.object.Present() || object.GetDeletionTimestamp() == nil || o.BlockOwnerDeletion == nil || !*o.BlockOwnerDeletion ||
+			object, read := o.object.Get()
+			if found[o.ref] || !read || object.GetDeletionTimestamp() == nil || o.BlockOwnerDeletion == nil || !*o.BlockOwnerDeletion ||
 				!slices.Contains(object.GetFinalizers(), metav1.FinalizerDeleteDependents) {
 				break
 			}

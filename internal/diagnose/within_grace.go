@@ -67,9 +67,7 @@ const mostDrainingOwners = 5
 func (p *Pass) killedAtDeadline() []string {
 	replicas := []*corev1.Pod{p.pod}
 	if owners := p.owners(p.pod); len(owners) > 0 && owners[0].object.Present() && p.allow("replicas", string(owners[0].UID), mostDrainingOwners) {
-		if found := p.ownedPods(owners[0].object.Value); found.Present() {
-			replicas = found.Value
-		}
+		replicas = p.ownedPods(owners[0].object.Or(nil)).Or(replicas)
 	}
 	var names []string
 	for _, pod := range replicas {

@@ -110,8 +110,8 @@ func (p *Pass) writes() []*write {
 // match holds the cluster's webhooks and policies against a write.
 func (p *Pass) match(w *write) {
 	request := p.request(w)
-	w.webhooks = admission.Webhooks(request, evidence.MutatingWebhooks.All(p.Reader, "").Value, evidence.ValidatingWebhooks.All(p.Reader, "").Value)
-	w.policies = admission.Policies(request, evidence.Policies.All(p.Reader, "").Value, evidence.PolicyBindings.All(p.Reader, "").Value)
+	w.webhooks = admission.Webhooks(request, evidence.Seen(evidence.MutatingWebhooks.All(p.Reader, "")), evidence.Seen(evidence.ValidatingWebhooks.All(p.Reader, "")))
+	w.policies = admission.Policies(request, evidence.Seen(evidence.Policies.All(p.Reader, "")), evidence.Seen(evidence.PolicyBindings.All(p.Reader, "")))
 }
 
 func (p *Pass) request(w *write) *admission.Request {
@@ -119,7 +119,7 @@ func (p *Pass) request(w *write) *admission.Request {
 	request := &admission.Request{
 		Operation: admissionv1.Update, Old: p.pod, New: &after,
 		User: "system:node:" + p.pod.Spec.NodeName, Groups: []string{"system:nodes", "system:authenticated"},
-		Namespace: func() *corev1.Namespace { return evidence.Namespaces.Get(p.Reader, "", p.pod.Namespace).Value },
+		Namespace: func() *corev1.Namespace { return evidence.Namespaces.Get(p.Reader, "", p.pod.Namespace).Or(nil) },
 	}
 	switch w.kind {
 	case evidence.UpdateStatus:

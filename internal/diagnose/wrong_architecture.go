@@ -24,8 +24,8 @@ var wrongArchitecture = &Cause{
 	On: crashing | unstartable,
 	Check: func(p *Pass) {
 		node, arch := p.nodeOf(p.pod), "the node's processor"
-		if node.node.Present() {
-			arch = cmp.Or(node.node.Value.Status.NodeInfo.Architecture, arch)
+		if object, ok := node.node.Get(); ok {
+			arch = cmp.Or(object.Status.NodeInfo.Architecture, arch)
 		}
 		var f Finding
 		if clue := p.startClue(logread.WrongArchitecture); clue != nil {

@@ -16,13 +16,13 @@ const leakyCapture = "podcause-capture 1\nhost n1\ncommand 7 backup --password h
 func TestVersion1WithNodesStillOpens(t *testing.T) {
 	s := load(t, saved(t, load(t, version1Node)))
 	r := NewReader(s)
-	captured := r.Capture("n1").Value
+	captured := r.Capture("n1").Or(nil)
 	for what, ok := range map[string]bool{
 		"scope":        s.Scope.DeepNode,
 		"capture":      captured.Hostname == "n1.example" && captured.Pods["u1"].Name == "api-0",
 		"no capture":   r.Capture("n2").Why == TimedOut,
-		"running pods": r.RunningPods("n1").Value[0].Spec.Containers[0].Name == "api",
-		"kubelet log":  strings.HasSuffix(r.KubeletLog("n1").Value.Lines[0].Text, "\nOutput: target is busy"),
+		"running pods": r.RunningPods("n1").Or(nil)[0].Spec.Containers[0].Name == "api",
+		"kubelet log":  strings.HasSuffix(r.KubeletLog("n1").Or(Log{}).Lines[0].Text, "\nOutput: target is busy"),
 	} {
 		if !ok {
 			t.Errorf("%s was misread", what)

@@ -86,7 +86,7 @@ func TestALongConfigValueIsCutOnce(t *testing.T) {
 	s := NewSnapshot(Scope{})
 	s.Now = time.Unix(1e9, 0)
 	s.Add(answerOf(t, Query{Verb: Get, Type: ConfigMaps.Type}, `data: {big: "`+strings.Repeat(`pass=x\n`, 20000)+`"}`))
-	got := ConfigMaps.Get(NewReader(s), "", "").Value.Data["big"]
+	got := ConfigMaps.Get(NewReader(s), "", "").Or(nil).Data["big"]
 	if len(got) > maxConfigBytes || !strings.HasSuffix(got, "pass=REDACTED"+CutMark) {
 		t.Errorf("got %d bytes that end in %q", len(got), got[len(got)-40:])
 	}

@@ -82,9 +82,34 @@ func (f Fact[T]) Get() (value T, ok bool) {
 	return f.Value, true
 }
 
+// Or returns the value if it was read whole, and otherwise what the caller chooses to stand for it.
+func (f Fact[T]) Or(otherwise T) T {
+	if f.State != Present {
+		return otherwise
+	}
+	return f.Value
+}
+
+// Known is the fact of a value that needed no question.
+func Known[T any](value T) Fact[T] { return Fact[T]{Value: value, State: Present} }
+
+// Then derives a fact from a value that was read whole. Any other state carries over.
+func Then[T, U any](f Fact[T], derive func(T) Fact[U]) Fact[U] {
+	if f.State != Present {
+		return Fact[U]{State: f.State, Why: f.Why}
+	}
+	return derive(f.Value)
+}
+
 // Seen returns the items of a list that arrived, even if it was cut short. They
 // can show that something exists, and never that nothing does, or how many do.
 func Seen[T any](list Fact[[]T]) []T { return list.Value }
+
+// Filter keeps the items of a list that match. A list that was cut short stays so.
+func Filter[T any](list Fact[[]T], match func(T) bool) Fact[[]T] {
+	list.Value = slices.DeleteFunc(slices.Clone(list.Value), func(item T) bool { return !match(item) })
+	return list
+}
 
 // Find returns the first item of a list that matches. It is Absent only if the whole list was read.
 func Find[T any](list Fact[[]T], match func(T) bool) Fact[T] {

@@ -47,25 +47,25 @@ func gzipped(text string) string {
 func TestVersion1StillOpens(t *testing.T) {
 	s := load(t, version1)
 	r := NewReader(s)
-	scan := r.Scan("shop", Selector{}).Value
-	if scan.Total != 3 || len(scan.Suspects) != 1 {
+	scan, scanned := r.Scan("shop", Selector{})
+	if scanned != 3 || len(Seen(scan)) != 1 {
 		t.Fatalf("scan = %+v", scan)
 	}
-	pod := scan.Suspects[0]
-	log := r.Log(pod, "api", true).Value
+	pod := Seen(scan)[0]
+	log := r.Log(pod, "api", true).Or(Log{})
 	for what, ok := range map[string]bool{
 		"now":     s.Now.Equal(time.Date(2026, 3, 2, 9, 14, 0, 0, time.UTC)),
 		"scope":   s.Scope.DeepAdmission && s.Scope.Targets[0] == Target{Pods.Type, "api-0"},
 		"pod":     pod.CreationTimestamp.Location() == time.UTC && pod.ManagedFields[0].Manager == "keeper",
 		"log":     log.Cut && log.Lines[0].Text == "café closed" && log.Lines[0].At.Nanosecond() == 1,
-		"events":  r.Events(Pods.Type, "shop", "api-0", "u1").Value[0].Reason == "BackOff",
-		"custom":  r.Object(Type{"example.com/v1", "Shop"}, "shop", "main").Value.GetName() == "main",
+		"events":  r.Events(Pods.Type, "shop", "api-0", "u1").Or(nil)[0].Reason == "BackOff",
+		"custom":  r.Object(Type{"example.com/v1", "Shop"}, "shop", "main").Or(nil).GetName() == "main",
 		"absent":  Secrets.Get(r, "shop", "tls").Absent(),
-		"index":   r.Index(Secrets.Type, "shop", Selector{}).Value[0].Name == "db",
+		"index":   r.Index(Secrets.Type, "shop", Selector{}).Or(nil)[0].Name == "db",
 		"unknown": Leases.All(r, "kube-node-lease").Why == Forbidden,
-		"list":    Services.Select(r, "shop", Selector{Labels: "app=db"}).Value[0].Spec.ClusterIP == "10.0.0.7",
-		"dry run": r.DryRun(pod, RemoveFinalizer, "example.com/keep").Value.Message == "denied",
-		"access":  r.MayPatch(pod, "system:serviceaccount:ops:keeper").Value,
+		"list":    Services.Select(r, "shop", Selector{Labels: "app=db"}).Or(nil)[0].Spec.ClusterIP == "10.0.0.7",
+		"dry run": r.DryRun(pod, RemoveFinalizer, "example.com/keep").Or(DryRun{}).Message == "denied",
+		"access":  r.MayPatch(pod, "system:serviceaccount:ops:keeper").Or(false),
 	} {
 		if !ok {
 			t.Errorf("%s was misread", what)

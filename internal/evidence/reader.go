@@ -109,16 +109,10 @@ func (r *Reader) Index(t Type, namespace string, s Selector) Fact[[]*metav1.Part
 	return read(r, q, all[*metav1.PartialObjectMetadata])
 }
 
-// Scanned is the result of a Scan.
-type Scanned struct {
-	Suspects []*corev1.Pod
-	Total    int
-}
-
-// Scan counts the pods that match a selector and reads those that may be broken.
-func (r *Reader) Scan(namespace string, s Selector) Fact[Scanned] {
+// Scan reads those of the pods that match a selector which may be broken, and counts all that arrived.
+func (r *Reader) Scan(namespace string, s Selector) (suspects Fact[[]*corev1.Pod], scanned int) {
 	q := Query{Verb: Scan, Type: Pods.Type, Namespace: namespace, Labels: s.Labels, Fields: s.Fields}
-	return read(r, q, func(a Answer) Scanned { return Scanned{Suspects: all[*corev1.Pod](a), Total: a.Scanned} })
+	return read(r, q, all[*corev1.Pod]), r.snapshot.answers[q].Scanned
 }
 
 // Troubled reads the objects of a type that are being deleted or are short of pods.
