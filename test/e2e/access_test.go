@@ -93,12 +93,20 @@ func TestUserOfOneNamespace(t *testing.T) {
 							causes = append(causes, a.Cause)
 						}
 					}
-					allowed.Wants = append(allowed.Wants, expect.Want{Object: w.Object, Causes: causes, Stage: w.Stage})
+					allowed.Wants = append(allowed.Wants, expect.Want{Object: w.Object, Causes: causes, Stage: w.Stage, Confidence: atMost(w.Confidence)})
 				}
 				complain(t, allowed.Check(r))
 			})
 		}
 	}
+}
+
+// atMost allows a wanted confidence and every lower one.
+func atMost(confidence string) string {
+	if strings.Contains(confidence, string(report.Confirmed)) {
+		return "possible|likely|confirmed"
+	}
+	return ""
 }
 
 // overclaims reports whether an entry is certain of a cause other than the true

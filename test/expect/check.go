@@ -104,7 +104,6 @@ func (w Want) compare(incident *report.Incident, a *report.Affected) (wrong []st
 	}
 	for _, field := range []struct{ key, want, got string }{
 		{"stage", w.Stage, string(a.Stage)},
-		{"confidence", w.Confidence, string(a.Confidence)},
 		{"force", w.Force, string(force)},
 		{"container", w.Container, a.Container},
 		{"role", w.Role, string(a.Role)},
@@ -115,6 +114,12 @@ func (w Want) compare(incident *report.Incident, a *report.Affected) (wrong []st
 		if field.want != "" && field.want != field.got {
 			wrong = append(wrong, fmt.Sprintf("want %s=%s, got %q", field.key, field.want, field.got))
 		}
+	}
+	switch {
+	case w.Confidence == "" && a.Confidence == report.Confirmed:
+		wrong = append(wrong, "is confirmed, which only a line with confidence=confirmed allows")
+	case w.Confidence != "" && !slices.Contains(strings.Split(w.Confidence, "|"), string(a.Confidence)):
+		wrong = append(wrong, fmt.Sprintf("want confidence=%s, got %q", w.Confidence, a.Confidence))
 	}
 	text := prose(incident, a)
 	for _, name := range w.Names {

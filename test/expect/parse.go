@@ -5,7 +5,7 @@
 //	# deep: OBJECT CAUSE [KEY=VALUE]...   replaces that want under --deep=admission
 //	# node: OBJECT CAUSE [KEY=VALUE]...   replaces that want when its node is captured
 //	# ghost: OBJECT CAUSE [KEY=VALUE]...  a pod that has left the API, which only node/NAME finds
-//	# silent: OBJECT CAUSE                a near miss: it must not get that cause
+//	# silent: OBJECT CAUSE                a near miss: the object exists, and that cause's rule does not fire on it
 //
 // OBJECT is NAMESPACE/POD or NAMESPACE/KIND/NAME, and * matches a generated
 // suffix. A namespace is NAME/namespace/NAME. CAUSE may be A|B where the evidence
@@ -34,7 +34,7 @@ type Fault struct {
 	Wants, Deep, Node, Ghosts, Silent []Want
 }
 
-// Want is one written expectation. An empty field is not checked.
+// Want is one written expectation. An empty field is not checked, except for Confidence.
 type Want struct {
 	// Object is a pattern for NAMESPACE/KIND/NAME, with the kind in lower case.
 	Object string
@@ -42,7 +42,10 @@ type Want struct {
 	// Count is how many entries match; without it, one or more.
 	Count int
 
-	Stage, Confidence, Force, Container, Role string
+	// Confidence may be A|B where timing decides. When empty, it allows anything but confirmed.
+	Confidence string
+
+	Stage, Force, Container, Role string
 
 	// Under is the cause of the incident that the object is folded into, and
 	// Culprit that incident's KIND/NAME.

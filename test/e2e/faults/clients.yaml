@@ -94,7 +94,7 @@ spec:
       env: [{name: REDIS_PASSWORD, valueFrom: {secretKeyRef: {name: stale-login, key: password}}}]
       volumeMounts: [{name: usr, mountPath: /usr, readOnly: true}]
 ---
-# want: clients/other-port dependency-wrong-port names=6380 names=6379
+# want: clients/other-port dependency-wrong-port confidence=likely|confirmed names=6380 names=6379
 # silent: clients/other-port dependency-down
 apiVersion: v1
 kind: Pod

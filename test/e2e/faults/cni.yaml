@@ -1,5 +1,5 @@
 # The CNI's cached result for this sandbox is truncated, so it cannot be removed.
-# want: cni/unplugged network-teardown-failing stage=network force=unsafe names="cached result" event=FailedKillPod
+# want: cni/unplugged network-teardown-failing confidence=confirmed stage=network force=unsafe names="cached result" event=FailedKillPod
 # silent: cni/unplugged kill-failing
 # silent: cni/unplugged volume-teardown-stuck
 apiVersion: v1

@@ -10,7 +10,7 @@ metadata: {name: db, namespace: crash}
 spec: {clusterIP: 10.96.0.50, selector: {app: postgres}, ports: [{port: 5432}]}
 ---
 # No long-running command: exits 0 under restartPolicy Always.
-# want: crash/c01 exits-cleanly stage=running severity=error
+# want: crash/c01 exits-cleanly confidence=likely|confirmed stage=running severity=error
 # silent: crash/c01 app-error
 apiVersion: v1
 kind: Pod
@@ -19,7 +19,7 @@ spec:
   containers: [{name: app, image: "lab/busybox:1"}]
 ---
 # Required variable API_TOKEN is not set; the DNS warning is noise.
-# want: crash/c02 env-missing names=API_TOKEN
+# want: crash/c02 env-missing confidence=likely|confirmed names=API_TOKEN
 # silent: crash/c02 dns-failure
 apiVersion: v1
 kind: Pod
@@ -56,7 +56,7 @@ spec:
       env: [{name: DB, valueFrom: {configMapKeyRef: {name: settings, key: DATABASE_URL}}}]
 ---
 # Mounted Secret does not exist.
-# want: crash/c05 config-missing stage=starting names=shop-tls event=FailedMount
+# want: crash/c05 config-missing confidence=confirmed stage=starting names=shop-tls event=FailedMount
 apiVersion: v1
 kind: Pod
 metadata: {name: c05, namespace: crash, labels: {set: core}}
@@ -65,7 +65,7 @@ spec:
   containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d], volumeMounts: [{name: tls, mountPath: /tls}]}]
 ---
 # Registry refuses connections.
-# want: crash/c06 image-pull-failed stage=starting names=127.0.0.1:5000 names=refused
+# want: crash/c06 image-pull-failed confidence=confirmed stage=starting names=127.0.0.1:5000 names=refused
 # silent: crash/c06 dependency-down
 apiVersion: v1
 kind: Pod
@@ -124,7 +124,7 @@ spec:
   containers: [{name: app, image: "lab/busybox:1", command: [sh, -c, 'exec nc -w 2 "$DB_SERVICE_HOST" 5432']}]
 ---
 # Writes to a read-only root file system.
-# want: crash/c11 read-only-filesystem names=/pgdata names=readOnlyRootFilesystem
+# want: crash/c11 read-only-filesystem confidence=likely|confirmed names=/pgdata names=readOnlyRootFilesystem
 apiVersion: v1
 kind: Pod
 metadata: {name: c11, namespace: crash, labels: {app: postgres, set: core, demo: "yes"}}
@@ -137,7 +137,7 @@ spec:
       readinessProbe: {tcpSocket: {port: 5432}}
 ---
 # Command and its arguments given as one word.
-# want: crash/c12 command-not-found names="httpd -f -p 8080"
+# want: crash/c12 command-not-found confidence=likely|confirmed names="httpd -f -p 8080"
 # silent: crash/c12 command-not-executable
 # silent: crash/c12 bad-arguments
 apiVersion: v1
@@ -147,7 +147,7 @@ spec:
   containers: [{name: app, image: "lab/busybox:1", command: ["httpd -f -p 8080"]}]
 ---
 # postStart hook fails.
-# want: crash/c13 poststart-failed names=/etc/register.conf event=FailedPostStartHook
+# want: crash/c13 poststart-failed confidence=likely|confirmed names=/etc/register.conf event=FailedPostStartHook
 apiVersion: v1
 kind: Pod
 metadata: {name: c13, namespace: crash, labels: {set: core}}

@@ -52,7 +52,7 @@ kind: PersistentVolumeClaim
 metadata: {name: stock}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}, volumeName: stock}
 ---
-# want: csi/inline csi-driver-missing stage=volumes force=unsafe names=shelf.csi.example.com names=node5
+# want: csi/inline csi-driver-missing confidence=confirmed stage=volumes force=unsafe names=shelf.csi.example.com names=node5
 # node: csi/inline csi-driver-missing confidence=confirmed names=shelf.csi.example.com
 apiVersion: v1
 kind: Pod
@@ -64,7 +64,7 @@ spec:
   containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d], volumeMounts: [{name: shelf, mountPath: /shelf}]}]
 ---
 # Only its claim's volume names the driver.
-# want: csi/claimed csi-driver-missing stage=volumes force=unsafe names=shelf.csi.example.com names=node5
+# want: csi/claimed csi-driver-missing confidence=confirmed stage=volumes force=unsafe names=shelf.csi.example.com names=node5
 # node: csi/claimed csi-driver-missing confidence=confirmed names=shelf.csi.example.com
 apiVersion: v1
 kind: Pod

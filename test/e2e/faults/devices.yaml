@@ -52,7 +52,7 @@ spec:
   pool: {name: node5, generation: 1, resourceSliceCount: 1}
   devices: [{name: gpu-0}]
 ---
-# want: devices/trainer device-release-stuck stage=network force=unsafe names=gpu.example.com names=node5
+# want: devices/trainer device-release-stuck confidence=confirmed stage=network force=unsafe names=gpu.example.com names=node5
 # node: devices/trainer device-release-stuck confidence=confirmed names=gpu.example.com
 # silent: devices/trainer network-teardown-failing
 apiVersion: v1
@@ -66,7 +66,7 @@ spec:
   containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d], resources: {claims: [{name: gpu}]}}]
 ---
 # It stops at the same stage, with a claim, because its sandbox cannot be removed.
-# want: devices/unplugged network-teardown-failing stage=network event=FailedKillPod
+# want: devices/unplugged network-teardown-failing confidence=confirmed stage=network event=FailedKillPod
 # silent: devices/unplugged device-release-stuck
 apiVersion: v1
 kind: Pod

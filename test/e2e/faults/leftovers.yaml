@@ -1,6 +1,6 @@
 # The steps make Bucket receipts, with the finalizer of an operator that is long gone, and delete this namespace.
 # want: leftovers/bucket/receipts finalizer-orphaned names=depot.example.org/empty-bucket
-# want: leftovers/namespace/leftovers namespace-content-remains under=finalizer-orphaned names=receipts
+# want: leftovers/namespace/leftovers namespace-content-remains confidence=confirmed under=finalizer-orphaned names=receipts
 # silent: leftovers/namespace/leftovers apiservice-unavailable
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

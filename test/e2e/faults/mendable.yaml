@@ -25,7 +25,7 @@ kind: ConfigMap
 metadata: {name: settings}
 data: {log_level: info}
 ---
-# want: mendable/key-name-* config-missing names=LOG_LEVEL run=log_level warns=Helm
+# want: mendable/key-name-* config-missing confidence=confirmed names=LOG_LEVEL run=log_level warns=Helm
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -63,7 +63,7 @@ spec:
           resources: {limits: {memory: 128m}}
           readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 5, timeoutSeconds: 10}
 ---
-# want: mendable/one-word-* command-not-found run=command
+# want: mendable/one-word-* command-not-found confidence=likely|confirmed run=command
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: one-word}
@@ -83,7 +83,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata: {name: lister}
 ---
-# want: mendable/no-role-* rbac-denied names=lister names=list names=pods run=role
+# want: mendable/no-role-* rbac-denied confidence=likely|confirmed names=lister names=list names=pods run=role
 # silent: mendable/no-role-* permission-denied
 # silent: mendable/no-role-* credentials-rejected
 apiVersion: apps/v1
@@ -127,7 +127,7 @@ kind: Service
 metadata: {name: cache}
 spec: {selector: {app: cache}, ports: [{port: 6379}]}
 ---
-# want: mendable/service-link-* service-link-collision names=CACHE_PORT run=enableServiceLinks
+# want: mendable/service-link-* service-link-collision confidence=likely|confirmed names=CACHE_PORT run=enableServiceLinks
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: service-link, labels: {apply: late}}
@@ -180,7 +180,7 @@ spec:
           readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 5, timeoutSeconds: 10}
 ---
 # The steps roll out a revision that renames the variable. The pod of this one keeps serving.
-# want: mendable/renamed-* env-missing count=1 ripe=some names=SECRET_KEY_BASE names=SECRET_KEYBASE run="rollout undo"
+# want: mendable/renamed-* env-missing confidence=likely|confirmed count=1 ripe=some names=SECRET_KEY_BASE names=SECRET_KEYBASE run="rollout undo"
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: renamed}

@@ -50,7 +50,7 @@ kind: PersistentVolumeClaim
 metadata: {name: ledger}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}, volumeName: ledger}
 ---
-# want: mounts/holder network-teardown-failing stage=network event=FailedKillPod
+# want: mounts/holder network-teardown-failing confidence=confirmed stage=network event=FailedKillPod
 apiVersion: v1
 kind: Pod
 metadata: {name: holder, labels: {apply: late}}

@@ -1,5 +1,5 @@
 # Not on node1: its stopped shim hangs the statistics that eviction depends on.
-# want: pressure/hoarder evicted stage=finished names=4Mi
+# want: pressure/hoarder evicted confidence=confirmed stage=finished names=4Mi
 # silent: pressure/hoarder oom-killed
 apiVersion: v1
 kind: Pod

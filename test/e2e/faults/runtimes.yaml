@@ -1,5 +1,5 @@
 # Programs that their runtime, their image or the kernel lets down.
-# want: runtimes/java-heap heap-exhausted names=Xmx16m
+# want: runtimes/java-heap heap-exhausted confidence=likely|confirmed names=Xmx16m
 # silent: runtimes/java-heap oom-killed
 # silent: runtimes/java-heap memory-limit-invalid
 apiVersion: v1
@@ -16,7 +16,7 @@ spec:
       volumeMounts: [{name: usr, mountPath: /usr, readOnly: true}]
 ---
 # The kernel kills it long before its heap is full.
-# want: runtimes/node-memory oom-killed names=64Mi
+# want: runtimes/node-memory oom-killed confidence=confirmed names=64Mi
 # silent: runtimes/node-memory heap-exhausted
 apiVersion: v1
 kind: Pod
@@ -75,7 +75,7 @@ spec:
       volumeMounts: [{name: nginx, mountPath: /nginx, readOnly: true}, {name: loader, mountPath: /lib64/ld-linux-x86-64.so.2, readOnly: true}]
 ---
 # Does without a module, and then cannot do without a variable.
-# want: runtimes/optional-module env-missing names=SECRET_KEY_BASE
+# want: runtimes/optional-module env-missing confidence=likely|confirmed names=SECRET_KEY_BASE
 # silent: runtimes/optional-module library-missing
 apiVersion: v1
 kind: Pod

@@ -1,5 +1,5 @@
 # Pods that no node fits.
-# want: scheduling/greedy unschedulable stage=scheduling event=FailedScheduling names=cpu names=512
+# want: scheduling/greedy unschedulable confidence=confirmed stage=scheduling event=FailedScheduling names=cpu names=512
 apiVersion: v1
 kind: Pod
 metadata: {name: greedy}
@@ -10,7 +10,7 @@ spec:
       command: [sleep, 1d]
       resources: {requests: {cpu: "512"}}
 ---
-# want: scheduling/no-node unschedulable stage=scheduling event=FailedScheduling names=accelerator
+# want: scheduling/no-node unschedulable confidence=confirmed stage=scheduling event=FailedScheduling names=accelerator
 # silent: scheduling/no-node undetermined
 apiVersion: v1
 kind: Pod
@@ -19,7 +19,7 @@ spec:
   nodeSelector: {accelerator: gpu}
   containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d]}]
 ---
-# want: scheduling/intolerant unschedulable stage=scheduling event=FailedScheduling names=lab/reserved
+# want: scheduling/intolerant unschedulable confidence=confirmed stage=scheduling event=FailedScheduling names=lab/reserved
 apiVersion: v1
 kind: Pod
 metadata: {name: intolerant}
@@ -41,7 +41,7 @@ kind: PersistentVolumeClaim
 metadata: {name: uploads}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}, storageClassName: fast-ssd}
 ---
-# want: scheduling/unbound unschedulable stage=scheduling event=FailedScheduling names=uploads names=fast-ssd
+# want: scheduling/unbound unschedulable confidence=confirmed stage=scheduling event=FailedScheduling names=uploads names=fast-ssd
 # silent: scheduling/unbound mount-failed
 apiVersion: v1
 kind: Pod

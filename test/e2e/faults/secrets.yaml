@@ -25,7 +25,7 @@ spec:
         - {name: DATABASE_URL, valueFrom: {secretKeyRef: {name: credentials, key: url}}}
 ---
 # The Secret has to be read to find the key that was meant.
-# want: secrets/wrong-key config-missing names=signing_key names=signing-key
+# want: secrets/wrong-key config-missing confidence=confirmed names=signing_key names=signing-key
 apiVersion: v1
 kind: Pod
 metadata: {name: wrong-key}

@@ -11,7 +11,7 @@ data:
     }
   sound.json: '{"currency": "EUR"}'
 ---
-# want: startup/bad-config config-invalid names=shop-settings names=broken.json
+# want: startup/bad-config config-invalid confidence=likely|confirmed names=shop-settings names=broken.json
 # silent: startup/bad-config config-missing
 apiVersion: v1
 kind: Pod
@@ -39,14 +39,14 @@ spec:
       command: [shop, panic, -config=/etc/shop/sound.json]
       volumeMounts: [{name: files, mountPath: /etc/shop}]
 ---
-# want: startup/go-flag bad-arguments names=listen-port
+# want: startup/go-flag bad-arguments confidence=likely|confirmed names=listen-port
 apiVersion: v1
 kind: Pod
 metadata: {name: go-flag}
 spec:
   containers: [{name: app, image: "lab/program:1", command: [shop, serve, --listen-port=8080]}]
 ---
-# want: startup/getopt bad-arguments names=recurse
+# want: startup/getopt bad-arguments confidence=likely|confirmed names=recurse
 apiVersion: v1
 kind: Pod
 metadata: {name: getopt}
@@ -60,7 +60,7 @@ data:
   unix.sh: "#!/bin/sh\nexec sleep 1d\n"
   dos.sh: "#!/bin/sh\r\nexec sleep 1d\r\n"
 ---
-# want: startup/no-exec-bit command-not-executable names=/scripts/unix.sh
+# want: startup/no-exec-bit command-not-executable confidence=likely|confirmed names=/scripts/unix.sh
 apiVersion: v1
 kind: Pod
 metadata: {name: no-exec-bit}
@@ -73,7 +73,7 @@ spec:
       volumeMounts: [{name: files, mountPath: /scripts}]
 ---
 # The runtime says "no such file", of an interpreter named "/bin/sh\r".
-# want: startup/crlf command-not-executable names=/scripts/dos.sh names=CRLF
+# want: startup/crlf command-not-executable confidence=likely|confirmed names=/scripts/dos.sh names=CRLF
 # silent: startup/crlf command-not-found
 apiVersion: v1
 kind: Pod

@@ -147,8 +147,8 @@ spec:
 ---
 # Finalizer with no controller; the Deployment's foreground deletion waits for it.
 # want: term/t10-* finalizer-orphaned stage=finalizers force=useless names=gone.example.com/cleanup
-# want: term/deployment/t10 waiting-for-dependents under=finalizer-orphaned
-# want: term/replicaset/t10-* waiting-for-dependents under=finalizer-orphaned
+# want: term/deployment/t10 waiting-for-dependents confidence=confirmed under=finalizer-orphaned
+# want: term/replicaset/t10-* waiting-for-dependents confidence=confirmed under=finalizer-orphaned
 # silent: term/t10-* finalizer-controller-down
 apiVersion: apps/v1
 kind: Deployment
@@ -165,7 +165,7 @@ spec:
       containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d]}]
 ---
 # Node2 is partitioned and the writer still runs: forcing would start a second one.
-# want: term/t11-0 node-unreachable stage=kill force=unsafe culprit=node/node2 names=out-of-service
+# want: term/t11-0 node-unreachable confidence=confirmed stage=kill force=unsafe culprit=node/node2 names=out-of-service
 # silent: term/t11-0 kill-failing
 # silent: term/t11-0 node-gone
 # silent: term/statefulset/t11 waiting-for-dependents
