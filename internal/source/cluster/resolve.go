@@ -11,25 +11,6 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// builtIn lists the types that resolve with no request, and their short names.
-var builtIn = map[evidence.Type][]string{
-	evidence.Pods.Type:                   {"po"},
-	evidence.Nodes.Type:                  {"no"},
-	evidence.Namespaces.Type:             {"ns"},
-	evidence.Services.Type:               {"svc"},
-	evidence.ConfigMaps.Type:             {"cm"},
-	evidence.Secrets.Type:                nil,
-	evidence.Claims.Type:                 {"pvc"},
-	evidence.Volumes.Type:                {"pv"},
-	evidence.ReplicationControllers.Type: {"rc"},
-	evidence.Deployments.Type:            {"deploy"},
-	evidence.ReplicaSets.Type:            {"rs"},
-	evidence.StatefulSets.Type:           {"sts"},
-	evidence.DaemonSets.Type:             {"ds"},
-	evidence.Jobs.Type:                   nil,
-	evidence.CronJobs.Type:               {"cj"},
-}
-
 // typeName is a type as kubectl takes it: RESOURCE[[.VERSION].GROUP].
 type typeName struct{ resource, qualifier string }
 
@@ -54,7 +35,7 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 	if n.resource == "" {
 		return evidence.Type{}, fmt.Errorf("%q is not a resource type; write TYPE/NAME, as in deployment/api", name)
 	}
-	for t, shortNames := range builtIn {
+	for t, shortNames := range evidence.ShortNames {
 		r, _ := evidence.ResourceOf(t)
 		if n.allows(t.APIVersion) && n.names(metav1.APIResource{Name: r.Plural, Kind: t.Kind, ShortNames: shortNames}) {
 			return t, nil

@@ -14,32 +14,16 @@ import (
 	"github.com/podcause/podcause/internal/nearest"
 )
 
-// builtIn has the types that can be named, with kubectl's short names, which a
-// live run learns from the API server.
-var builtIn = map[evidence.Type]string{
-	evidence.Pods.Type:                   "po",
-	evidence.Deployments.Type:            "deploy",
-	evidence.ReplicaSets.Type:            "rs",
-	evidence.ReplicationControllers.Type: "rc",
-	evidence.StatefulSets.Type:           "sts",
-	evidence.DaemonSets.Type:             "ds",
-	evidence.Jobs.Type:                   "job",
-	evidence.CronJobs.Type:               "cj",
-	evidence.Nodes.Type:                  "no",
-	evidence.Namespaces.Type:             "ns",
-	evidence.Claims.Type:                 "pvc",
-}
-
 // ResolveType reads the TYPE of TYPE/NAME: a kind, its plural or its short name,
 // with or without the API group.
 func (s *Source) ResolveType(_ context.Context, name string) (evidence.Type, error) {
-	word, qualifier, _ := strings.Cut(strings.ToLower(name), ".")
+	word, qualifier, _ := strings.Cut(strings.TrimSuffix(strings.ToLower(name), "."), ".")
 	var known []string
 	// A built-in type wins over a custom one of the same name, as in kubectl.
-	for _, t := range slices.Concat(slices.SortedFunc(maps.Keys(builtIn), byKind), s.heldTypes()) {
+	for _, t := range slices.Concat(slices.SortedFunc(maps.Keys(evidence.ShortNames), byKind), s.heldTypes()) {
 		gvk := t.GVK()
 		plural, singular := meta.UnsafeGuessKindToResource(gvk)
-		named := word != "" && (word == singular.Resource || word == plural.Resource || word == builtIn[t])
+		named := word != "" && (word == singular.Resource || word == plural.Resource || slices.Contains(evidence.ShortNames[t], word))
 		if named && (qualifier == "" || qualifier == gvk.Group || qualifier == t.APIVersion || qualifier == gvk.Version+"."+gvk.Group) {
 			return t, nil
 		}

@@ -85,6 +85,7 @@ func TestFetchClaimsOnlyWhatFollows(t *testing.T) {
 func TestResolveType(t *testing.T) {
 	for name, want := range map[string]evidence.Type{
 		"po": pods, "Pods": pods, "deployments.v1.apps": evidence.Deployments.Type, "sts": evidence.StatefulSets.Type,
+		"svc": evidence.Services.Type, "cm": evidence.ConfigMaps.Type, "pv": evidence.Volumes.Type, "networkpolicies": evidence.NetworkPolicies.Type,
 		"registries.example.com": custom, "registry": custom, "deployment.example.com": {}, "novel": {}, ".": {},
 	} {
 		if got, err := fixture().ResolveType(t.Context(), name); got != want || (err != nil) != (want == evidence.Type{}) {
