@@ -82,19 +82,45 @@ func (m masker) commandLine(command, args []string) {
 	copy(args, masked[copy(command, masked):])
 }
 
-// literalsOf finds the credentials written out in a pod's environment and arguments.
+// literalsOf finds the credentials written out in a pod's environment, arguments, probes and hooks.
 func literalsOf(pod *corev1.Pod) redact.Literals {
 	var literals redact.Literals
 	visible := sync.OnceValue(func() string { return visibleText(pod) })
+	learnArgs := func(line []string) {
+		for i, masked := range redact.Args(line) {
+			literals.Learn(line[i], masked, visible)
+		}
+	}
+	learnHandler := func(exec *corev1.ExecAction, get *corev1.HTTPGetAction) {
+		if exec != nil {
+			learnArgs(exec.Command)
+		}
+		if get != nil {
+			literals.Learn(get.Path, redact.Text(get.Path), visible)
+			for _, header := range get.HTTPHeaders {
+				literals.Learn(header.Value, redact.Value(header.Name, header.Value), visible)
+			}
+		}
+	}
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {
 			c := &containers[i]
 			for _, env := range c.Env {
 				literals.Learn(env.Value, redact.Value(env.Name, env.Value), visible)
 			}
-			line := slices.Concat(c.Command, c.Args)
-			for i, masked := range redact.Args(line) {
-				literals.Learn(line[i], masked, visible)
+			learnArgs(slices.Concat(c.Command, c.Args))
+			for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
+				if probe != nil {
+					learnHandler(probe.Exec, probe.HTTPGet)
+				}
+			}
+			if c.Lifecycle == nil {
+				continue
+			}
+			for _, hook := range []*corev1.LifecycleHandler{c.Lifecycle.PostStart, c.Lifecycle.PreStop} {
+				if hook != nil {
+					learnHandler(hook.Exec, hook.HTTPGet)
+				}
 			}
 		}
 	}

@@ -15,25 +15,29 @@ type Literals struct{ values []string }
 var commonWords = set(`password secret postgres postgresql mariadb mongodb rabbitmq elastic keycloak grafana
 	default example database service invalid unknown missing required`)
 
-// Learn notes the part of original that was masked to make masked. A plain word
+// Learn notes the parts of original that were masked to make masked. A plain word
 // that also occurs in visible, the text that stays readable, is passed over.
 func (l *Literals) Learn(original, masked string, visible func() string) {
-	const shortest = 6
-	before, after, found := strings.Cut(masked, Mask)
-	if !found || original == masked || !strings.HasPrefix(original, before) {
+	if original == masked {
 		return
 	}
-	value := original[len(before):]
-	if next, _, _ := strings.Cut(after, Mask); strings.TrimSpace(next) != "" {
-		end := strings.Index(value, next)
-		if next == after {
-			end = strings.LastIndex(value, next)
+	kept := strings.Split(masked, Mask)
+	rest, ok := strings.CutPrefix(original, kept[0])
+	for i := 1; ok && i < len(kept); i++ {
+		var value string
+		if i == len(kept)-1 {
+			value, ok = strings.CutSuffix(rest, kept[i])
+		} else {
+			value, rest, ok = strings.Cut(rest, kept[i])
 		}
-		if end < 0 {
-			return
+		if ok {
+			l.add(value, visible)
 		}
-		value = value[:end]
 	}
+}
+
+func (l *Literals) add(value string, visible func() string) {
+	const shortest = 6
 	value = strings.TrimSpace(value)
 	if len(value) < shortest || strings.Contains(value, "\n") || strings.Contains(Mask, value) || slices.Contains(l.values, value) {
 		return

@@ -12,7 +12,7 @@ var code = regexp.MustCompile(`^([A-Za-z_][A-Za-z_.:]*[(\[]|(process\.env|self|c
 func (p *pair) secret(s string, st style) bool {
 	value := s[p.start:p.end]
 	switch {
-	case harmless(p.kind, value), strings.HasPrefix(value, Mask+"@"), value == p.name:
+	case harmless(p.kind, value), isWorkingDirectory(p.name, value), strings.HasPrefix(value, Mask+"@"), value == p.name:
 		return false
 	case p.kind == ambiguous && p.separator == ':' && len(value) < 4:
 		// A parser's "unexpected token".
@@ -27,7 +27,10 @@ func (p *pair) secret(s string, st style) bool {
 		return !strings.HasPrefix(s[p.end:], `" not found`) && (p.separator != ':' || !p.endsPath(s))
 	case p.separator == ' ':
 		// Usage texts and complaints about a flag go on in words.
-		return isAlnum(value[0]) && (!isProse(value) || p.kind == password && !afterFlag[strings.ToLower(value)])
+		if !isAlnum(value[0]) {
+			return p.kind >= token && len(value) > 3 && strings.IndexByte("<>|&`(", value[0]) < 0 && !isFlag(value, p.kind)
+		}
+		return !isProse(value) || p.kind == password && !afterFlag[strings.ToLower(value)]
 	case p.separator == '=':
 		return s[p.at-1] != ' ' || !code.MatchString(value)
 	}
@@ -54,7 +57,7 @@ func (p *pair) secretAfterColon(s, value string) bool {
 	case tight && !p.quotedName:
 		// Go prints a struct as {User:shop Password:hunter2}.
 		named := p.kind == password && !strings.ContainsAny(p.name, "-.") || isUpper(p.name[0])
-		return named && isAlnum(value[0]) && (len(value) > len("65535") || !every(value, isDigit))
+		return named && (isAlnum(value[0]) || value[0] == '/' && !strings.HasPrefix(value, "//")) && (len(value) > len("65535") || !every(value, isDigit))
 	case !isProse(value):
 		return p.kind == password || len(value) >= 6 && strings.Trim(value, "0123456789.:") != "" || p.quotedName && p.kind == token
 	}

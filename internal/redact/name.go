@@ -29,10 +29,13 @@ func set(words string) map[string]bool {
 }
 
 var (
-	passwordEndings = []string{"password", "passwd", "passphrase", "requirepass", "masterauth", "storepass", "keypass"}
-	tokenEndings    = []string{"token", "secret", "apikey", "accesskey", "secretkey", "privatekey", "authkey"}
-	passwordWords   = set("pass pwd pw dbpass pgpass passcode")
-	tokenWords      = set("credential credentials creds auth cookie salt pepper psk pat sig signature")
+	passwordEndings = []string{"password", "passwort", "passwd", "passphrase", "passcode", "masterauth", "pass", "pwd", "pw"}
+	tokenEndings    = []string{"token", "secret", "credentials", "creds"}
+	tokenWords      = set("credential credentials creds auth cookie salt pepper psk pat sig signature mnemonic")
+	// These end like a credential's name by chance.
+	lookalikes = set(`bypass compass encompass surpass overpass underpass trespass lowpass highpass bandpass multipass
+		proxypass askpass sshpass getpass oldpwd getpw htpasswd chpasswd mkpasswd ldappasswd smbpasswd
+		valkey monkey donkey turkey hockey jockey whiskey hotkey turnkey nokey`)
 	// A name that ends in one of these describes a credential and does not hold it.
 	describing = set(`file files filename path dir directory folder location mount volume name names namespace ns
 		ref id ids arn url uri endpoint host hostname server service svc addr address port user username email type kind
@@ -77,13 +80,19 @@ func wordSecrecy(words []string, i int) secrecy {
 	word := strings.TrimRight(words[i], "0123456789")
 	ends := func(ending string) bool { return strings.HasSuffix(word, ending) }
 	switch {
-	case passwordWords[word], slices.ContainsFunc(passwordEndings, ends):
+	case lookalikes[word]:
+		return public
+	case slices.ContainsFunc(passwordEndings, ends):
 		return password
 	case word == "authorization":
 		return authorization
 	case tokenWords[word], slices.ContainsFunc(tokenEndings, ends):
 		return token
 	case (word == "key" || word == "keys") && i > 0 && !plainKeys[words[i-1]]:
+		return token
+	}
+	// Words are also run together, as in MASTERKEY.
+	if sort, ok := strings.CutSuffix(word, "key"); ok && len(sort) > 1 && !plainKeys[sort] {
 		return token
 	}
 	return public

@@ -94,9 +94,7 @@ func (p *pair) readValue(s string) bool {
 		// An empty value, and then the next field.
 		return false
 	}
-	for i < len(s) && (s[i] == ' ' || s[i] == '\t') {
-		i++
-	}
+	i = skipBlanks(s, i)
 	quote := i
 	for quote < len(s) && s[quote] == '\\' {
 		quote++

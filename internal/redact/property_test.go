@@ -2,7 +2,9 @@ package redact
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -14,6 +16,7 @@ func TestMaskingIsIdempotentAndKeepsLines(t *testing.T) {
 		"password", "API_TOKEN", "secret", "--token", "Authorization", "Bearer ", "name", "value", "=", "=", ":", ": ", " ", " ",
 		"\n", "\r\n", "\t", `"`, `'`, `\`, `\"`, "@", "://", "/", "${", "}", "-", "|", ",", ";", "&", "<", ">", "</", "é",
 		"hunter2", "word", "1234", Mask, keyLine, "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "mysql ", "-p",
+		"mongosh ", "curl ", "sqlplus ", "-u ", "-p ", `","`, "\n- ", "[", "]", "jdbc:oracle:thin:", "a:b", "a/b",
 	}
 	maskers := map[string]func(string) string{"Text": Text, "Config": Config, "Value": func(s string) string { return Value("TOKEN", s) }}
 	r := rand.New(rand.NewPCG(1, 2))
@@ -29,6 +32,23 @@ func TestMaskingIsIdempotentAndKeepsLines(t *testing.T) {
 			}
 			if strings.Count(once, "\n") != strings.Count(input, "\n") {
 				t.Fatalf("%s(%q) = %q, which has other lines", name, input, once)
+			}
+		}
+	}
+}
+
+func TestAClientsPasswordNeverSurvives(t *testing.T) {
+	commands := []string{"mongosh -p %s", "sqlcmd -P%s -C", "curl -su a:%s x", "ldapsearch -w %s", "sqlplus a/%s@db", "check -u a -p %s", "check a:%s@db"}
+	punctuation := strings.Split("!#$%&*+,-./:;=?@^_~|", "")
+	names := slices.Sorted(maps.Keys(forms))
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 5000 {
+		head, tail := fmt.Sprintf("Qz%x", r.Uint32()), fmt.Sprintf("%xZ7", r.Uint32())
+		secret := pick(r, []string{"", "/", "!", "@"}) + head + pick(r, punctuation) + tail
+		words := strings.Fields(fmt.Sprintf(pick(r, commands), secret))
+		for _, got := range []string{Text(forms[pick(r, names)](words)), strings.Join(Args(words), " ")} {
+			if strings.Contains(got, head) || strings.Contains(got, tail) {
+				t.Fatalf("%q is masked as %q", words, got)
 			}
 		}
 	}

@@ -43,12 +43,14 @@ const (
 	config
 )
 
+// passes bounds how often masking is repeated.
+const passes = 8
+
 // settle masks until nothing changes, because one mask can uncover the shape of
 // another credential, and a second call must find nothing to do.
 func settle(s string, st style) string {
-	const passes = 8
 	for range passes {
-		masked := maskPairs(maskShapes(maskPEM(s)), st)
+		masked := maskPairs(maskShapes(maskCommands(maskPEM(s))), st)
 		if st == config {
 			masked = maskConfigLines(masked)
 		}
@@ -62,7 +64,7 @@ func settle(s string, st style) string {
 
 // Value masks the value of a named setting, such as an environment variable.
 func Value(name, value string) string {
-	if value == "" {
+	if value == "" || isWorkingDirectory(name, value) {
 		return value
 	}
 	kind := classify(name)
@@ -78,28 +80,35 @@ func Value(name, value string) string {
 // Args masks a command's arguments, where a flag and its value may be apart.
 func Args(args []string) []string {
 	out := slices.Clone(args)
-	for i, arg := range args {
-		name, value, joined := strings.Cut(arg, "=")
-		switch {
-		case i > 0 && takesSecret(args[0], args[i-1]) && !strings.HasPrefix(arg, "-") && !harmless(flagKind(args[i-1]), arg):
-			out[i] = Mask
-		case joined && strings.HasPrefix(name, "-") && isWord(name) && classify(name) >= token && !harmless(classify(name), value):
-			// The whole argument is the value, spaces and all.
-			out[i] = name + "=" + Mask
-		case i > 0 && isMySQL(args[0]) && len(arg) > 2 && strings.HasPrefix(arg, "-p") && !isReference(arg[2:]):
-			out[i] = "-p" + Mask
-		default:
-			out[i] = Text(arg)
+	for range passes {
+		before := slices.Clone(out)
+		maskWords(out)
+		for i, arg := range out {
+			name, value, joined := strings.Cut(arg, "=")
+			switch {
+			case i > 0 && takesSecret(out[i-1]) && !isFlag(arg, flagKind(out[i-1])) && !harmless(flagKind(out[i-1]), arg):
+				out[i] = Mask
+			case joined && strings.HasPrefix(name, "-") && isWord(name) && classify(name) >= token && !harmless(classify(name), value):
+				// The whole argument is the value, spaces and all.
+				out[i] = name + "=" + Mask
+			default:
+				out[i] = Text(arg)
+			}
+		}
+		if slices.Equal(before, out) {
+			break
 		}
 	}
 	return out
 }
 
-func takesSecret(program, flag string) bool {
-	if flag == "-a" {
-		return strings.HasSuffix(program, "redis-cli")
-	}
+func takesSecret(flag string) bool {
 	return strings.HasPrefix(flag, "-") && isWord(flag) && flagKind(flag) >= token
+}
+
+// isFlag judges the word after a flag of some kind. A password may start with a dash.
+func isFlag(word string, kind secrecy) bool {
+	return strings.HasPrefix(word, "-") && (kind != password || len(word) <= len("--") || plainFlag.MatchString(word))
 }
 
 // flagKind is classify for a flag whose value may be the next word.
@@ -110,11 +119,6 @@ func flagKind(flag string) secrecy {
 		}
 	}
 	return classify(flag)
-}
-
-func isMySQL(program string) bool {
-	program = program[strings.LastIndexByte(program, '/')+1:]
-	return strings.HasPrefix(program, "mysql") || strings.HasPrefix(program, "mariadb")
 }
 
 // edits builds a copy of a text with some spans replaced, and allocates nothing

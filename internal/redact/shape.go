@@ -30,8 +30,7 @@ func spareSetting(name, value string) bool {
 }
 
 var shapes = []shape{
-	// A URL's password, which people leave unescaped, and a token given as its user.
-	newShape("@", `://[^\s:/@"']*:([^\s/"]+|[^\s\d/"@][^\s"@]*)@`, spareReference),
+	// A token given as a URL's user.
 	newShape("@", `://([A-Za-z0-9_-]{24,})@`, spareWord),
 	newShape("@tcp(|@unix(", `[\w.-]:([^\s:"']+)@(?:tcp|unix)\(`, spareReference),
 	newShape("earer |BEARER ", `(?i:bearer) +([\w.~+/-]{8,}=*)`, spareWord),
@@ -44,10 +43,12 @@ var shapes = []shape{
 	newShape("hooks.slack.com/|/api/webhooks/", `(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)`, nil),
 	// A private key in base64 once more, as in a kubeconfig.
 	newShape("LS0tLS1CRUdJTi", `(LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFURS|BQUklWQVRF|BFQyBQUklWQVRF|BPUEVOU1NI)[\w+/]*=*)`, nil),
-	// Clients whose password flags do not say so.
-	newShape("mysql|mariadb", `\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p['"]?([^\s'"]+)`, spareReference),
-	newShape("redis-cli|sshpass", `(?:redis-cli (?:[^\n|;&]* )?-a|sshpass -p) +['"]?([^\s'"]+)`, spareReference),
-	newShape("curl ", `curl (?:[^\n|;&]* )?(?:-u|--user)[ =]?['"]?[^\s:'"]+:([^\s'"]+)`, spareReference),
+	// A password that a command pipes to its client, or gives to a query.
+	newShape("-stdin|sudo -S|kinit", `\b(?:echo(?: -n)?|printf(?: ['"]?%s(?:\\n)?['"]?)?) +['"]?([^\s'"|]+)['"]? *\|[^\n|;&]*(?:--password-stdin|sudo -S|kinit)`, spareReference),
+	newShape("chpasswd", `\becho +['"]?[\w.-]+:([^\s'"|]+)['"]? *\| *(?:sudo )?chpasswd`, spareReference),
+	newShape("AUTH ", `\b(?:echo|printf)\b[^\n|;&]*?(?:\b|\\n)AUTH +(?:[\w.-]+ +)?([^\s'"\\|]+)`, spareReference),
+	newShape(".auth(", `\.auth\( *\\*['"][^'"\n]*['"] *, *\\*['"]([^'"\\\n]+)`, spareReference),
+	newShape("addauth ", `addauth digest [\w.-]+:([^\s'"\\]+)`, spareReference),
 	newShape("PASSWORD '|password '|IDENTIFIED |identified ", `(?i:(?:with|encrypted|login) password|identified by) '([^'\n]+)'`, spareReference),
 	newShape("</", `<([\w.-]+)>([^<\n]+)</`, spareSetting),
 	// An environment variable in a manifest, or in an admission refusal's diff.
@@ -55,6 +56,7 @@ var shapes = []shape{
 }
 
 func maskShapes(s string) string {
+	s = maskLogins(s)
 	for i := range shapes {
 		if slices.ContainsFunc(shapes[i].hints, func(hint string) bool { return strings.Contains(s, hint) }) {
 			s = shapes[i].mask(s)

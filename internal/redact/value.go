@@ -30,7 +30,7 @@ func harmless(kind secrecy, value string) bool {
 	switch {
 	case value == "", value == Mask, value == "0", value == "1", switches[strings.ToLower(value)], isReference(value):
 		return true
-	case filePath.MatchString(value), keyFile.MatchString(value):
+	case isPath(kind, value), keyFile.MatchString(value):
 		// Base64 can start with a slash too.
 		return !looksRandom(value)
 	case plainURL.MatchString(value):
@@ -41,6 +41,37 @@ func harmless(kind secrecy, value string) bool {
 		return err == nil || (len(value) < 7 && every(value, isDigit))
 	}
 	return false
+}
+
+var (
+	// roots are the folders in which containers keep files.
+	roots = set(`app apps bin bitnami cert certs conf config configs credentials creds data dev etc home keys lib mnt opt pki
+		private proc root run secret secrets srv ssl sys tls tmp usr var vault workspace`)
+	extension = regexp.MustCompile(`\.(txt|ya?ml|toml|conf|cfg|cnf|ini|env|properties|xml|sock|pid|keytab|pfx|token|secret|enc|gpg)$`)
+)
+
+// isPath tells a file's path from a credential that starts with a slash. The
+// firmer the name, the more the value must look like a path.
+func isPath(kind secrecy, value string) bool {
+	if !filePath.MatchString(value) {
+		return false
+	}
+	folders := strings.FieldsFunc(value, func(r rune) bool { return r == '/' })
+	switch {
+	case kind <= related, strings.HasPrefix(value, "file:"), extension.MatchString(value):
+		return true
+	case value[0] != '/':
+		return kind != password || !strings.ContainsFunc(strings.Join(folders[1:], ""), outsideLowerName) || len(folders) > 2
+	case roots[folders[0]]:
+		// A mount such as /secrets holds files; nobody's token is that word.
+		return len(folders) > 1 || kind != password || folders[0] != "secret"
+	}
+	return kind != password && (len(folders) > 1 || kind == ambiguous) && !strings.ContainsFunc(folders[0], outsideLowerName)
+}
+
+// isWorkingDirectory knows the shell's PWD from a connection string's.
+func isWorkingDirectory(name, value string) bool {
+	return name == "PWD" && (value == "/" || isPath(ambiguous, value))
 }
 
 // looksRandom reports whether a value is a long run of base64 that no person
