@@ -28,6 +28,9 @@ var badArguments = &Cause{
 		i := slices.IndexFunc(command, func(word string) bool {
 			return len(bare) > 1 && strings.Contains(word, bare) || bare != "" && slices.Contains(strings.Fields(word), "-"+bare)
 		})
+		if exact := slices.IndexFunc(command, func(word string) bool { return bare != "" && flagName(word) == flagName(bare) }); exact >= 0 {
+			i = exact
+		}
 		if clue.Name != "" {
 			f.Summary = "the program rejects the argument " + clue.Name
 		}
@@ -35,7 +38,10 @@ var badArguments = &Cause{
 			f.prove(p.here("spec", "it runs %s", commandText(command)))
 		}
 		if _, scripted := scriptOf(command); i >= 0 && !scripted {
-			p.corroborate(&f)
+			// The name may be only a part of another flag, or of a value.
+			if flagName(command[i]) == flagName(clue.Name) {
+				p.corroborate(&f)
+			}
 			if strings.HasPrefix(command[i], "-") && strings.Contains(command[i], " ") {
 				f.advise(step("Give the flag and its value a list item each: %s", yamlList(strings.Fields(command[i]))))
 			}
@@ -43,4 +49,13 @@ var badArguments = &Cause{
 		f.advise(step("Correct or remove it, going by the usage of this version."))
 		p.Report(f)
 	},
+}
+
+// flagName is an argument without its dashes and its value.
+func flagName(word string) string {
+	name := strings.TrimLeft(word, "-")
+	if end := strings.IndexAny(name, "= "); end >= 0 {
+		return name[:end]
+	}
+	return name
 }

@@ -36,6 +36,7 @@ var All = []*Cause{
 	evicted,
 	podsNotCreated,
 	unschedulable,
+	notScheduled,
 	imagePullFailed,
 	memoryLimitInvalid,
 	configMissing,

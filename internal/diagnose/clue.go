@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/logread"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -51,7 +52,7 @@ func (p *Pass) fromClue(summary string) Finding {
 	if p.symptom == unready {
 		f.Severity = report.Warning
 	}
-	if !o.clue.Fatal && p.symptom == crashing && o.origin == "log" {
+	if !o.clue.Fatal && p.symptom == crashing && (o.origin == "log" || o.copied) {
 		f.Confidence = report.Possible
 	}
 	text := o.clue.Text
@@ -62,18 +63,35 @@ func (p *Pass) fromClue(summary string) Finding {
 	return f
 }
 
-// corroborate confirms a finding when the cluster bears out what the log says,
-// and the run ended on that line: at once, and not by a signal.
+// confirmFromRuntime confirms a finding that the runtime's own error in the status settles.
+func (p *Pass) confirmFromRuntime(f *Finding) {
+	if p.ending().by == runtimeError && p.messageInStatus() {
+		f.Confidence, f.FromStatus = report.Confirmed, true
+	}
+}
+
+// corroborate confirms a finding when the cluster bears out what was said, and that is seen to be why the container is down.
 func (p *Pass) corroborate(f *Finding) {
-	if f.Confidence != report.Likely || p.symptom == unready {
-		return
+	switch {
+	case f.Confidence != report.Likely, p.symptom == unready:
+	case p.symptom == stalled, p.ending().by == runtimeError && p.messageInStatus(), p.ending().by == itself && p.endedOnClue():
+		f.Confidence = report.Confirmed
 	}
-	if p.symptom == crashing && p.read().origin == "log" {
-		o, run := p.read(), p.ending().run
-		at := linesOf(o.log)[o.clue.Index].At
-		if run == nil || run.ExitCode == 0 || signalNames[run.ExitCode-128] != "" || !at.IsZero() && run.FinishedAt.Sub(at) > clockSlack {
-			return
-		}
+}
+
+// endedOnClue reports whether the run is seen to have ended on its decisive line: at once, with
+// a code of its own, and before a probe could have killed it. A probe's kill leaves only
+// an Event, and that may have expired or been rate-limited, so the run's length has to rule it out.
+func (p *Pass) endedOnClue() bool {
+	o, run := p.read(), p.ending().run
+	lasted, timed := podstate.Lifetime(run)
+	if !timed || run.ExitCode == 0 || signalNames[run.ExitCode-128] != "" || !o.fatal() || o.copied || p.outlivedAProbe(lasted) {
+		return false
 	}
-	f.Confidence = report.Confirmed
+	if o.origin == "message" {
+		return true
+	}
+	// A log with no times may be of any run, and may have been cut after that line.
+	at := linesOf(o.log)[o.clue.Index].At
+	return !at.IsZero() && run.FinishedAt.Sub(at) <= clockSlack
 }

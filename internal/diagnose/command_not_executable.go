@@ -12,7 +12,7 @@ var commandNotExecutable = &Cause{
 	ID: "command-not-executable",
 	Doc: Doc{
 		Title: "The command is there and cannot run",
-		Meaning: `The file lacks its execute bit, its first line ends in a carriage return, or its interpreter
+		Meaning: `The file lacks its execute bit, it is a folder, its first line ends in a carriage return, or its interpreter
 			or dynamic loader is missing. In the last two cases the kernel says "no such file or directory" of
 			a file that exists.`,
 		Confirm: `The runtime or a shell reports it. A script that comes from a ConfigMap is read, to tell line endings from a missing interpreter.`,
@@ -25,7 +25,7 @@ var commandNotExecutable = &Cause{
 		file := ""
 		if clue != nil {
 			file = cmp.Or(clue.Path, clue.Name)
-		} else if clue = cmp.Or(p.startClue(logread.CommandNotFound), p.startClue(logread.WrongArchitecture)); clue != nil {
+		} else if clue = cmp.Or(p.clue(logread.CommandNotFound), p.startClue(logread.WrongArchitecture)); clue != nil {
 			// A script with no interpreter gets "not found" from some shells, and one that names none "exec format error".
 			file = cmp.Or(clue.Name, clue.Path)
 		} else {
@@ -51,14 +51,12 @@ var commandNotExecutable = &Cause{
 			f.Summary = file + " is a script with no #! line"
 			f.prove(seen(c.source(p.pod.Namespace), "the first line of %s is %q", c.key, shebang))
 			f.advise(step("Start the script with #!/bin/sh, or its own interpreter."))
-		case clue.Detail == logread.Mode && strings.Contains(strings.ToLower(clue.Text), "is a directory"):
+		case clue.Detail == logread.NotAFile:
 			f.Summary = file + " is a folder, not a program"
 			f.advise(step("Name the program itself. A subPath that its volume lacks becomes a folder."))
 		case clue.Detail == logread.Mode:
 			f.Summary = file + " lacks the execute permission"
-			if p.ending().by == runtimeError {
-				f.Confidence, f.FromStatus = report.Confirmed, true
-			}
+			p.confirmFromRuntime(&f)
 			if mounted {
 				f.prove(p.here("spec", "it comes from %s, whose files are not executable by default", c))
 				f.advise(step("Set defaultMode: 0755 on the volume of %s.", c))

@@ -27,9 +27,7 @@ var commandNotFound = &Cause{
 		name := cmp.Or(clue.Name, clue.Path)
 		f := p.fromClue(fmt.Sprintf("command %q is not in the image", name))
 		fromRuntime := p.ending().by == runtimeError
-		if fromRuntime {
-			f.Confidence, f.FromStatus = report.Confirmed, true
-		}
+		p.confirmFromRuntime(&f)
 		m, mounted := p.mountAt(name)
 		switch {
 		case fromRuntime && strings.Contains(strings.TrimSpace(name), " "):

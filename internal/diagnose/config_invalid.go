@@ -36,7 +36,10 @@ var configInvalid = &Cause{
 		f := p.fromClue("the program rejects its configuration")
 		if c, ok := p.configAt(clue.Path); ok && clue.Path != "" {
 			p.blameFile(&f, c, clue)
-			p.corroborate(&f)
+			// Some programs call a file that they cannot find invalid.
+			if slices.Contains(p.keysOf(c).Or(nil), c.key) {
+				p.corroborate(&f)
+			}
 		} else if v, ok := p.rejectedVariable(clue); ok {
 			p.blameVariable(&f, v)
 		} else if c, ok := p.guessFile(clue); ok {
@@ -68,12 +71,13 @@ func (p *Pass) blameFile(f *Finding, c config, clue *logread.Clue) {
 
 // rejectedVariable finds the variable that a line names, or the only one that has the rejected value.
 func (p *Pass) rejectedVariable(clue *logread.Clue) (variable, bool) {
-	vars, _ := p.environment()
+	vars, whole := p.environment()
 	if v, ok := findVariable(vars, strings.ToUpper(clue.Name)); ok {
 		return v, true
 	}
+	whole = whole && !slices.ContainsFunc(vars, func(v variable) bool { return v.value.Failed() })
 	vars = slices.DeleteFunc(vars, func(v variable) bool { return clue.Value == "" || v.value.Or("") != clue.Value })
-	if len(vars) != 1 {
+	if len(vars) != 1 || !whole {
 		return variable{}, false
 	}
 	return vars[0], true
@@ -94,30 +98,33 @@ func (p *Pass) blameVariable(f *Finding, v variable) {
 	f.prove(p.here("spec", "%s", text))
 }
 
-func (p *Pass) mountedFiles() []config {
-	var files []config
+// mountedFiles lists the keys that are mounted as files, and says whether that is all of them.
+func (p *Pass) mountedFiles() (files []config, whole bool) {
+	whole = evidence.ShowsUnset(p.pod)
 	for _, m := range p.mounts() {
 		for _, s := range configSources(m.volume) {
-			for _, key := range p.keysOf(s.config).Or(nil) {
+			keys := p.keysOf(s.config)
+			whole = whole && !keys.Unknown()
+			for _, key := range keys.Or(nil) {
 				if m.SubPath == "" || m.SubPath == key || len(s.items) > 0 {
 					files = append(files, config{s.kind, s.name, key})
 				}
 			}
 		}
 	}
-	return files
+	return files, whole
 }
 
 // guessFile finds the mounted file that is meant by a line with no usable path:
 // the one of that name, the one that holds the rejected value, or the only one.
 func (p *Pass) guessFile(clue *logread.Clue) (config, bool) {
-	files := p.mountedFiles()
+	files, whole := p.mountedFiles()
 	for _, c := range files {
 		if clue.Path != "" && c.key == path.Base(clue.Path) || clue.Value != "" && strings.Contains(p.valueOf(c).Or(""), clue.Value) {
 			return c, true
 		}
 	}
-	if len(files) != 1 || path.IsAbs(clue.Path) {
+	if len(files) != 1 || !whole || path.IsAbs(clue.Path) {
 		return config{}, false
 	}
 	return files[0], true
@@ -130,7 +137,8 @@ func (p *Pass) checkSyntax() {
 	if clue := p.clue(logread.Failure); clue == nil || !parserError.MatchString(clue.Text) {
 		return
 	}
-	for _, c := range p.mountedFiles() {
+	files, _ := p.mountedFiles()
+	for _, c := range files {
 		text := p.valueOf(c).Or("")
 		// Masking and cutting can break a sound file, and a template is not meant to parse.
 		if text == "" || strings.Contains(text, redact.Mask) || strings.HasSuffix(text, evidence.CutMark) || strings.Contains(text, "{{") {

@@ -37,14 +37,14 @@ var configMissing = &Cause{
 		case unstartable:
 			message := p.waitingMessage()
 			if c, ok := p.configIn(message); ok {
-				p.reportMissing(c, Finding{Confidence: report.Likely, Evidence: []report.Evidence{p.here("status", "%s", message)}})
+				p.reportMissing(c, true, Finding{Confidence: report.Likely, Evidence: []report.Evidence{p.here("status", "%s", message)}})
 			}
 		case stalled:
 			p.checkVolumes()
 		case crashing:
 			if clue := p.clue(logread.FileMissing); clue != nil {
 				if c, ok := p.configAt(clue.Path); ok && c.key != "" && !strings.Contains(c.key, "/") && !p.keysOf(c).Unknown() {
-					p.reportMissing(c, p.fromClue(""))
+					p.reportMissing(c, true, p.fromClue(""))
 				}
 			}
 		}
@@ -87,26 +87,27 @@ func (p *Pass) checkVolumes() {
 	}
 	if e := p.lastEvent(p.pod, names); e != nil {
 		c, _ := p.configIn(e.Message)
-		if p.reportMissing(c, Finding{Confidence: report.Likely, Evidence: []report.Evidence{p.quoteEvent(e)}}) {
+		if p.reportMissing(c, true, Finding{Confidence: report.Likely, Evidence: []report.Evidence{p.quoteEvent(e)}}) {
 			return
 		}
 	}
 	for _, s := range p.volumeConfigs("") {
 		if !p.tentative && !s.optional && p.keysOf(s.config).Absent() {
-			p.reportMissing(s.config, Finding{Confidence: report.Likely, Evidence: []report.Evidence{p.here("spec", "a volume needs %s", s.config)}})
+			p.reportMissing(s.config, false, Finding{Confidence: report.Likely, Evidence: []report.Evidence{p.here("spec", "a volume needs %s", s.config)}})
 			return
 		}
 	}
 }
 
-// reportMissing completes and reports a finding, unless the thing is there now.
-func (p *Pass) reportMissing(c config, f Finding) bool {
+// reportMissing completes and reports a finding, unless the thing is there now. Unless the kubelet
+// or the program has said that it is missing, it may have gone after its volume was mounted.
+func (p *Pass) reportMissing(c config, said bool, f Finding) bool {
 	keys, namespace := p.keysOf(c), p.pod.Namespace
 	names, read := keys.Get()
 	if read && (c.key == "" || slices.Contains(names, c.key)) {
 		return false
 	}
-	if !keys.Unknown() {
+	if !keys.Unknown() && said {
 		p.corroborate(&f)
 	}
 	if c.key == "" || keys.Absent() {

@@ -47,7 +47,7 @@ var dependencyWrongPort = &Cause{
 		b, name := p.backendOf(d.service), p.qualified(d.service.Namespace, d.service.Name)
 		headless := d.service.Spec.ClusterIP == corev1.ClusterIPNone
 		front, has := servicePort(d.service, d.port)
-		if !has && !headless && d.port != 0 {
+		if !has && !headless && d.port != 0 && evidence.ShowsUnset(d.service) {
 			ports := make([]int32, len(d.service.Spec.Ports))
 			for i, port := range d.service.Spec.Ports {
 				ports[i] = port.Port
@@ -129,7 +129,8 @@ func (p *Pass) checkLocalhost(d dialled) {
 	f := p.fromClue(fmt.Sprintf("it dials %s, where nothing in the pod listens", d))
 	if len(others) > 0 {
 		f.prove(p.here("spec", "the pod's other containers serve %s", listPorts(others)))
-	} else if len(p.pod.Spec.Containers) > 1 {
+	}
+	if len(others) == 0 && len(p.pod.Spec.Containers) > 1 || !evidence.ShowsUnset(p.pod) {
 		f.Confidence = report.Possible
 	}
 	for _, s := range evidence.Seen(evidence.Services.All(p.Reader, p.pod.Namespace)) {

@@ -47,6 +47,10 @@ var dnsFailure = &Cause{
 			f.prove(seen("service "+service.Namespace+"/"+service.Name, "%s exists now", service.Name))
 			f.advise(step("Check the name's suffix, and the pod's way to cluster DNS."))
 		default:
+			// It may be the name of a Service that was not read.
+			if found.Unknown() {
+				f.Confidence = report.Possible
+			}
 			f.advise(step("Correct the name. If it is right, check DNS's upstream servers."))
 		}
 		p.Report(f)

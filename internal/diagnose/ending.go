@@ -64,13 +64,14 @@ func (p *Pass) findEnding() *ending {
 	e := &ending{run: p.container.LastRun()}
 	waiting, _ := p.container.Waiting()
 	switch {
-	case waiting == "PostStartHookError":
+	// A hook also fails when its container has just died of something else.
+	case waiting == "PostStartHookError" && (e.run == nil || e.run.Reason != "OOMKilled" && !p.diedOfItself(e.run)):
 		e.by = failedHook
 	case e.run == nil:
 		if waiting == "RunContainerError" {
 			e.by = runtimeError
 		}
-	case e.run.Reason == "StartError", e.run.Reason == "ContainerCannotRun":
+	case neverStarted(e.run):
 		e.by = runtimeError
 	case e.run.Reason == "OOMKilled":
 		e.by = oomKiller
@@ -87,11 +88,8 @@ func (p *Pass) findKiller(e *ending) {
 	// The log is asked for in the same round as the Events.
 	ownFault := p.read().fatal()
 	if hooks := p.container.Lifecycle; hooks != nil && hooks.PostStart != nil || partial(p.pod) {
-		// A hook also fails when its container has just died of something else.
 		failure := p.containerEvent(p.container.Name, "FailedPostStartHook", "")
-		// One that exits 0 after an error of no known kind did not die of that.
-		died := ownFault && (e.run.ExitCode != 0 || p.read().clue.Kind != logread.Failure)
-		if failure != nil && (podstate.Signalled(e.run) || !died && during(failure, e.run)) {
+		if failure != nil && (podstate.Signalled(e.run) || !p.diedOfItself(e.run) && during(failure, e.run)) {
 			e.by, e.event = failedHook, failure
 			return
 		}
@@ -104,6 +102,12 @@ func (p *Pass) findKiller(e *ending) {
 	case probe != nil:
 		e.by, e.probe = failedProbe, probe
 	}
+}
+
+// diedOfItself reports whether a run ended on an error of its own. One that exits 0 after an error of no known kind did not.
+func (p *Pass) diedOfItself(run *corev1.ContainerStateTerminated) bool {
+	o := p.read()
+	return o.fatal() && !podstate.Signalled(run) && (run.ExitCode != 0 || o.clue.Kind != logread.Failure)
 }
 
 // sandboxRemade returns the Event which shows that the pod's sandbox keeps dying.

@@ -6,6 +6,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/nearest"
+	"github.com/podcause/podcause/internal/report"
 )
 
 var envMissing = &Cause{
@@ -37,17 +38,26 @@ var envMissing = &Cause{
 		v, set := findVariable(vars, name)
 		switch value, known := v.value.Get(); {
 		case !set:
-			if whole && name == clue.Name {
+			if !whole {
+				f.Confidence = report.Possible
+			} else if name == clue.Name {
 				p.corroborate(&f)
 			}
 			p.suggestVariable(&f, name, vars, whole)
 		case known && value == "":
-			p.corroborate(&f)
+			// A later envFrom that was not read may replace an earlier one's value.
+			if whole || v.from.name == "" {
+				p.corroborate(&f)
+			}
 			f.prove(p.here("spec", "%s is set to nothing", name))
 			f.advise(step("Give %s a value.", name))
 		case known:
 			return
 		case v.from.name != "":
+			// A ConfigMap that was not read may hold a value, which would refute the line.
+			if v.value.Failed() {
+				f.Confidence = report.Possible
+			}
 			f.prove(p.here("spec", "%s comes from key %s of %s", name, v.from.key, v.from))
 			if evidence.Find(p.keysOf(v.from), func(key string) bool { return key == v.from.key }).Absent() {
 				f.prove(seen(v.from.source(p.pod.Namespace), "that key does not exist, and the reference is optional"))

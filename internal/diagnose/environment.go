@@ -21,7 +21,10 @@ type variable struct {
 // environment lists the container's variables, and says whether that is all of
 // them but for the image's own.
 func (p *Pass) environment() (vars []variable, whole bool) {
-	whole = !tabled(p.pod)
+	whole = evidence.ShowsUnset(p.pod)
+	set := func(v variable) {
+		vars = append(slices.DeleteFunc(vars, func(earlier variable) bool { return earlier.name == v.name }), v)
+	}
 	for _, from := range p.container.EnvFrom {
 		var c config
 		switch {
@@ -35,7 +38,7 @@ func (p *Pass) environment() (vars []variable, whole bool) {
 		keys := p.keysOf(c)
 		whole = whole && !keys.Unknown()
 		for _, c.key = range keys.Or(nil) {
-			vars = append(vars, variable{from.Prefix + c.key, p.valueOf(c), c})
+			set(variable{from.Prefix + c.key, p.valueOf(c), c})
 		}
 	}
 	for i := range p.container.Env {
@@ -46,7 +49,7 @@ func (p *Pass) environment() (vars []variable, whole bool) {
 		} else if v.ValueFrom == nil {
 			entry.value = evidence.Known(v.Value)
 		}
-		vars = append(slices.DeleteFunc(vars, func(earlier variable) bool { return earlier.name == v.Name }), entry)
+		set(entry)
 	}
 	return vars, whole
 }
@@ -57,6 +60,9 @@ func (p *Pass) valueOf(c config) evidence.Fact[string] {
 		return evidence.Fact[string]{}
 	}
 	return evidence.Then(evidence.ConfigMaps.Get(p.Reader, p.pod.Namespace, c.name), func(m *corev1.ConfigMap) evidence.Fact[string] {
+		if !evidence.ShowsUnset(m) {
+			return evidence.Fact[string]{Why: shownInPart}
+		}
 		if value, ok := m.Data[c.key]; ok {
 			return evidence.Known(value)
 		}

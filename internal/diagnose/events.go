@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
@@ -17,8 +18,9 @@ import (
 // source that has used up its burst gets one Event every five minutes.
 const staleEvent = 11 * time.Minute
 
+// podEvents asks by the UID that the kubelet knows, since a static pod's Events do not carry its mirror's.
 func (r *run) podEvents(pod *corev1.Pod) evidence.Fact[[]*corev1.Event] {
-	return r.Events(evidence.Pods.Type, pod.Namespace, pod.Name, pod.UID)
+	return r.Events(evidence.Pods.Type, pod.Namespace, pod.Name, types.UID(podstate.NodeUID(pod)))
 }
 
 // lastEvent returns the pod's newest Event that passes a test, or nil. Events
@@ -82,7 +84,8 @@ var (
 )
 
 // lastStartFailure is the kubelet's latest complaint of what comes before a pod's
-// containers. It mounts the volumes first, so a complaint of the sandbox is later.
+// containers. It mounts the volumes before it makes the sandbox, so a failure to make
+// one is further on, while it lasts. The network and the cgroup are checked before either.
 func (p *Pass) lastStartFailure() *corev1.Event {
 	among := func(reasons []string) *corev1.Event {
 		return p.lastEvent(p.pod, func(e *corev1.Event) bool { return slices.Contains(reasons, e.Reason) })
@@ -90,6 +93,9 @@ func (p *Pass) lastStartFailure() *corev1.Event {
 	sandbox, mount := among(sandboxReasons), among(mountReasons)
 	if made := podstate.Condition(p.pod, corev1.PodReadyToStartContainers); made != nil && made.Status == corev1.ConditionTrue {
 		return nil
+	}
+	if sandbox != nil && mount != nil && eventTime(mount).After(eventTime(sandbox)) && (sandbox.Reason != "FailedCreatePodSandBox" || !p.recentWarning(sandbox)) {
+		sandbox = nil
 	}
 	// Once an image is being pulled, both are done.
 	pull := among([]string{"Pulling", "Pulled"})

@@ -54,7 +54,7 @@ func loopingReplica(i int) *corev1.Pod {
 		Status: corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{{
 			Name: "app", RestartCount: 5,
 			State:                corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
-			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", FinishedAt: metav1.NewTime(noon)}},
+			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", StartedAt: metav1.NewTime(noon), FinishedAt: metav1.NewTime(noon)}},
 		}}},
 	}
 }
@@ -78,7 +78,7 @@ func settle(replicas int, logOf func(pod string) string) (*report.Report, int) {
 					a.Objects = append(a.Objects, loopingReplica(i))
 				}
 			case evidence.ReadLog:
-				a = evidence.Answer{State: evidence.Present, Log: &evidence.Log{Lines: []evidence.LogLine{{Text: logOf(q.Name)}}}}
+				a = evidence.Answer{State: evidence.Present, Log: &evidence.Log{Lines: []evidence.LogLine{{At: noon, Text: logOf(q.Name)}}}}
 			}
 			answers[q] = a
 		}

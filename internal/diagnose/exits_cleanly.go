@@ -16,8 +16,9 @@ var exitsCleanly = &Cause{
 		Title: "It exits 0 by itself, under a policy that restarts it",
 		Meaning: `The command finishes: a shell with no input, a one-off task, or a server that puts itself in
 			the background. The kubelet restarts it and backs off as it does for a crash.`,
-		Confirm: `The exit code is 0, no probe or hook ended the run, and the log reports no failure.`,
-		Fix:     `Run a command that lasts, in the foreground. For work that ends, use a Job.`,
+		Confirm: `The exit code is 0, no probe or hook ended the run, and the log reports no failure.
+			That rests on what the log lacks, so it is never confirmed.`,
+		Fix: `Run a command that lasts, in the foreground. For work that ends, use a Job.`,
 	},
 	On: crashing,
 	Check: func(p *Pass) {
@@ -27,16 +28,14 @@ var exitsCleanly = &Cause{
 		}
 		f := Finding{Confidence: report.Likely, Summary: "its command finishes with exit 0, and is restarted"}
 		hooks := p.container.Lifecycle
-		killable := p.container.LivenessProbe != nil || p.container.StartupProbe != nil || hooks != nil && hooks.PostStart != nil
-		lasted, timed := podstate.Lifetime(e.run)
+		killable := partial(p.pod) || p.container.LivenessProbe != nil || p.container.StartupProbe != nil || hooks != nil && hooks.PostStart != nil
+		lasted, _ := podstate.Lifetime(e.run)
 		switch {
 		// Without the Events and the log, a probe's kill looks the same.
 		case !o.log.Present() && p.outlivedAProbe(lasted) && !p.podEvents(p.pod).Present():
 			return
 		case killable && !p.podEvents(p.pod).Present(), !o.log.Present():
 			f.Confidence = report.Possible
-		case !killable && len(o.lines) == 0 && timed && lasted < clockSlack:
-			f.Confidence = report.Confirmed
 		}
 		if command := slices.Concat(p.container.Command, p.container.Args); len(command) > 0 {
 			f.prove(p.here("spec", "it runs %s", commandText(command)))

@@ -12,6 +12,9 @@ import (
 // called young.
 func (r *run) clockLags() bool { return r.scope.Files != nil && !r.scope.Files.Exact }
 
+// shownInPart is why a field is unknown when its object was cut short, or is a row of a table.
+const shownInPart = "the files show only a part of it"
+
 // partial reports whether a pod was rebuilt from a text that leaves fields out.
 func partial(pod *corev1.Pod) bool { return evidence.FormOf(pod) != evidence.Exact }
 

@@ -31,16 +31,22 @@ var heapExhausted = &Cause{
 			return
 		}
 		setting := cmp.Or(heapSettings[clue.Name], "its heap limit")
-		f := p.fromClue(fmt.Sprintf("%s ran out of heap, and the spec sets no size for it", cmp.Or(clue.Name, "the runtime")))
+		f := p.fromClue(cmp.Or(clue.Name, "the runtime") + " ran out of heap")
 		heap, capped := p.findHeapFlag(clue.Name)
-		if capped {
-			f.Summary = fmt.Sprintf("%s ran out of heap, which %s caps", cmp.Or(clue.Name, "the runtime"), heap.text)
+		if _, whole := p.environment(); !capped && whole {
+			f.Summary += ", and the spec sets no size for it"
+		}
+		// GOMEMLIMIT is a soft limit, at which no allocation fails.
+		if capped && heapSettings[clue.Name] != "" {
+			f.Summary += fmt.Sprintf(", which %s caps", heap.text)
 			f.prove(p.here("spec", "%s in %s allows %s", heap.text, heap.where, mebibytes(heap.bytes)))
 			p.corroborate(&f)
 		}
-		switch limit, limited := p.memoryLimit(); {
+		switch limit, limited := p.memoryLimit().Get(); {
 		case !limited:
-			f.prove(p.here("spec", "the container has no memory limit"))
+			if p.memoryLimit().Absent() {
+				f.prove(p.here("spec", "the container has no memory limit"))
+			}
 			f.advise(step("Raise %s.", setting))
 		case heap.bytes < limit.Value()*3/4:
 			f.prove(p.here("spec", "the container may use %s", limit.String()))

@@ -1,47 +1,66 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/report"
 )
 
-// pullFailures are tried in order, since one message can hold the words of several.
-var pullFailures = []struct {
+// pullStage is how far a pull got.
+type pullStage uint8
+
+const (
+	// atLogin is a failure that a pull Secret may cure.
+	atLogin pullStage = iota
+	// onTheWay is one that says nothing of the credentials.
+	onTheWay
+	// pastLogin is an answer about the image itself.
+	pastLogin
+)
+
+type pullFailure struct {
 	pattern  *regexp.Regexp
 	why, fix string
-	// login marks a failure that a pull Secret may cure.
-	login bool
-}{
-	{regexp.MustCompile(`invalid reference format|couldn't parse image|failed to apply default image tag|short-name`), "its name is not valid", "Correct the image name.", false},
-	{regexp.MustCompile(`pull policy of never`), "it is not on the node, and the policy is Never", "Load the image on the node, or change imagePullPolicy.", false},
-	{regexp.MustCompile(`toomanyrequests|too many requests|rate limit|qps exceeded`), "a rate limit was hit", "Pull with an account or through a mirror, or wait.", false},
-	{regexp.MustCompile(`no match for platform|no matching manifest|no image found in (manifest list|image index)`), "it has no build for the node's platform", "Publish it for that platform, or pin the pod to nodes that fit.", false},
-	{regexp.MustCompile(`x509|tls: |server gave http response`), "TLS to the registry fails", "Make the nodes trust the registry's certificate, or correct it.", false},
-	{regexp.MustCompile(`no such host|server misbehaving|name resolution|lookup \S+( on \S+)?: `), "the registry's name fails in DNS", "Correct the registry's name, or the node's DNS.", false},
-	{regexp.MustCompile(`no space left`), "the node's disk is full", "Free disk space on the node.", false},
-	{regexp.MustCompile(`connection refused`), "the registry refuses connections", "Start the registry, or correct its address.", false},
-	{regexp.MustCompile(`i/o timeout|no route to host|network is unreachable|connection reset|deadline exceeded|timeout exceeded|bad gateway|service unavailable`), "the connection to the registry fails", "Restore the node's way to the registry: route, firewall or proxy.", false},
-	{regexp.MustCompile(`repository does not exist or may require`), "the repository is private or does not exist", "Check the name. If it is private, add an imagePullSecret.", true},
-	{regexp.MustCompile(`unauthorized|forbidden|authentication required|denied|no basic auth|failed to authorize|authorization failed`), "the registry refuses its credentials", "Give the pod an imagePullSecret that is valid for this registry.", true},
-	{regexp.MustCompile(`unexpected commit (digest|size)|digest (mismatch|did not match)|verification failed|failed to extract layer|failed to register layer|invalid (tar header|checksum)|wrong diff id|unexpected eof`), "a layer is corrupt", "Push the image again, or remove the node's copy.", false},
-	{regexp.MustCompile(`name unknown|repository (name )?not (found|known)`), "the repository does not exist", "Correct the image name.", false},
-	{regexp.MustCompile(`not ?found|manifest unknown`), "no such tag or name", "Correct the tag, or push the image.", false},
+	stage    pullStage
+}
+
+// pullFailures are tried in order, since one message can hold the words of several.
+var pullFailures = []pullFailure{
+	{regexp.MustCompile(`short[- ]name`), "its short name does not say which registry has it", "Write the image fully qualified, with the registry name in front.", onTheWay},
+	{regexp.MustCompile(`qps exceeded`), "the kubelet's own limit on pulls, registryPullQPS, was hit", "Wait, as the kubelet retries; or raise its registryPullQPS and registryBurst.", onTheWay},
+	{regexp.MustCompile(`signature ?validation ?failed|source image rejected`), "the node's signature policy rejects it", "Sign the image as the policy asks, or change the policy.", pastLogin},
+	{regexp.MustCompile(`invalid reference format|couldn't parse image|failed to apply default image tag|invalidimagename`), "its name is not valid", "Correct the image name.", onTheWay},
+	{regexp.MustCompile(`pull policy of never|errimageneverpull`), "it is not on the node, and the policy is Never", "Load the image on the node, or change imagePullPolicy.", onTheWay},
+	{regexp.MustCompile(`toomanyrequests|too many requests|rate limit`), "the registry's rate limit was hit", "Pull with an account or through a mirror, or wait.", onTheWay},
+	{regexp.MustCompile(`no match for platform|no matching manifest|no image found in (manifest list|image index)`), "it has no build for the node's platform", "Publish it for that platform, or pin the pod to nodes that fit.", pastLogin},
+	{regexp.MustCompile(`x509|tls: |server gave http response`), "TLS to the registry fails", "Make the nodes trust the registry's certificate, or correct it.", onTheWay},
+	{regexp.MustCompile(`no such host|server misbehaving|name resolution|lookup \S+( on \S+)?: `), "the registry's name fails in DNS", "Correct the registry's name, or the node's DNS.", onTheWay},
+	{regexp.MustCompile(`no space left`), "the node's disk is full", "Free disk space on the node.", pastLogin},
+	{regexp.MustCompile(`connection refused`), "the registry refuses connections", "Start the registry, or correct its address.", onTheWay},
+	{regexp.MustCompile(`i/o timeout|no route to host|network is unreachable|connection reset|deadline exceeded|timeout exceeded|bad gateway|service unavailable|registry is unavailable|registryunavailable`), "the connection to the registry fails", "Restore the node's way to the registry: route, firewall or proxy.", onTheWay},
+	{regexp.MustCompile(`repository does not exist or may require`), "the repository is private or does not exist", "Check the name. If it is private, add an imagePullSecret.", atLogin},
+	{regexp.MustCompile(`unauthorized|forbidden|authentication required|denied|no basic auth|failed to authorize|authorization failed`), "the registry refuses its credentials", "Give the pod an imagePullSecret that is valid for this registry.", atLogin},
+	{regexp.MustCompile(`unexpected commit (digest|size)|digest (mismatch|did not match)|verification failed|failed to extract layer|failed to register layer|invalid (tar header|checksum)|wrong diff id|unexpected eof`), "a layer is corrupt", "Push the image again, or remove the node's copy.", pastLogin},
+	{regexp.MustCompile(`name unknown|repository (name )?not (found|known)`), "the repository does not exist", "Correct the image name.", pastLogin},
+	{regexp.MustCompile(`not ?found|manifest unknown`), "no such tag or name", "Correct the tag, or push the image.", pastLogin},
 }
 
 var imagePullFailed = &Cause{
 	ID: "image-pull-failed",
 	Doc: Doc{
 		Title: "The image cannot be pulled",
-		Meaning: `The container has never started. The reason is the name, the tag, credentials, a rate limit,
-			TLS, DNS, the connection, the platform or a corrupt layer.`,
-		Confirm: `The container waits with a pull error. The reason is read from its status, or else from its Events.`,
-		Fix:     `It depends on the reason, which the report gives. The kubelet retries by itself, at most five minutes apart.`,
+		Meaning: `The container's image, or that of an image volume which it mounts, cannot be pulled. The reason is the name, the tag,
+			credentials, a rate limit of the registry or the kubelet, TLS, DNS, the connection, the platform, a signature or a corrupt layer.`,
+		Confirm: `The container waits with a pull error. The reason is read from its status, or else from its Events. Of one error
+			for each credential, the one that got furthest counts.`,
+		Fix: `It depends on the reason, which the report gives. The kubelet retries by itself, at most five minutes apart.`,
 	},
 	On: unstartable,
 	Check: func(p *Pass) {
@@ -49,51 +68,91 @@ var imagePullFailed = &Cause{
 		if !slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError", "RegistryUnavailable", "SignatureValidationFailed"}, reason) {
 			return
 		}
-		image := p.container.Image
-		f := Finding{Confidence: report.Confirmed, FromStatus: true, Summary: "cannot pull " + image}
-		proof := p.here("status", "%s", strings.TrimSuffix(reason+": "+message, ": "))
-		i := classifyPull(message, image)
-		if i < 0 {
-			if e := p.containerEvent(p.container.Name, "Failed", "Failed to pull image"); e != nil {
-				i, proof = classifyPull(e.Message, image), p.quoteEvent(e)
+		image, volume := p.imageIn(message)
+		proof, failure := p.here("status", "%s", strings.TrimSuffix(reason+": "+message, ": ")), classifyPull(message, image)
+		if failure == nil {
+			if e := p.pullEvent(message, image); e != nil {
+				image, volume = p.imageIn(e.Message)
+				proof, failure = p.quoteEvent(e), classifyPull(e.Message, image)
 			}
 		}
+		// The reason in the status settles the cause. An Event only adds to it.
+		f := Finding{Confidence: report.Confirmed, FromStatus: true, Summary: "cannot pull " + cmp.Or(image, "its image")}
 		f.prove(proof)
-		if image == "" {
-			f.Summary = "cannot pull its image"
+		if volume != "" {
+			f.Summary += ", for volume " + volume
 		}
-		if i < 0 && (image == "" || p.pod.Spec.NodeName == "") {
+		switch failure = cmp.Or(failure, classifyPull(reason, "")); {
+		case failure != nil:
+			f.Summary += ": " + failure.why
+			f.advise(step("%s", failure.fix))
+			if failure.stage == atLogin {
+				p.checkPullSecrets(&f)
+			}
+		case image == "" || p.pod.Spec.NodeName == "":
 			f.advise(p.kubectl("Its Events say why:", p.pod.Namespace, "describe", "pod", p.pod.Name))
-			p.Report(f)
-			return
-		}
-		if i < 0 {
+		default:
 			f.advise(onNode("Pull it by hand to see why.", p.pod.Spec.NodeName, shellescape.QuoteCommand([]string{"crictl", "pull", image})))
-			p.Report(f)
-			return
-		}
-		f.Summary += ": " + pullFailures[i].why
-		f.advise(step("%s", pullFailures[i].fix))
-		if pullFailures[i].login {
-			p.checkPullSecrets(&f)
 		}
 		p.Report(f)
 	},
 }
 
-func classifyPull(message, image string) int {
-	// The image's own name may hold any word.
-	message = strings.ToLower(strings.ReplaceAll(message, image, ""))
-	for i, failure := range pullFailures {
-		if failure.pattern.MatchString(message) {
-			return i
+// imageIn finds the image that a message is about. The kubelet gives the error of an image volume to each
+// container that mounts it. The image is empty if it may be any of several.
+func (p *Pass) imageIn(message string) (image, volume string) {
+	if strings.Contains(message, p.container.Image) {
+		image = p.container.Image
+	}
+	several := false
+	for _, m := range p.mounts() {
+		if source := m.volume.Image; source != nil && source.Reference != p.container.Image {
+			// One name can be the start of another.
+			if several = true; strings.Contains(message, source.Reference) && len(source.Reference) > len(image) {
+				image, volume = source.Reference, m.Name
+			}
 		}
 	}
-	return -1
+	if m := quotedImage.FindStringSubmatch(message); image == "" && m != nil {
+		return m[1], ""
+	}
+	if image == "" && !several {
+		return p.container.Image, ""
+	}
+	return image, volume
+}
+
+// pullEvent finds the failure behind a status that gives none. An image volume's is about the pod, and no container.
+func (p *Pass) pullEvent(status, image string) *corev1.Event {
+	return p.lastEvent(p.pod, func(e *corev1.Event) bool {
+		if e.Reason != "InspectFailed" && !saying("Failed", "Failed to pull image")(e) {
+			return false
+		}
+		about, volume := p.imageIn(e.Message)
+		return (volume != "" || concerns(e, p.pod, p.container.Name)) && (about == image || !quotedImage.MatchString(status))
+	})
+}
+
+var (
+	quotedImage = regexp.MustCompile(`(?:pull|pulling|unpack) image "([^"]+)"`)
+	// nextTry parts the errors that the kubelet joins, in brackets, when it has tried several credentials.
+	nextTry = regexp.MustCompile(`, (?:rpc error: |failed to pull |unable to pull |initializing source |reading manifest |error response from daemon)`)
+)
+
+func classifyPull(message, image string) (furthest *pullFailure) {
+	// The image's own name may hold any word.
+	for _, try := range nextTry.Split(strings.ToLower(strings.ReplaceAll(message, image, "")), -1) {
+		i := slices.IndexFunc(pullFailures, func(f pullFailure) bool { return f.pattern.MatchString(try) })
+		if i >= 0 && (furthest == nil || pullFailures[i].stage > furthest.stage) {
+			furthest = &pullFailures[i]
+		}
+	}
+	return furthest
 }
 
 func (p *Pass) checkPullSecrets(f *Finding) {
-	if len(p.pod.Spec.ImagePullSecrets) == 0 {
+	// kubectl describe does not print them.
+	if len(p.pod.Spec.ImagePullSecrets) == 0 && !partial(p.pod) {
 		f.prove(p.here("spec", "the pod has no imagePullSecrets"))
 	}
 	for _, ref := range p.pod.Spec.ImagePullSecrets {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -20,13 +22,46 @@ var howToMeasure = step("To measure the peak, run it with a generous limit and r
 
 func mebibytes(bytes int64) string { return fmt.Sprintf("%dMi", (bytes+mebibyte-1)/mebibyte) }
 
-// memoryLimit is the container's limit, or else the pod's.
-func (p *Pass) memoryLimit() (resource.Quantity, bool) {
-	if limit, ok := p.container.Resources.Limits[corev1.ResourceMemory]; ok || p.pod.Spec.Resources == nil {
-		return limit, ok
+// memoryLimit is the limit that is in force on the container. It is Absent if there is seen to be none.
+func (p *Pass) memoryLimit() evidence.Fact[resource.Quantity] {
+	return memoryLimitOf(p.pod, *p.container)
+}
+
+// memoryLimitOf takes the lower of a container's limit and its pod's. The status comes
+// first, since after an in-place resize the spec holds only what is asked for.
+func memoryLimitOf(pod *corev1.Pod, c podstate.Container) evidence.Fact[resource.Quantity] {
+	if c.Status.Resources == nil && resizing(pod) {
+		return evidence.Fact[resource.Quantity]{Why: "a resize is under way"}
 	}
-	limit, ok := p.pod.Spec.Resources.Limits[corev1.ResourceMemory]
-	return limit, ok
+	switch limit := lowerLimit(cmp.Or(c.Status.Resources, &c.Resources), podResources(pod)); {
+	case !limit.IsZero():
+		return evidence.Known(limit)
+	case evidence.ShowsUnset(pod):
+		return evidence.Fact[resource.Quantity]{State: evidence.Absent}
+	}
+	return evidence.Fact[resource.Quantity]{Why: shownInPart}
+}
+
+// lowerLimit is the lower of a container's memory limit and its pod's, or zero if neither has one.
+func lowerLimit(own, shared *corev1.ResourceRequirements) resource.Quantity {
+	limit := *own.Limits.Memory()
+	if shared != nil && !shared.Limits.Memory().IsZero() && (limit.IsZero() || shared.Limits.Memory().Cmp(limit) < 0) {
+		return *shared.Limits.Memory()
+	}
+	return limit
+}
+
+// podResources is what is set for the pod as a whole, or nil.
+func podResources(pod *corev1.Pod) *corev1.ResourceRequirements {
+	if pod.Spec.Resources == nil {
+		return nil
+	}
+	return cmp.Or(pod.Status.Resources, pod.Spec.Resources)
+}
+
+// resizing reports whether the spec's resources may not be in force.
+func resizing(pod *corev1.Pod) bool {
+	return podstate.Condition(pod, corev1.PodResizePending) != nil || podstate.Condition(pod, corev1.PodResizeInProgress) != nil
 }
 
 // heapFlag is a setting that caps a language runtime's heap.

@@ -39,8 +39,8 @@ var memoryLimitInvalid = &Cause{
 			return
 		}
 		for _, c := range podstate.Containers(p.pod) {
-			limit, limited := c.Resources.Limits[corev1.ResourceMemory]
-			if !limited || limit.IsZero() || limit.Value() > tightLimit || p.container != nil && p.container.Name != c.Name {
+			limit, tight := tightLimitOf(p.pod, c)
+			if !tight || p.container != nil && (p.container.Name != c.Name || p.hasRun()) {
 				continue
 			}
 			complaint, starved := p.startComplaint()
@@ -48,28 +48,49 @@ var memoryLimitInvalid = &Cause{
 			if !certain && !runtimeDied.MatchString(complaint.Text) || complaint.Text == "" && p.tentative {
 				continue
 			}
-			f := Finding{Confidence: report.Confirmed, FromStatus: true, Summary: fmt.Sprintf("its memory limit of %s is too small to start", limit.String())}
+			f := Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("its memory limit of %s is too small to start", limit.String())}
 			if !certain {
 				f.Confidence = report.Likely
 			}
-			meant := meantMemory(limit)
+			whose, set := c.Name, &c.Resources
+			if !set.Limits.Memory().Equal(limit) && p.pod.Spec.Resources != nil {
+				whose, set = "the pod", p.pod.Spec.Resources
+			}
 			if limit.Value() < hopelessLimit {
-				f.prove(p.here("spec", "the limit of %s is %s, which is %g bytes", c.Name, limit.String(), limit.AsApproximateFloat64()))
+				f.prove(p.here("spec", "the limit of %s is %s, which is %g bytes", whose, limit.String(), limit.AsApproximateFloat64()))
 			}
 			if complaint.Text != "" {
 				f.prove(complaint)
 			}
+			meant := meantMemory(limit)
 			resources := tree{"limits": tree{"memory": meant}}
-			if request := c.Resources.Requests.Memory(); request.Cmp(limit) < 0 && !request.IsZero() && limit.Value() < hopelessLimit {
+			if request := set.Requests.Memory(); request.Cmp(limit) < 0 && !request.IsZero() && limit.Value() < hopelessLimit {
 				resources["requests"] = tree{"memory": meantMemory(*request)}
 			}
 			own := *p
 			own.subject = &subject{ref: p.ref, pod: p.pod, container: &c}
-			f.advise(own.patchContainer("Set the limit to "+meant, tree{"resources": resources}))
+			if set == p.pod.Spec.Resources {
+				f.advise(p.patchPod("Set the pod's limit to "+meant, tree{"resources": resources}))
+			} else {
+				f.advise(own.patchContainer("Set the limit to "+meant, tree{"resources": resources}))
+			}
 			p.Report(f)
 			return
 		}
 	},
+}
+
+// tightLimitOf returns a container's memory limit if a runtime may fail to start a process under it.
+func tightLimitOf(pod *corev1.Pod, c podstate.Container) (resource.Quantity, bool) {
+	limit, limited := memoryLimitOf(pod, c).Get()
+	return limit, limited && limit.Value() <= tightLimit
+}
+
+// hasRun reports whether the container's process is seen to have started, as it does on a node that enforces no limits.
+func (p *Pass) hasRun() bool {
+	e := p.ending()
+	lasted, started := podstate.Lifetime(e.run)
+	return started && e.by != runtimeError && (e.by != oomKiller || lasted > clockSlack)
 }
 
 // startComplaint is the latest error from the pod's start, and whether it speaks of memory.
@@ -80,7 +101,7 @@ func (p *Pass) startComplaint() (proof report.Evidence, starved bool) {
 		}
 		return proof, false
 	}
-	if e := p.lastEvent(p.pod, func(e *corev1.Event) bool { return runtimeStarved.MatchString(e.Message) }); e != nil {
+	if e := p.lastEvent(p.pod, func(e *corev1.Event) bool { return p.recentWarning(e) && runtimeStarved.MatchString(e.Message) }); e != nil {
 		return p.quoteEvent(e), true
 	}
 	if e := p.lastEvent(p.pod, p.recentWarning); e != nil {

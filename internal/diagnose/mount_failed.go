@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,7 +15,6 @@ import (
 
 var (
 	failedVolume  = regexp.MustCompile(`(?s)for volume(?:Mount)? "([^"]+)" ?:? ?(.*)|unmounted volumes=\[(\S+?)[ \]]`)
-	runtimeMount  = regexp.MustCompile(`error mounting \\?"[^"]*" to rootfs at \\?"([^"\\]+)|failed to prepare subPath for volumeMount "([^"]+)"`)
 	onlyTimedOut  = regexp.MustCompile(`^Unable to (attach or )?mount volumes.*(timed out waiting|deadline exceeded)`)
 	heldElsewhere = regexp.MustCompile(`Multi-Attach error|already (?:exclusively )?attached|is already used by`)
 )
@@ -80,26 +78,4 @@ func (p *Pass) findVolumeHolders(f *Finding, volume string) {
 		return
 	}
 	f.advise(step("Let %s go first. Such a volume needs the Recreate strategy.", f.Upstream[0].Name))
-}
-
-func (p *Pass) checkBindMount() {
-	message := p.runtimeMessage()
-	m := runtimeMount.FindStringSubmatch(message)
-	if m == nil {
-		return
-	}
-	f := Finding{Confidence: report.Likely, FromStatus: true, Summary: "the runtime cannot mount volume " + m[2]}
-	if at, ok := p.mountAt(m[1]); ok && m[1] != "" {
-		f.Summary = fmt.Sprintf("the runtime cannot mount volume %s at %s", at.Name, at.MountPath)
-	} else if m[1] != "" {
-		f.Summary = "the runtime cannot mount a volume at " + m[1]
-	}
-	_, rest, _ := strings.Cut(message, m[0])
-	f.prove(p.here("runtime", "%s%s", m[0], rest))
-	if strings.Contains(message, "not a directory") {
-		f.advise(step("Mount a file on a file. A subPath that the volume lacks becomes a folder."))
-	} else {
-		f.advise(step("Correct the mountPath or subPath."))
-	}
-	p.Report(f)
 }

@@ -59,8 +59,8 @@ func momentsOf(pod *corev1.Pod) []time.Time {
 		return []time.Time{deadline.Add(settleTime), deleted.Add(longDrain), lastStop(pod, deleted).Add(longDrain + settleTime)}
 	}
 	var moments []time.Time
-	if gate := unmetGate(pod); gate != nil {
-		moments = append(moments, gate.LastTransitionTime.Add(readyTime))
+	if since, held := gatedSince(pod); held {
+		moments = append(moments, since.Add(readyTime))
 	}
 	if notStarted(pod) {
 		moments = append(moments, lastProgress(pod).Add(complaintTime), lastProgress(pod).Add(silentTime))

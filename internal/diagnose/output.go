@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,10 +21,15 @@ type output struct {
 	// clue is the decisive line, from origin: "log", "message" or "runtime".
 	clue   *logread.Clue
 	origin string
+	// copied is set when the clue is from a termination message that may be only the tail of a log.
+	copied bool
 }
 
 // fatal reports whether the program gave a reason of its own for ending.
 func (o *output) fatal() bool { return o.clue != nil && o.clue.Fatal }
+
+// nodeProgram is a failure to run one of the node's own programs, which reads like one of the container's command.
+var nodeProgram = regexp.MustCompile(`(?is)(?:unable to retrieve OCI runtime error|error (?:running|executing) (?:\w+ )?hook|failed to start shim).*(?:exec|no such file|not found)`)
 
 func (p *Pass) read() *output {
 	if p.output != nil {
@@ -32,7 +38,9 @@ func (p *Pass) read() *output {
 	o := &output{Reading: logread.Reading{Stopping: -1}}
 	p.output = o
 	if message := p.runtimeMessage(); message != "" {
-		o.clue, o.origin = logread.Read([]string{message}).Decisive, "runtime"
+		if o.origin = "runtime"; !nodeProgram.MatchString(message) {
+			o.clue = logread.Read([]string{message}).Decisive
+		}
 		return o
 	}
 	// What a program wrote before the kernel killed it is worth a request only in a full account.
@@ -52,6 +60,7 @@ func (p *Pass) read() *output {
 			o.clue = nil
 		}
 		o.weighMessage(run.Message, p.container.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError)
+		o.copied = o.origin == "message" && (partial(p.pod) || p.container.TerminationMessagePolicy == corev1.TerminationMessageFallbackToLogsOnError)
 	}
 	return o
 }
@@ -120,16 +129,26 @@ func (p *Pass) waitingMessage() string {
 
 // runtimeMessage is the error of a container whose process never started.
 func (p *Pass) runtimeMessage() string {
-	reason, _ := p.container.Waiting()
+	reason, message := p.container.Waiting()
 	run := p.container.LastRun()
 	switch {
 	case p.symptom == unready:
-	case p.symptom == unstartable, reason == "RunContainerError":
+	case p.symptom == unstartable, reason == "RunContainerError" && (message != "" || !neverStarted(run)):
 		return p.waitingMessage()
-	case run != nil && (run.Reason == "StartError" || run.Reason == "ContainerCannotRun"):
+	case neverStarted(run):
 		return run.Message
 	}
 	return ""
+}
+
+func neverStarted(run *corev1.ContainerStateTerminated) bool {
+	return run != nil && (run.Reason == "StartError" || run.Reason == "ContainerCannotRun")
+}
+
+// messageInStatus reports whether runtimeMessage is the status's own. An Event that stands in for it may tell of an earlier try.
+func (p *Pass) messageInStatus() bool {
+	_, message := p.container.Waiting()
+	return message != "" || p.symptom == crashing && neverStarted(p.container.LastRun())
 }
 
 // excerpt is the part of the log around the decisive line, or else its end.

@@ -39,6 +39,10 @@ var podsNotCreated = &Cause{
 		f := Finding{Confidence: report.Confirmed, Summary: "its pods are refused"}
 		if source == "event" {
 			f.Confidence = report.Likely
+			// The success that followed may be among the Events that were not read.
+			if !p.Events(p.kind, namespace, p.ref.Name, p.object.GetUID()).Present() {
+				f.Confidence = report.Possible
+			}
 		}
 		f.prove(p.here(source, "%s", refusalPrefix.ReplaceAllString(message, "")))
 		if m := overQuota.FindStringSubmatch(message); m != nil {

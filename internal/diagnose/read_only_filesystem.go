@@ -61,7 +61,7 @@ var readOnlyFilesystem = &Cause{
 				f.advise(step("Mount a writable volume where it writes."))
 			}
 		case partial(p.pod):
-			f.Summary = "cannot write " + file + ", which is on a read-only file system"
+			f.Confidence, f.Summary = report.Possible, "cannot write "+file+", which is on a read-only file system"
 			f.advise(step("If readOnlyRootFilesystem is set, mount a writable volume there."))
 		default:
 			f.Confidence, f.Summary = report.Possible, "cannot write "+file+", which is on a read-only file system"

@@ -21,7 +21,8 @@ var runAsNonRoot = &Cause{
 		if !strings.Contains(message, "has runAsNonRoot") && !strings.Contains(message, "breaks non-root policy") {
 			return
 		}
-		f := Finding{Confidence: report.Confirmed, FromStatus: true, Summary: "runAsNonRoot is set, and it would run as root"}
+		f := Finding{Confidence: report.Likely, Summary: "runAsNonRoot is set, and it would run as root"}
+		p.confirmFromRuntime(&f)
 		if strings.Contains(message, "non-numeric") {
 			f.Summary = "runAsNonRoot is set, and the image's user is a name"
 		}

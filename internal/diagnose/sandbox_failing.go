@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -47,8 +50,7 @@ var sandboxFailing = &Cause{
 				text = inner[1]
 			}
 		}
-		// The kubelet retries all the time, so an old complaint may have been overcome.
-		if p.recentWarning(e) {
+		if p.sandboxStillFails(e) {
 			f.Confidence = report.Confirmed
 		}
 		f.prove(p.here("event", "%s", text))
@@ -69,4 +71,19 @@ var sandboxFailing = &Cause{
 		}
 		p.Report(f)
 	},
+}
+
+// sandboxStillFails reports whether a complaint is seen to hold now. The kubelet retries all the
+// time, and the Event of a later step may be missing, so the status has to bear it out.
+func (p *Pass) sandboxStillFails(e *corev1.Event) bool {
+	made := podstate.Condition(p.pod, corev1.PodReadyToStartContainers)
+	if made == nil || made.Status != corev1.ConditionFalse || !p.recentWarning(e) || !p.podEvents(p.pod).Present() {
+		return false
+	}
+	if e.Reason == "NetworkNotReady" {
+		ready := p.nodeOf(p.pod).ready
+		return ready != nil && ready.Status == corev1.ConditionFalse
+	}
+	// A runtime that lost its process does not know why. A memory limit does that too.
+	return !runtimeDied.MatchString(e.Message) && !runtimeStarved.MatchString(e.Message)
 }

@@ -40,7 +40,7 @@ var serviceLinkCollision = &Cause{
 		if m == nil && (!strings.Contains(text, "_PORT") || o.clue.Kind == logread.SettingMissing) {
 			return
 		}
-		vars, _ := p.environment()
+		vars, whole := p.environment()
 		for _, s := range evidence.Seen(evidence.Services.All(p.Reader, p.pod.Namespace)) {
 			name := strings.ToUpper(variableName.Replace(s.Name)) + "_PORT"
 			byValue := m != nil && m[1] == s.Spec.ClusterIP
@@ -51,7 +51,7 @@ var serviceLinkCollision = &Cause{
 			}
 			f := p.fromClue(fmt.Sprintf("Service %s sets its %s to a URL", s.Name, name))
 			f.prove(seen("service "+s.Namespace+"/"+s.Name, "%s gives every pod %s=tcp://%s:%d", s.Name, name, s.Spec.ClusterIP, s.Spec.Ports[0].Port))
-			if byValue {
+			if byValue && whole {
 				p.corroborate(&f)
 			}
 			f.advise(p.patchPod("Set enableServiceLinks to false", tree{"enableServiceLinks": false}))

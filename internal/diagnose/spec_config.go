@@ -91,6 +91,9 @@ func configOf(v *corev1.EnvVar) (config, bool) {
 // keysOf reads the names of a ConfigMap's or Secret's keys.
 func (p *Pass) keysOf(c config) evidence.Fact[[]string] {
 	return evidence.Then(p.Object(c.kind, p.pod.Namespace, c.name), func(object evidence.Object) evidence.Fact[[]string] {
+		if !evidence.ShowsUnset(object) {
+			return evidence.Fact[[]string]{Why: shownInPart}
+		}
 		var keys []string
 		switch o := object.(type) {
 		case *corev1.ConfigMap:

@@ -129,15 +129,15 @@ func (r *run) triageWholePod(pod *corev1.Pod) []*subject {
 	default:
 		return nil
 	}
-	if gate := unmetGate(pod); gate != nil && r.now.Sub(gate.LastTransitionTime.Time) > readyTime {
+	if since, held := gatedSince(pod); held && r.now.Sub(since) > readyTime {
 		return []*subject{podSubject(pod, gated)}
 	}
-	if !notStarted(pod) || len(pod.Spec.SchedulingGates) > 0 {
+	if !notStarted(pod) || heldByGate(pod) {
 		return nil
 	}
 	s := podSubject(pod, stalled)
 	waited := r.now.Sub(lastProgress(pod))
-	complained := unschedulableCondition(pod) != nil || r.lastEvent(pod, r.recentWarning) != nil
+	complained := unschedulableCondition(pod) != nil || awaitsScheduler(pod) || r.lastEvent(pod, r.recentWarning) != nil
 	s.tentative = !r.clockLags() && waited < silentTime && (!complained || waited < complaintTime)
 	return []*subject{s}
 }
@@ -170,19 +170,13 @@ func lastProgress(pod *corev1.Pod) time.Time {
 	return last
 }
 
-// unmetGate returns the condition that tells of a gate which some controller has yet to open.
-func unmetGate(pod *corev1.Pod) *corev1.PodCondition {
-	for i, c := range pod.Status.Conditions {
-		if c.Reason == "ReadinessGatesNotReady" || c.Reason == corev1.PodReasonSchedulingGated {
-			return &pod.Status.Conditions[i]
-		}
+// gatedSince reports whether some controller has yet to open a scheduling or readiness gate of the pod.
+func gatedSince(pod *corev1.Pod) (since time.Time, held bool) {
+	if heldByGate(pod) {
+		return pod.CreationTimestamp.Time, true
 	}
-	return nil
-}
-
-func unschedulableCondition(pod *corev1.Pod) *corev1.PodCondition {
-	if c := podstate.Condition(pod, corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse && pod.Spec.NodeName == "" {
-		return c
+	if ready := podstate.Condition(pod, corev1.PodReady); ready != nil && ready.Reason == "ReadinessGatesNotReady" {
+		return ready.LastTransitionTime.Time, true
 	}
-	return nil
+	return time.Time{}, false
 }

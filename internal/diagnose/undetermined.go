@@ -41,13 +41,10 @@ var undetermined = &Cause{
 		case stalled, stranded:
 			p.unexplainedStall(&f)
 		case gated:
-			gate := unmetGate(p.pod)
 			f.Severity, f.Summary = report.Warning, "it waits for a controller to open its readiness gate"
-			// A queue holds a pod back from the scheduler on purpose.
-			if len(p.pod.Spec.SchedulingGates) > 0 {
-				f.Severity, f.Summary = report.Info, "it waits at the scheduling gate "+p.pod.Spec.SchedulingGates[0].Name
+			if ready := podstate.Condition(p.pod, corev1.PodReady); ready != nil {
+				f.prove(p.here("status", "%s", ready.Message))
 			}
-			f.prove(p.here("status", "%s", gate.Message))
 		case rejected:
 			f.Summary = "the pod has failed: " + cmp.Or(p.pod.Status.Reason, "no container says why")
 			f.prove(p.here("status", "%s", cmp.Or(p.pod.Status.Message, "its phase is "+string(p.pod.Status.Phase))))

@@ -19,6 +19,10 @@ func cannotExecute(m message) Clue {
 		return Clue{Kind: NotExecutable, Detail: Loader, Path: reportingScript(m)}
 	case m.has("required file not found"):
 		return Clue{Kind: NotExecutable, Detail: Loader, Path: execTarget(m)}
+	case m.has("the path `") && m.has("exists but it is not executable"):
+		return Clue{Kind: NotExecutable, Detail: Mode, Path: m.after("the path ")}
+	case m.has("the path `") && m.has("` is not a regular file") && m.has("not permitted"):
+		return Clue{Kind: NotExecutable, Detail: NotAFile, Path: m.after("the path ")}
 	case m.has("executable file") && m.has("not found"):
 		return Clue{Kind: CommandNotFound, Name: execTarget(m)}
 	case m.has("exec", "[dumb-init] ", "spawn ", "env: ", "cannot run program"):
@@ -37,7 +41,9 @@ func launchFailure(m message) Clue {
 	}
 	target := execTarget(m)
 	switch {
-	case m.has("permission denied", "is a directory"), m.names("EACCES"), m.has("open executable") && m.has("not permitted"):
+	case m.has("is a directory"):
+		return Clue{Kind: NotExecutable, Detail: NotAFile, Path: target}
+	case m.has("permission denied"), m.names("EACCES"), m.has("open executable") && m.has("not permitted"):
 		return Clue{Kind: NotExecutable, Detail: Mode, Path: target}
 	case !m.has("no such file", "enoent"):
 		return Clue{}

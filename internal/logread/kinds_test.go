@@ -67,6 +67,8 @@ var kindCases = []struct {
 	{`runc create failed: unable to start container process: exec: "httpd -f -p 8080": executable file not found in $PATH: unknown`, Clue{Kind: CommandNotFound, Name: "httpd -f -p 8080"}},
 	{`sh: exec: line 0: gunicorn: not found`, Clue{Kind: CommandNotFound, Name: "gunicorn"}},
 	{`error during container init: exec: \"/x\": stat /x: no such file or directory: unknown`, Clue{Kind: CommandNotFound, Name: "/x"}},
+	{"container create failed: the path `/start.sh` exists but it is not executable: Operation not permitted", Clue{Kind: NotExecutable, Detail: Mode, Path: "/start.sh"}},
+	{"container create failed: the path `/app` is not a regular file: Operation not permitted", Clue{Kind: NotExecutable, Detail: NotAFile, Path: "/app"}},
 	{"crun: executable file `serve` not found in $PATH: No such file or directory", Clue{Kind: CommandNotFound, Name: "serve"}},
 	{`[FATAL tini (7)] exec serve failed: No such file or directory`, Clue{Kind: CommandNotFound, Name: "serve"}},
 	{`[dumb-init] serve: No such file or directory`, Clue{Kind: CommandNotFound, Name: "serve"}},

@@ -26,7 +26,7 @@ const (
 	// CommandNotFound is a command that a shell or launcher cannot find: Name.
 	CommandNotFound Kind = "command-not-found"
 	// NotExecutable is a file that is there and cannot run: Path, and as Detail
-	// one of Mode, CRLF and Loader.
+	// one of Mode, NotAFile, CRLF and Loader.
 	NotExecutable Kind = "not-executable"
 	// WrongArchitecture is "exec format error" (Path) or an illegal instruction.
 	WrongArchitecture Kind = "wrong-architecture"
@@ -68,7 +68,9 @@ type Detail string
 // The details, grouped by the kind that they refine.
 const (
 	Mode Detail = "mode"
-	CRLF Detail = "crlf"
+	// NotAFile is a folder, or anything else that is no regular file.
+	NotAFile Detail = "not-a-file"
+	CRLF     Detail = "crlf"
 	// Loader is "no such file" for a file that was found: its interpreter or its
 	// dynamic loader is what is missing.
 	Loader Detail = "loader"

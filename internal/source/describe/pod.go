@@ -59,6 +59,10 @@ func readPlacement(top fields, pod *corev1.Pod) {
 	if name := top.text("Runtime Class Name"); name != "" {
 		spec.RuntimeClassName = &name
 	}
+	if top.has("Resources") {
+		shared := top.get("Resources").children()
+		spec.Resources = &corev1.ResourceRequirements{Limits: shared.get("Limits").quantities(), Requests: shared.get("Requests").quantities()}
+	}
 	spec.NodeSelector = top.get("Node-Selectors").pairs()
 	for _, item := range top.get("Tolerations").items() {
 		if t, ok := readToleration(item); ok {
