@@ -57,11 +57,28 @@ func TestPolicyVerdicts(t *testing.T) {
 		"quantity('1Gi').isInteger()":             Maybe,
 		"request.userInfo.username == 'operator'": Maybe,
 		"not CEL (": Maybe,
+
+		"has(request.subResource)":                                  Yes,
+		"has(request.requestSubResource)":                           Yes,
+		"request.subResource != 'status'":                           Yes,
+		"request.?subResource.orValue('') == ''":                    No,
+		"request.requestKind.kind == 'Pod'":                         No,
+		"request.?userInfo.?username.orValue('') == 'operator'":     Maybe,
+		"'admins' in request.userInfo.groups":                       Maybe,
+		"has(request.options.fieldManager)":                         Maybe,
+		"variables.team != ''":                                      Yes,
+		"variables.size > 1":                                        Maybe,
+		"object.metadata.labels.team != '' || params.exempt":        Maybe,
+		"object.metadata.labels.team != '' || isQuantity('1')":      Maybe,
+		"has(namespaceObject.metadata.labels)":                      Maybe,
+		"object.metadata.labels.all(k, k != '') && object.spec.nil": Yes,
 	} {
 		policy := &admissionv1.ValidatingAdmissionPolicy{Spec: admissionv1.ValidatingAdmissionPolicySpec{
 			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: rule("pods")}}},
-			Variables:        []admissionv1.Variable{{Name: "app", Expression: "object.metadata.labels.app"}},
-			Validations:      []admissionv1.Validation{{Expression: expression}},
+			Variables: []admissionv1.Variable{
+				{Name: "app", Expression: "object.metadata.labels.app"}, {Name: "team", Expression: "object.metadata.labels.team"}, {Name: "size", Expression: "quantity('1').asInteger()"},
+			},
+			Validations: []admissionv1.Validation{{Expression: expression}},
 		}}
 		bind := func(action admissionv1.ValidationAction) []Policy {
 			binding := &admissionv1.ValidatingAdmissionPolicyBinding{Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{ValidationActions: []admissionv1.ValidationAction{action}}}
@@ -81,6 +98,8 @@ func TestParseRefusal(t *testing.T) {
 		`err="failed calling webhook \"a.b\": failed to call webhook: Post \"https://x\": context deadline exceeded`: {CallFailed, "a.b", "context deadline exceeded"},
 		"admission webhook \"a.b\" denied the request: \n\nblocked by\n  rule x":                                     {WebhookDenied, "a.b", "blocked by rule x"},
 		`pods "p" is forbidden: ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no`:                   {PolicyDenied, "p", "no"},
+		`pods "p" is forbidden: ValidatingAdmissionPolicy 'p' denied request: failed to configure policy`:            {PolicyDenied, "p", "failed to configure policy"},
+		`pods "p" is forbidden: policy 'm' with binding 'b' denied request: no such key: a`:                          {MutationFailed, "m", "no such key: a"},
 		`spec.initContainers: Forbidden: pod updates may not add or remove containers`:                               {MadeInvalid, "", "pod updates may not add or remove containers"},
 		`pods "p" is forbidden: User "u" cannot patch resource "pods"`:                                               {},
 	} {

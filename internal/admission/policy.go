@@ -14,7 +14,7 @@ type Policy struct {
 	Denies Truth
 	// Message is that of the validation that fails.
 	Message string
-	// ReadsUser is set when the verdict may depend on who writes.
+	// ReadsUser is set when the verdict may depend on who writes, or differ for a dry run.
 	ReadsUser bool
 }
 
@@ -30,11 +30,19 @@ func Policies(r *Request, policies []*admissionv1.ValidatingAdmissionPolicy, bin
 		p := Policy{Name: policies[i].Name, Binding: binding.Name, ReadsUser: readsUser(spec.MatchConditions, spec.Variables, spec.Validations)}
 		if applies := min(r.matchesResources(spec.MatchConstraints), r.matchesResources(binding.Spec.MatchResources)); applies != No {
 			p.Denies, p.Message = validate(r, spec)
-			p.Denies = min(p.Denies, applies)
+			p.Denies = min(p.Denies, applies, hasParams(spec, binding.Spec.ParamRef))
 		}
 		out = append(out, p)
 	}
 	return out
+}
+
+// hasParams is Maybe for a binding that lets everything through when its parameters are missing.
+func hasParams(spec *admissionv1.ValidatingAdmissionPolicySpec, params *admissionv1.ParamRef) Truth {
+	if spec.ParamKind != nil && params != nil && params.ParameterNotFoundAction != nil && *params.ParameterNotFoundAction == admissionv1.AllowAction {
+		return Maybe
+	}
+	return Yes
 }
 
 func (r *Request) matchesResources(m *admissionv1.MatchResources) Truth {
@@ -52,13 +60,14 @@ func (r *Request) matchesResources(m *admissionv1.MatchResources) Truth {
 
 func validate(r *Request, spec *admissionv1.ValidatingAdmissionPolicySpec) (denies Truth, message string) {
 	s := newScope(r)
-	applies := s.meets(spec.MatchConditions)
+	applies, broken := s.meets(spec.MatchConditions)
 	if applies == No {
 		return No, ""
 	}
-	for _, v := range spec.Variables {
-		s.define(v.Name, v.Expression)
+	if broken != "" {
+		return min(applies, truth(failsClosed(spec.FailurePolicy))), broken
 	}
+	s.widen(r, spec.Variables)
 	for _, v := range spec.Validations {
 		holds, broken := s.test(v.Expression)
 		fails := Yes - holds
@@ -74,13 +83,11 @@ func validate(r *Request, spec *admissionv1.ValidatingAdmissionPolicySpec) (deni
 
 func (s *scope) messageOf(v admissionv1.Validation, broken string) string {
 	if broken != "" {
-		return "expression '" + v.Expression + "' resulted in error: " + broken
+		return broken
 	}
 	if v.MessageExpression != "" {
-		if value, err := s.eval(v.MessageExpression); err == nil {
-			if text, ok := value.Value().(string); ok {
-				return text
-			}
+		if text, ok := s.eval(v.MessageExpression).Value().(string); ok {
+			return text
 		}
 	}
 	if v.Message != "" {
@@ -100,5 +107,5 @@ func readsUser(conditions []admissionv1.MatchCondition, variables []admissionv1.
 	for _, v := range validations {
 		all.WriteString(v.Expression)
 	}
-	return strings.Contains(all.String(), "userInfo") || strings.Contains(all.String(), "authorizer")
+	return slices.ContainsFunc([]string{"userInfo", "authorizer", "dryRun"}, func(name string) bool { return strings.Contains(all.String(), name) })
 }

@@ -17,6 +17,8 @@ const (
 	WebhookDenied
 	// PolicyDenied is a ValidatingAdmissionPolicy's no.
 	PolicyDenied
+	// MutationFailed is a fail-closed MutatingAdmissionPolicy that met an error.
+	MutationFailed
 	// MadeInvalid is a write that a mutation turned into one that pods do not allow.
 	MadeInvalid
 )
@@ -35,7 +37,8 @@ var refusals = []struct {
 }{
 	{CallFailed, regexp.MustCompile(`(?s)failed calling webhook "([^"]+)": (?:failed to call webhook: )?(?:Post "[^"]*": )?(.*)`)},
 	{WebhookDenied, regexp.MustCompile(`(?s)admission webhook "([^"]+)" denied the request:?(.*)`)},
-	{PolicyDenied, regexp.MustCompile(`(?s)[Pp]olicy '([^']+)' with binding '[^']*' denied request:(.*)`)},
+	{PolicyDenied, regexp.MustCompile(`(?s)ValidatingAdmissionPolicy '([^']+)'(?: with binding '[^']*')? denied request:(.*)`)},
+	{MutationFailed, regexp.MustCompile(`(?s)\bpolicy ['"]([^'"]+)['"](?: with binding '[^']*')? denied request:(.*)`)},
 	{MadeInvalid, regexp.MustCompile(`()(pod updates may not [a-z ]+|existing toleration can ?not be modified|Pod QoS is immutable)`)},
 }
 

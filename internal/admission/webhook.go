@@ -20,7 +20,10 @@ type Webhook struct {
 	Client              admissionv1.WebhookClientConfig
 	// Applies says whether the API server calls it for the request.
 	Applies Truth
-	// ReadsUser is set when that may depend on who writes.
+	// Refuses says whether the API server refuses the request without a call, for the error Broken in a match condition.
+	Refuses Truth
+	Broken  string
+	// ReadsUser is set when either may depend on who writes, or differ for a dry run.
 	ReadsUser bool
 }
 
@@ -30,35 +33,37 @@ func Webhooks(r *Request, mutating []*admissionv1.MutatingWebhookConfiguration, 
 	for _, config := range mutating {
 		for i := range config.Webhooks {
 			h := &config.Webhooks[i]
-			out = append(out, Webhook{
-				Kind: "MutatingWebhookConfiguration", Configuration: config.Name, Name: h.Name, Mutating: true,
-				FailsClosed: failsClosed(h.FailurePolicy), Client: h.ClientConfig,
-				Applies: r.calls(h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions), ReadsUser: readsUser(h.MatchConditions, nil, nil),
-			})
+			hook := Webhook{Kind: "MutatingWebhookConfiguration", Configuration: config.Name, Name: h.Name, Mutating: true, FailsClosed: failsClosed(h.FailurePolicy), Client: h.ClientConfig}
+			out = append(out, hook.against(r, h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions))
 		}
 	}
 	for _, config := range validating {
 		for i := range config.Webhooks {
 			h := &config.Webhooks[i]
-			out = append(out, Webhook{
-				Kind: "ValidatingWebhookConfiguration", Configuration: config.Name, Name: h.Name,
-				FailsClosed: failsClosed(h.FailurePolicy), Client: h.ClientConfig,
-				Applies: r.calls(h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions), ReadsUser: readsUser(h.MatchConditions, nil, nil),
-			})
+			hook := Webhook{Kind: "ValidatingWebhookConfiguration", Configuration: config.Name, Name: h.Name, FailsClosed: failsClosed(h.FailurePolicy), Client: h.ClientConfig}
+			out = append(out, hook.against(r, h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions))
 		}
 	}
 	return out
 }
 
-func (r *Request) calls(rules []admissionv1.RuleWithOperations, object, namespace *metav1.LabelSelector, conditions []admissionv1.MatchCondition) Truth {
+func (w Webhook) against(r *Request, rules []admissionv1.RuleWithOperations, object, namespace *metav1.LabelSelector, conditions []admissionv1.MatchCondition) Webhook {
+	w.ReadsUser = readsUser(conditions, nil, nil)
 	if r == nil || !slices.ContainsFunc(rules, r.matchesRule) {
-		return No
+		return w
 	}
-	applies := r.matchesSelectors(object, namespace)
-	if applies == No || len(conditions) == 0 {
-		return applies
+	if w.Applies = r.matchesSelectors(object, namespace); w.Applies == No || len(conditions) == 0 {
+		return w
 	}
-	return min(applies, newScope(r).meets(conditions))
+	meets, broken := newScope(r).meets(conditions)
+	w.Applies = min(w.Applies, meets)
+	if broken != "" {
+		if w.FailsClosed {
+			w.Refuses, w.Broken = w.Applies, broken
+		}
+		w.Applies = No
+	}
+	return w
 }
 
 // TrustEnded returns when the last certificate in the webhook's CA bundle
