@@ -18,6 +18,13 @@ func admissionRef(kind, name string) report.Ref {
 	return report.Ref{APIGroup: admissionv1.GroupName, Kind: kind, Name: name}
 }
 
+func policyRef(refusal admission.Refusal) report.Ref {
+	if refusal.Kind == admission.MutationFailed {
+		return admissionRef("MutatingAdmissionPolicy", refusal.Name)
+	}
+	return admissionRef(policyKind, refusal.Name)
+}
+
 func webhookNames(hooks []admission.Webhook) []string {
 	names := make([]string, len(hooks))
 	for i, h := range hooks {
@@ -28,14 +35,17 @@ func webhookNames(hooks []admission.Webhook) []string {
 
 // blameAdmission completes a finding on a write that a controller was seen to be refused.
 func (p *Pass) blameAdmission(f *Finding, refusal admission.Refusal, what string) {
-	if refusal.Kind == admission.PolicyDenied {
-		f.Summary, f.Culprit = fmt.Sprintf("policy %s refuses %s", refusal.Name, what), admissionRef(policyKind, refusal.Name)
+	if refusal.Kind == admission.PolicyDenied || refusal.Kind == admission.MutationFailed {
+		f.Summary, f.Culprit = fmt.Sprintf("policy %s refuses %s", refusal.Name, what), policyRef(refusal)
 		f.advise(step("Meet policy %s, or exempt this case from it.", refusal.Name))
 		return
 	}
 	hook, found := admission.Find(refusal.Name, evidence.Seen(evidence.MutatingWebhooks.All(p.Reader, "")), evidence.Seen(evidence.ValidatingWebhooks.All(p.Reader, "")))
 	if found {
 		f.Culprit = admissionRef(hook.Kind, hook.Configuration)
+	} else {
+		// It may have been removed since the controller last tried.
+		f.Confidence = f.Confidence.AtMost(report.Likely)
 	}
 	if refusal.Kind != admission.CallFailed {
 		f.Summary = fmt.Sprintf("webhook %s refuses %s", refusal.Name, what)

@@ -20,8 +20,9 @@ var admissionDenied = &Cause{
 			never lose its finalizer, report its end, or be removed by its kubelet.`,
 		Confirm: `A ValidatingAdmissionPolicy is matched against the write, and its expressions are evaluated
 			where standard CEL can. A webhook's verdict cannot be seen that way: it is quoted from the
-			controller's log, or named as a candidate. With --deep=admission a dry run proves either. A dry run
-			carries your identity, so a refusal that depends on the user is not confirmed.`,
+			controller's log, or named as a candidate. With --deep=admission a dry run shows either. A dry run
+			carries your identity, so it confirms only a policy that was read and treats the real writer alike, or a
+			webhook that the real writer is seen to be refused by too.`,
 		Fix: `Exempt objects that are being deleted, with a match condition on deletionTimestamp. Do not turn the rule off.`,
 	},
 	On:          deleting,
@@ -53,21 +54,21 @@ func (p *Pass) denial(w *write) (Finding, bool) {
 	policy := func(denies admission.Truth) int {
 		return slices.IndexFunc(w.policies, func(p admission.Policy) bool { return p.Denies == denies })
 	}
+	broken := slices.IndexFunc(w.webhooks, func(h admission.Webhook) bool { return h.Refuses == admission.Yes && (!w.accepted || h.ReadsUser) })
 	var f Finding
 	switch name := w.refusal.Name; {
-	case w.refusal.Kind == admission.PolicyDenied:
-		f = byPolicy(name, w.certainty)
-		if slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Name == name && p.ReadsUser && p.Denies != admission.Yes }) {
-			f.Confidence = report.Possible
-		}
+	case w.refusal.Kind == admission.PolicyDenied || w.refusal.Kind == admission.MutationFailed:
+		f = byPolicy(name, p.sureOf(w))
+		f.Culprit = policyRef(w.refusal)
 		f.prove(seen(w.proof.Source, "%s: %s", name, w.refusal.Message))
 	case w.refusal.Kind == admission.WebhookDenied:
 		hook, _ := w.webhook(name)
-		f = byWebhook(hook, w.certainty)
-		if w.certainty == report.Confirmed && (aboutTheCaller.MatchString(w.refusal.Message) || hook.Applies == admission.Maybe) {
-			f.Confidence = report.Likely
-		}
+		f = byWebhook(hook, p.sureOf(w))
 		f.prove(seen(w.proof.Source, "%s: %s", name, w.refusal.Message))
+	case broken >= 0:
+		hook := w.webhooks[broken]
+		f = byWebhook(hook, report.Likely)
+		f.prove(seen("webhook "+hook.Configuration, "a match condition fails on %s, and it fails closed: %s", w.rule(), hook.Broken))
 	// A dry run that passed says nothing of a policy that tells the writers apart.
 	case policy(admission.Yes) >= 0 && (!w.accepted || w.policies[policy(admission.Yes)].ReadsUser):
 		found := w.policies[policy(admission.Yes)]

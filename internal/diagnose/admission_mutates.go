@@ -17,7 +17,7 @@ var admissionMutates = &Cause{
 			since the webhook answers.`,
 		Confirm: `With --deep=admission, a dry run is refused as invalid or returns the finalizer. Otherwise the
 			controller's log shows the error, or a controller that has nothing to wait for has not let go. The
-			candidates are the mutating webhooks that match the write.`,
+			candidates are the mutating webhooks that match the write, and only a sole one is confirmed.`,
 		Fix: `Limit the webhook to CREATE, or exempt objects that are being deleted.`,
 	},
 	On:          deleting,
@@ -36,17 +36,19 @@ var admissionMutates = &Cause{
 			f := w.finding(report.Ref{}, report.Possible, fmt.Sprintf("%s may spoil %s", who, w.what()))
 			switch {
 			case w.restored:
-				f.Confidence, f.Summary = report.Confirmed, who+" puts its finalizer back"
+				f.Confidence, f.Summary = report.Likely, who+" puts its finalizer back"
+				if p.soleMutator(w) && !w.controller.mayBeDown() {
+					f.Confidence = report.Confirmed
+				}
 				f.prove(p.here("dry-run", "%s was removed, and is in the result", w.controller.Finalizer))
 			case w.refusal.Kind == admission.MadeInvalid:
-				f.Confidence, f.Summary = w.certainty, fmt.Sprintf("%s makes %s invalid", who, w.what())
+				f.Confidence, f.Summary = p.sureOf(w), fmt.Sprintf("%s makes %s invalid", who, w.what())
 				f.prove(seen(w.proof.Source, "%s", w.refusal.Message))
 			case len(hooks) == 0:
 				continue
 			}
 			if len(hooks) == 0 {
 				// A MutatingAdmissionPolicy or a built-in plugin can do the same.
-				f.Confidence = f.Confidence.AtMost(report.Likely)
 				f.advise(step("Find what mutates pods on UPDATE, and limit it to CREATE."))
 			} else {
 				f.Culprit = admissionRef(hooks[0].Kind, hooks[0].Configuration)

@@ -40,13 +40,16 @@ var apiserviceUnavailable = &Cause{
 		}
 		complaint := trueCondition(ns, corev1.NamespaceDeletionDiscoveryFailure)
 		services := evidence.APIServices.All(p.Reader, "")
-		for _, api := range evidence.Seen(services) {
-			i := slices.IndexFunc(api.Status.Conditions, func(c registrationv1.APIServiceCondition) bool {
-				return c.Type == registrationv1.Available && c.Status == registrationv1.ConditionFalse
-			})
-			if i >= 0 && api.Spec.Service != nil {
-				p.blameAPI(api, api.Status.Conditions[i], strings.Contains(complaint, api.Spec.Group+"/"+api.Spec.Version))
-				return
+		// Of several that are down, the one that the namespace names comes first.
+		for _, named := range []bool{true, false} {
+			for _, api := range evidence.Seen(services) {
+				i := slices.IndexFunc(api.Status.Conditions, func(c registrationv1.APIServiceCondition) bool {
+					return c.Type == registrationv1.Available && c.Status == registrationv1.ConditionFalse
+				})
+				if i >= 0 && api.Spec.Service != nil && named == strings.Contains(complaint, " "+api.Spec.Group+"/"+api.Spec.Version+":") {
+					p.blameAPI(api, api.Status.Conditions[i], named)
+					return
+				}
 			}
 		}
 		if m := failedDiscovery.FindStringSubmatch(complaint); m != nil && !services.Pending() {

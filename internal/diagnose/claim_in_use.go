@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
@@ -30,7 +31,7 @@ var claimInUse = &Cause{
 		if !ok || !slices.Contains(claim.Finalizers, claimProtection) {
 			return
 		}
-		scheduled := evidence.Filter(p.podsUsing(claim.Namespace, claim.Name), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
+		scheduled := evidence.Filter(p.podsUsing(claim.Namespace, claim.Name), func(pod *corev1.Pod) bool { return protects(pod, claim) })
 		users := evidence.Seen(scheduled)
 		if len(users) == 0 {
 			return
@@ -58,4 +59,14 @@ var claimInUse = &Cause{
 		}
 		p.Report(f)
 	},
+}
+
+// protects follows podUsesPVCForDeletion in the controller of the finalizer: an ephemeral
+// volume holds only the claim that was made for it, and only until its pod's final delete.
+func protects(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) bool {
+	byName := func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+	}
+	shutDown := pod.DeletionTimestamp != nil && podstate.Grace(pod) == 0
+	return pod.Spec.NodeName != "" && (slices.ContainsFunc(pod.Spec.Volumes, byName) || !shutDown && ephemeral.VolumeIsForPod(pod, claim) == nil)
 }

@@ -31,6 +31,10 @@ type controller struct {
 	finalizer.Clues
 	presence presence
 	fit      finalizer.Fit
+	// sole is set when every workload and Lease was listed, and no other fits as well.
+	sole bool
+	// leaderless is set for a built-in controller that is known to have no Lease, as where one process runs the control plane.
+	leaderless bool
 	// ref is its workload, or its Lease when that is all there is to see.
 	ref report.Ref
 	// scaledToZero and pods describe the workload.
@@ -51,6 +55,9 @@ func (c *controller) name() string {
 	}
 	return cmp.Or(c.Known.Name, c.Program(), unnamedController)
 }
+
+// mayBeDown reports whether what would show the controller to be down could not be read.
+func (c *controller) mayBeDown() bool { return c.presence == unseen && !c.leaderless }
 
 // certainty is how sure it is that the right controller was found.
 func (c *controller) certainty() report.Confidence {

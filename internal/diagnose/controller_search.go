@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -53,7 +54,8 @@ func (r *run) findController(key controllerKey) *controller {
 // readControllerManager goes by the Lease, since managed clusters hide the pod.
 func (r *run) readControllerManager(c *controller) {
 	c.fit, c.ref = finalizer.Named, evidence.Leases.Ref(metav1.NamespaceSystem, controllerManager)
-	c.lease = r.stateOfLease(evidence.Leases.Get(r.Reader, metav1.NamespaceSystem, controllerManager).Or(nil))
+	lease := evidence.Leases.Get(r.Reader, metav1.NamespaceSystem, controllerManager)
+	c.lease, c.leaderless = r.stateOfLease(lease.Or(nil)), lease.Absent()
 	switch {
 	case c.lease.stale:
 		c.presence = stopped
@@ -72,7 +74,7 @@ type candidate struct {
 const mostCandidates = 3
 
 func (r *run) searchForController(c *controller, key controllerKey) {
-	lease, leasesSeen := r.findLease(c)
+	lease, leases := r.findLease(c)
 	candidates, allSeen := r.findCandidates(c, key.namespace)
 	for _, found := range candidates[:min(len(candidates), mostCandidates)] {
 		// One in the pod's own namespace serves it. Of those elsewhere, any may.
@@ -87,22 +89,23 @@ func (r *run) searchForController(c *controller, key controllerKey) {
 	switch {
 	case c.lease.known && !c.lease.stale && c.lease.holder != "" && (len(candidates) == 0 || c.fit < finalizer.Named):
 		*c = controller{Clues: c.Clues, presence: working, ref: lease, lease: c.lease}
-	case len(candidates) == 0 && allSeen && leasesSeen && !c.Known.Hidden:
+	case len(candidates) == 0 && allSeen && !leases.Pending() && !c.Known.Hidden:
 		c.presence = nowhere
 	}
+	c.sole = allSeen && leases.Present() && (len(candidates) < 2 || candidates[1].fit < candidates[0].fit)
 }
 
 // findLease looks for the controller's leader-election Lease. It shows a
 // controller that runs outside the cluster, or under a name that gives no hint.
-func (r *run) findLease(c *controller) (ref report.Ref, settled bool) {
+func (r *run) findLease(c *controller) (ref report.Ref, leases evidence.Fact[[]*coordinationv1.Lease]) {
 	notOfNodes := evidence.Selector{Fields: fields.OneTermNotEqualSelector("metadata.namespace", corev1.NamespaceNodeLease).String()}
-	leases := evidence.Leases.Select(r.Reader, "", notOfNodes)
+	leases = evidence.Leases.Select(r.Reader, "", notOfNodes)
 	for _, lease := range evidence.Seen(leases) {
 		if state := r.stateOfLease(lease); c.FitsLease(lease.Name) && state.renewed.After(c.lease.renewed) {
 			c.lease, ref = state, evidence.Leases.Ref(lease.Namespace, lease.Name)
 		}
 	}
-	return ref, !leases.Pending()
+	return ref, leases
 }
 
 // findCandidates lists the workloads that may be the controller, best first.

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	unregisteredDriver = regexp.MustCompile(`Unmount.*(driver name (\S+) not found in the list of registered CSI drivers)`)
-	deadDriverSocket   = regexp.MustCompile(`Unmount.*kubernetes\.io/csi.*(dial unix \S+ connect: (?:connection refused|no such file or directory))`)
+	unregisteredDriver = regexp.MustCompile(`Un(?:mount|map).*(driver name (\S+) not found in the list of registered CSI drivers)`)
+	deadDriverSocket   = regexp.MustCompile(`Un(?:mount|map).*kubernetes\.io/csi.*(dial unix \S+ connect: (?:connection refused|no such file or directory))`)
 )
 
 var csiDriverMissing = &Cause{

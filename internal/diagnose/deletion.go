@@ -86,16 +86,6 @@ func lastStop(pod *corev1.Pod, deleted time.Time) time.Time {
 	return stopped
 }
 
-// stillRunning lists the containers that the kubelet has told to stop and that
-// have not. A sidecar is told only after the others have gone.
-func (p *Pass) stillRunning() []podstate.Container {
-	running := podstate.RunningContainers(p.pod)
-	if main := slices.DeleteFunc(slices.Clone(running), func(c podstate.Container) bool { return c.Role == report.Sidecar }); len(main) > 0 {
-		return main
-	}
-	return running[max(len(running)-1, 0):]
-}
-
 func (p *Pass) describeWait(container string) report.Evidence {
 	return p.here("status", "%s still runs after %s; SIGKILL at %s", container, p.since(p.deletedAt()), p.deadline().UTC().Format(time.RFC3339))
 }

@@ -12,7 +12,10 @@ import (
 
 var (
 	failedUnprepare = regexp.MustCompile(`((?:unprepare dynamic resources|NodeUnprepareResources|failed to get gRPC client for driver).*?)(?:" \w+=|$)`)
-	deviceDriver    = regexp.MustCompile(`(?:DRA driver|for driver|plugin name) "?([\w.-]+\w)`)
+	// stopFailure matches the whole of a line on any step of the kubelet's attempt to stop a pod.
+	stopFailure   = regexp.MustCompile(`(?s).*(?:KillPodSandboxError|KillContainerError|` + failedUnprepare.String() + `).*`)
+	failedPrepare = regexp.MustCompile(`(?i)\bprepare dynamic resources|NodePrepareResources`)
+	deviceDriver  = regexp.MustCompile(`(?:DRA driver|for driver|plugin name) "?([\w.-]+\w)`)
 )
 
 var deviceReleaseStuck = &Cause{
@@ -21,25 +24,29 @@ var deviceReleaseStuck = &Cause{
 		Title: "A DRA driver does not release the pod's claim",
 		Meaning: `The kubelet waits, on purpose, until the driver on the node has unprepared the pod's devices.
 			The driver is stopped, uninstalled or failing.`,
-		Confirm: `The pod has resource claims, its containers have stopped, and its phase is not terminal. The kubelet's log confirms it.`,
+		Confirm: `The pod has resource claims, or an extended resource that DRA serves, its containers have stopped, and its phase is not terminal. The kubelet's log confirms it.`,
 		Fix:     `Restore the driver on that node. The kubelet retries by itself.`,
 	},
 	On:       deleting,
 	Explains: append([]report.Cause{"runtime-hung"}, nodeCauses...),
 	Check: func(p *Pass) {
-		if len(p.pod.Spec.ResourceClaims) == 0 || !p.stuckOnNode() || p.stage == report.Volumes {
+		if !p.stuckOnNode() || p.stage == report.Volumes {
 			return
 		}
-		drivers := p.deviceDrivers()
+		claims, drivers := p.deviceClaims(), p.deviceDrivers()
 		f := Finding{Confidence: report.Likely}
-		if said := p.kubeletSaid(failedUnprepare); said != nil {
+		switch said := p.unprepareFailure(); {
+		case said != nil:
 			f.Confidence = report.Confirmed
 			f.prove(p.quoteKubelet("%s", said[1]))
 			if m := deviceDriver.FindStringSubmatch(said[0]); m != nil {
 				drivers = []string{m[1]}
 			}
-		} else if p.stage != report.Network || p.lastEvent(p.pod, saying("FailedKillPod", "")) != nil {
+		case len(claims) == 0 || p.stage != report.Network && !p.staleStatus() || p.lastEvent(p.pod, saying("FailedKillPod", "")) != nil:
 			return
+		// The sandbox goes first, and only its runtime or an Event can tell how that went.
+		case !p.podEvents(p.pod).Present() || !p.atRuntime().Absent():
+			f.Confidence = report.Possible
 		}
 		who := "its DRA driver"
 		if len(drivers) > 0 {
@@ -47,10 +54,33 @@ var deviceReleaseStuck = &Cause{
 			f.Culprit = report.Ref{Kind: "DeviceDriver", Name: drivers[0]}
 		}
 		f.Summary = fmt.Sprintf("%s on %s does not release its devices", who, p.pod.Spec.NodeName)
-		f.prove(p.here("spec", "it has the resource claim %s", p.pod.Spec.ResourceClaims[0].Name))
+		if len(claims) > 0 {
+			f.prove(p.here("spec", "it has the resource claim %s", claims[0]))
+		}
 		f.advise(step("Restore the driver on %s; the kubelet retries by itself.", p.pod.Spec.NodeName))
 		p.Report(f)
 	},
+}
+
+// unprepareFailure returns the kubelet's error on releasing the pod's devices, if that is where its latest attempt failed.
+func (p *Pass) unprepareFailure() []string {
+	last := p.kubeletSaid(stopFailure)
+	if last == nil || failedPrepare.MatchString(last[0]) {
+		return nil
+	}
+	return failedUnprepare.FindStringSubmatch(last[0])
+}
+
+// deviceClaims names the pod's resource claims. The one that the scheduler makes for extended resources is only in the status.
+func (p *Pass) deviceClaims() []string {
+	var names []string
+	for _, c := range p.pod.Spec.ResourceClaims {
+		names = append(names, c.Name)
+	}
+	if extended := p.pod.Status.ExtendedResourceClaimStatus; extended != nil {
+		names = append(names, extended.ResourceClaimName)
+	}
+	return names
 }
 
 // deviceDrivers names the drivers of the devices that the pod's claims were given.
@@ -61,6 +91,9 @@ func (p *Pass) deviceDrivers() []string {
 	}
 	for _, c := range p.pod.Status.ResourceClaimStatuses {
 		claims = append(claims, c.ResourceClaimName)
+	}
+	if extended := p.pod.Status.ExtendedResourceClaimStatus; extended != nil {
+		claims = append(claims, &extended.ResourceClaimName)
 	}
 	var drivers []string
 	for _, name := range claims {

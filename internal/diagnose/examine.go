@@ -97,6 +97,9 @@ func (p *Pass) conclude(found *Finding) *verdict {
 	case p.pod != nil && partial(p.pod) && !f.FromStatus:
 		f.Confidence = f.Confidence.AtMost(report.Likely)
 	}
+	if p.symptom == deleting && f.Confidence == report.Confirmed && !p.rivalsRuledOut(f.cause.ID) {
+		f.Confidence = report.Likely
+	}
 	a := report.Affected{Ref: p.ref, UID: string(p.object.GetUID()), Stage: p.stage, Cause: f.cause.ID, Confidence: f.Confidence, Summary: f.Summary}
 	workload := p.ref
 	if p.pod != nil {

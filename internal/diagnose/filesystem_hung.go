@@ -90,9 +90,11 @@ func (s site) findHungFilesystem(uid string) (Finding, bool) {
 				return waits && p.PodUID == "" && (hung && isKubelet(p) || slices.ContainsFunc(p.Command, func(word string) bool { return strings.Contains(word, uid) }))
 			})
 			f := s.blameMount(m.Mount, uid)
-			if len(waiters) == 0 {
+			// An unmount that is seen to wait once may be getting its answers.
+			if !hung || len(waiters) == 0 {
 				f.Confidence = report.Likely
-			} else {
+			}
+			if len(waiters) > 0 {
 				f.prove(s.saw("%s waits for such a file system", nameProcess(waiters[0])))
 			}
 			if hung || len(waiters) > 0 {

@@ -77,12 +77,12 @@ func (p *Pass) lacksPermission(f *Finding, c *controller) bool {
 			break
 		}
 	}
-	if p.scope.DeepAdmission {
+	if logged := denied; p.scope.DeepAdmission {
 		switch allowed, reviewed := p.MayPatch(p.pod, user).Get(); {
 		case reviewed && !allowed:
 			denied = true
 			f.prove(p.here("access-review", "%s may not patch or update the pod", user))
-			if c.fit == finalizer.Named {
+			if c.fit == finalizer.Named && (c.sole || logged) {
 				f.Confidence = report.Confirmed
 			}
 		case reviewed && verb == "patch":

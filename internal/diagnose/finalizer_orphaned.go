@@ -30,8 +30,8 @@ var finalizerOrphaned = &Cause{
 				continue
 			}
 			f := Finding{Confidence: report.Likely, Culprit: finalizerRef(c.Finalizer), Finalizer: c.Finalizer, Later: later, Summary: "no controller found for " + c.Finalizer}
-			// Some program added it, and its name does not say which workload that is.
-			if c.Manager != "" && !c.SetByTool() && c.Program() == "" && c.Known.Name == "" {
+			// Nothing says which workload to look for, or an unread Lease may be its controller's.
+			if !c.SetByTool() && c.Program() == "" && c.Known.Name == "" || !c.sole {
 				f.Confidence = report.Possible
 			}
 			f.prove(p.describeOwner(c), seen("workloads", "no Deployment, StatefulSet or DaemonSet fits it"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,9 @@ import (
 // capturePodPrefix starts the name of the short-lived pod that --deep=node runs.
 const capturePodPrefix = "podcause-node-"
 
+// captureLag is how far a capture may be from the list of pods, and still be of the same moment.
+const captureLag = time.Minute
+
 var ghostContainer = &Cause{
 	ID: "ghost-container",
 	Doc: Doc{
@@ -26,7 +30,8 @@ var ghostContainer = &Cause{
 		Meaning: `This is what a force delete leaves when the container could not be killed. It keeps its memory,
 			its address and its volumes, and a replacement may already be writing to them.`,
 		Confirm: `For a node named as a target, the kubelet's list of running pods or a node capture shows a pod UID
-			that the API does not have. Static pods are told apart by their UIDs.`,
+			that the API does not have. Static pods are told apart by their UIDs. A capture of another moment
+			confirms it only together with the kubelet.`,
 		Fix: `Remove what kept the kubelet from killing it, and stop the container.`,
 	},
 	On:   ghost,
@@ -46,6 +51,9 @@ var ghostContainer = &Cause{
 			return
 		}
 		f.Confidence = report.Confirmed
+		if !p.current(s) && !p.RunningPods(node).Present() {
+			f.Confidence = report.Possible
+		}
 		f.prove(s.saw("%s runs in container %s", nameProcess(processes[0]), processes[0].ContainerID[:min(len(processes[0].ContainerID), 12)]))
 		stop := s.run("Stop the container.", "%s", s.stopCommand(processes[0]))
 		if obstacle, found := s.findObstacle(p.uid()); found {
@@ -61,6 +69,9 @@ var ghostContainer = &Cause{
 		p.Report(f)
 	},
 }
+
+// current reports whether a capture can be held against the list of pods. Between the two, pods come and go.
+func (r *run) current(s site) bool { return s.whole() && r.now.Sub(s.Taken).Abs() <= captureLag }
 
 // findObstacle looks for what keeps a pod's processes from being killed.
 func (s site) findObstacle(uid string) (Finding, bool) {
@@ -137,10 +148,16 @@ func (r *run) runningOn(node string) []*corev1.Pod {
 			}
 		}
 	}
-	if captured && s.whole() && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Namespace == "" }) {
+	if captured && r.current(s) && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Namespace == "" }) {
 		return pods
 	}
-	for _, pod := range evidence.Seen(r.RunningPods(node)) {
+	running := r.RunningPods(node)
+	if captured && !r.current(s) {
+		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+			return evidence.Find(running, func(listed *corev1.Pod) bool { return listed.UID == pod.UID }).Absent()
+		})
+	}
+	for _, pod := range evidence.Seen(running) {
 		// The kubelet knows the name of a pod whose log folder has been removed.
 		if i := slices.IndexFunc(pods, func(seen *corev1.Pod) bool { return seen.UID == pod.UID }); i >= 0 {
 			pods[i].Namespace, pods[i].Name = pod.Namespace, pod.Name

@@ -35,9 +35,11 @@ func describeHook(h *corev1.LifecycleHandler) string {
 	return "a TCP connection"
 }
 
+var shells = []string{"sh", "bash", "ash", "dash", "zsh"}
+
 // scriptOf returns the script of a command such as `sh -c SCRIPT`.
 func scriptOf(command []string) (string, bool) {
-	if len(command) < 3 || !slices.Contains([]string{"sh", "bash", "ash", "dash", "zsh"}, path.Base(command[0])) {
+	if len(command) < 3 || !slices.Contains(shells, path.Base(command[0])) {
 		return "", false
 	}
 	for i, word := range command[1 : len(command)-1] {

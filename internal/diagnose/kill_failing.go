@@ -2,7 +2,9 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
@@ -21,12 +23,16 @@ var killFailing = &Cause{
 	},
 	On: deleting,
 	Check: func(p *Pass) {
-		if p.stage != report.Kill || !p.overdue() || p.staleStatus() {
+		if p.stage != report.Kill || !p.overdue() || p.staleStatus() || len(p.notEnded()) == 0 {
 			return
 		}
 		node := p.nodeOf(p.pod)
-		running := phrase.List(containerNames(podstate.RunningContainers(p.pod)))
+		running := phrase.List(containerNames(p.notEnded()))
 		f := Finding{Confidence: report.Likely, Summary: fmt.Sprintf("the kubelet on %s cannot kill container %s", node.name, running)}
+		// The status shows them all as running until the kubelet's attempt has ended.
+		if left := p.notEnded(); len(left) > 1 && slices.ContainsFunc(left, func(c podstate.Container) bool { return p.runsOnNode(c) != evidence.Present }) {
+			f.Summary = fmt.Sprintf("the kubelet on %s cannot kill at least one of containers %s", node.name, running)
+		}
 		if e := p.lastEvent(p.pod, saying("FailedKillPod", "")); e != nil {
 			f.prove(p.quoteEvent(e))
 		} else if !node.alive() {
@@ -40,12 +46,4 @@ var killFailing = &Cause{
 		p.suggestDryRun(&f)
 		p.Report(f)
 	},
-}
-
-func containerNames(containers []podstate.Container) []string {
-	names := make([]string, len(containers))
-	for i, c := range containers {
-		names[i] = c.Name
-	}
-	return names
 }

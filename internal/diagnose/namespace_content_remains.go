@@ -63,7 +63,14 @@ var namespaceContentRemains = &Cause{
 			p.blameAdmission(&f, refusal, "the deletion of its content")
 		} else if len(content) > 0 && !slices.ContainsFunc(content, p.overstays) && p.now.Sub(ns.DeletionTimestamp.Time) < silentTime || p.onlyDraining(content) {
 			f.Severity = report.Info
+			// What could not be listed may be stuck.
+			if !whole {
+				f.Severity = report.Warning
+			}
 			f.advise(step("Wait."))
+		} else if len(content) > 0 && content[0].object.GetDeletionTimestamp() == nil {
+			f.Confidence = report.Likely
+			f.prove(p.here("content", "nothing in it is being deleted, so %s may be down or held up", controllerManager))
 		}
 		f.advise(step("Deal with what remains in %s, and leave its own finalizers alone.", ns.Name))
 		p.Report(f)

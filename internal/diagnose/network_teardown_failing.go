@@ -12,8 +12,13 @@ import (
 )
 
 var (
-	networkTeardown = regexp.MustCompile(`(?s)(?:failed to (?:destroy network|remove network namespace) for (?:pod )?sandbox|failed to teardown pod) \S+(?: network)?:? ?(.*)`)
-	cniPlugin       = regexp.MustCompile(`plugin type="([^"]+)"|failed to get network "([^"]+)"`)
+	// networkTeardown has the words of containerd, CRI-O and cri-dockerd.
+	networkTeardown = regexp.MustCompile(`(?s)(?:(?:failed to (?:destroy network|remove network namespace|create pod network)|network teardown failed) for (?:pod )?sandbox \S+|` +
+		`failed to teardown pod \S+(?: network)?|failed to check network namespace closed):? ?(.*)`)
+	// sandboxFailure is the kubelet's own wording, which is the same for every runtime.
+	sandboxFailure = regexp.MustCompile(`(?s)KillPodSandboxError: "?(?:rpc error: code = \w+ desc = )?(.*)`)
+	aboutNetwork   = regexp.MustCompile(`(?i)\bcni\b|network|netns|plugin type=`)
+	cniPlugin      = regexp.MustCompile(`plugin type="([^"]+)"|failed to get network "([^"]+)"`)
 )
 
 var networkTeardownFailing = &Cause{
@@ -23,7 +28,7 @@ var networkTeardownFailing = &Cause{
 		Meaning: `The containers have stopped, and the CNI plugin fails when the runtime asks it to release the
 			pod's network. Usually the plugin's agent is down, its credentials have expired, or its
 			configuration has outlived it. It is a fault of the node, and holds every pod deleted there.`,
-		Confirm: `A FailedKillPod Event carries the plugin's error. Without one, stopped containers in a pod
+		Confirm: `A FailedKillPod Event carries the plugin's error, and keeps coming. Without one, stopped containers in a pod
 			whose phase is not yet terminal point to this stage.`,
 		Fix: `Repair the plugin on that node; the kubelet retries by itself. After a force delete, a late
 			clean-up can remove the network of the pod's replacement.`,
@@ -35,36 +40,34 @@ var networkTeardownFailing = &Cause{
 			return
 		}
 		node := p.nodeOf(p.pod)
-		if node.lost() {
+		if node.lost() || p.unprepareFailure() != nil {
 			return
 		}
-		f := Finding{Confidence: report.Confirmed, Culprit: node.ref()}
-		failure := p.lastEvent(p.pod, func(e *corev1.Event) bool { return e.Reason == "FailedKillPod" })
-		var detail []string
-		if failure != nil && !strings.Contains(failure.Message, "KillContainerError") {
-			detail = networkTeardown.FindStringSubmatch(phrase.Unescape(failure.Message))
+		failure := p.lastEvent(p.pod, saying("FailedKillPod", ""))
+		message, source := "", p.here("event", "").Source
+		if failure != nil {
+			message = phrase.Unescape(failure.Message)
+		} else if m := p.kubeletSaid(killFailure); m != nil {
+			message, source = m[0], p.quoteKubelet("").Source
 		}
-		source := p.here("event", "").Source
-		if failure == nil {
-			detail, source = p.kubeletSaid(networkTeardown), p.quoteKubelet("").Source
-		}
+		f := Finding{Confidence: report.Possible, Culprit: node.ref(), Summary: fmt.Sprintf("its containers have stopped, and %s has not removed its sandbox", node.name)}
+		quote := func(text string) { f.prove(seen(source, "%s", strings.TrimRight(logFields.Split(text, 2)[0], `"]`))) }
+		known, other := networkTeardown.FindStringSubmatch(message), sandboxFailure.FindStringSubmatch(message)
 		switch {
-		case detail != nil:
-			plugin := "the network plugin"
-			if m := cniPlugin.FindStringSubmatch(detail[1]); m != nil && m[1] != "" {
-				plugin = "CNI plugin " + m[1]
-			} else if m != nil {
-				plugin = "the CNI of network " + m[2]
+		case strings.Contains(message, "KillContainerError"):
+			return
+		case known != nil:
+			quote(known[1])
+			blamePlugin(&f, known[1], node.name)
+			if p.stage == report.Network && failure != nil && p.podEvents(p.pod).Present() && p.keepsComing(failure) {
+				f.Confidence = report.Confirmed
 			}
-			f.Summary = fmt.Sprintf("%s on %s cannot remove its sandbox", plugin, node.name)
-			f.prove(seen(source, "%s", strings.TrimRight(logFields.Split(detail[1], 2)[0], `"]`)))
-			f.advise(step("Repair %s on %s. The kubelet then retries.", plugin, node.name))
-			if p.stage != report.Network || failure == nil || !p.recentWarning(failure) {
-				f.Confidence = report.Likely
+		case other != nil:
+			quote(other[1])
+			if aboutNetwork.MatchString(other[1]) {
+				blamePlugin(&f, other[1], node.name)
 			}
-		// A device driver is released at the same stage, and a pod that never started has other ways to stall.
-		case failure == nil && p.stage == report.Network && !partial(p.pod) && p.overdue() && len(p.pod.Spec.ResourceClaims) == 0 && !p.pod.Spec.HostNetwork && p.pod.Status.Phase == corev1.PodRunning:
-			f.Confidence, f.Summary = report.Possible, fmt.Sprintf("its containers have stopped, and %s has not removed its sandbox", node.name)
+		case failure == nil && p.onlySandboxLeft():
 			f.prove(p.here("status", "no container runs, yet the phase is still %s", p.pod.Status.Phase))
 		default:
 			return
@@ -72,4 +75,33 @@ var networkTeardownFailing = &Cause{
 		f.advise(p.kubeletLog("See the whole error."))
 		p.Report(f)
 	},
+}
+
+// killFailure matches the whole of a kubelet's line on a failed attempt to stop a pod.
+var killFailure = regexp.MustCompile(`(?s).*(?:KillPodSandboxError|KillContainerError|` + networkTeardown.String() + `).*`)
+
+func blamePlugin(f *Finding, message, node string) {
+	plugin := "the network plugin"
+	if m := cniPlugin.FindStringSubmatch(message); m != nil && m[1] != "" {
+		plugin = "CNI plugin " + m[1]
+	} else if m != nil {
+		plugin = "the CNI of network " + m[2]
+	}
+	f.Confidence, f.Summary = report.Likely, fmt.Sprintf("%s on %s cannot remove its sandbox", plugin, node)
+	f.advise(step("Repair %s on %s. The kubelet then retries.", plugin, node))
+}
+
+// keepsComing tells a standing failure from one that the kubelet's next attempt got past.
+// CRI-O reports a failed teardown once from 1.34, and then goes on without it.
+func (p *Pass) keepsComing(e *corev1.Event) bool {
+	return p.recentWarning(e) && (e.Count > 1 || e.Series != nil)
+}
+
+// onlySandboxLeft reports whether nothing but its sandbox can hold an overdue pod. A device
+// driver is released at the same stage, and a pod that never started has other ways to stall.
+func (p *Pass) onlySandboxLeft() bool {
+	if partial(p.pod) || !p.overdue() || len(p.deviceClaims()) > 0 || p.pod.Spec.HostNetwork || p.pod.Status.Phase != corev1.PodRunning {
+		return false
+	}
+	return p.stage == report.Network || p.staleStatus() && p.atRuntime().Present()
 }

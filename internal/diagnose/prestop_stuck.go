@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/report"
 )
@@ -33,7 +34,7 @@ var prestopStuck = &Cause{
 				continue
 			}
 			hook := describeHook(preStop(c))
-			if p.saysItStops(c) && !waitsForSomething.MatchString(hook) {
+			if p.saysItStops(c) && !waitsForSomething.MatchString(hook) || p.runsOnNode(c) == evidence.Absent {
 				continue
 			}
 			f := Finding{Confidence: report.Possible, Severity: report.Warning, Summary: fmt.Sprintf("the preStop hook of %s has not returned", c.Name)}
@@ -47,6 +48,7 @@ var prestopStuck = &Cause{
 					f.prove(in.saw("the hook is %s, and has run for %s", nameProcess(process), phrase.Duration(process.Age)))
 				}
 			}
+			p.doubtWhich(&f, c)
 			f.prove(p.describeWait(c.Name))
 			f.advise(step("Give the hook what it waits for, and bound its wait."))
 			p.Report(f)

@@ -34,6 +34,10 @@ var processUninterruptible = &Cause{
 	},
 }
 
+func waitsForAnotherCause(function string) bool {
+	return waitsForFuse.MatchString(function) || waitsForNFS.MatchString(function) || strings.Contains(function, "refrigerator")
+}
+
 func (s site) findBlockedThread(uid string) (Finding, bool) {
 	for _, p := range s.processesOf(uid) {
 		i := slices.IndexFunc(p.Threads, func(t capture.Thread) bool { return t.State == 'D' })
@@ -47,7 +51,8 @@ func (s site) findBlockedThread(uid string) (Finding, bool) {
 		// With no SIGKILL behind it, the thread may be in the middle of ordinary I/O.
 		if p.Pending.Has(capture.SIGKILL) || p.State == 'Z' {
 			f.prove(s.saw("it was sent SIGKILL, and has not ended"))
-			if s.whole() && !waitsForFuse.MatchString(wchan) && !waitsForNFS.MatchString(wchan) {
+			// Only the name of the function tells a device from a mount or a freezer.
+			if functions := append([]string{t.Wchan}, t.Stack...); s.whole() && (t.Wchan != "" || len(t.Stack) > 0) && !slices.ContainsFunc(functions, waitsForAnotherCause) {
 				f.Confidence = report.Confirmed
 			}
 		} else {

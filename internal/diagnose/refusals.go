@@ -1,8 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/podcause/podcause/internal/admission"
 	"github.com/podcause/podcause/internal/evidence"
@@ -38,6 +41,52 @@ func (p *Pass) tryWrite(w *write) bool {
 	w.refusal, w.certainty = refusal, report.Confirmed
 	w.proof = p.here("dry-run", "%s", result.Message)
 	return true
+}
+
+// sureOf says how far a refusal that was seen speaks for the real writer. A dry run carries
+// the user's identity, so it does only where the rule was read and treats both alike.
+func (p *Pass) sureOf(w *write) report.Confidence {
+	name := w.refusal.Name
+	hook, _ := w.webhook(name)
+	proven := hook.Applies == admission.Yes
+	switch w.refusal.Kind {
+	case admission.PolicyDenied:
+		alike := func(policy admission.Policy) bool {
+			return policy.Name == name && (!policy.ReadsUser || policy.Denies == admission.Yes)
+		}
+		if proven = slices.ContainsFunc(w.policies, alike); !proven && w.certainty == report.Confirmed {
+			return report.Possible
+		}
+	case admission.WebhookDenied:
+		// Every webhook is told who writes, and many let the system's own users through.
+		proven = proven && !aboutTheCaller.MatchString(w.refusal.Message) && p.writerMeetsIt(w)
+	case admission.MadeInvalid:
+		proven = p.soleMutator(w)
+	case admission.CallFailed, admission.MutationFailed:
+	}
+	if !proven || w.controller != nil && w.controller.mayBeDown() {
+		return report.Likely
+	}
+	return w.certainty
+}
+
+// writerMeetsIt reports whether the real writer is seen to be refused too: it says so, or
+// it is the Job controller, and has nothing to wait for.
+func (p *Pass) writerMeetsIt(w *write) bool {
+	if c := w.controller; c != nil && c.Finalizer == batchv1.JobTrackingFinalizer {
+		owners := p.owners(p.pod)
+		return c.presence != stopped && p.overdue() && p.jobHolds() == "" && (len(owners) == 0 || !owners[0].object.Unknown())
+	}
+	return slices.ContainsFunc(p.writersLog(w), func(line remark) bool {
+		refusal, ok := admission.ParseRefusal(line.text)
+		return ok && line.ofSubject && refusal.Name == w.refusal.Name
+	})
+}
+
+// soleMutator reports whether one webhook is all that can have changed the write.
+func (p *Pass) soleMutator(w *write) bool {
+	hooks := p.answering(w, true)
+	return len(hooks) == 1 && hooks[0].Applies == admission.Yes && evidence.MutatingWebhooks.All(p.Reader, "").Present()
 }
 
 // exempt reports whether the named webhook or policy is seen to leave the real writer alone.
@@ -81,13 +130,15 @@ func (p *Pass) writersLog(w *write) []remark {
 	}
 	var out []remark
 	for _, line := range p.kubeletLines() {
-		out = append(out, remark{"kubelet " + p.pod.Spec.NodeName, logFields.Split(line, 2)[0], strings.Contains(line, failure)})
+		// The pod's name comes before the error in some versions, and after it in others.
+		_, problem, _ := strings.Cut(line, ` err="`)
+		out = append(out, remark{"kubelet " + p.pod.Spec.NodeName, logFields.Split(cmp.Or(problem, line), 2)[0], strings.Contains(line, failure)})
 	}
 	return out
 }
 
 func (w *write) stillStands(refusal admission.Refusal) bool {
-	if refusal.Kind == admission.MadeInvalid {
+	if refusal.Kind == admission.MadeInvalid || refusal.Kind == admission.MutationFailed {
 		return true
 	}
 	_, isWebhook := w.webhook(refusal.Name)

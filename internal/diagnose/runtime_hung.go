@@ -8,7 +8,7 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -44,9 +44,9 @@ var runtimeHung = &Cause{
 			return process.Pending.Has(capture.SIGKILL) || len(process.Threads) > 0
 		}
 		switch running, listed := p.atRuntime().Get(); {
-		case !slices.ContainsFunc(processes, alive) && s.whole() && (len(processes) > 0 || listed && len(running.Spec.Containers) > 0):
+		case len(p.notEnded()) > 0 && !slices.ContainsFunc(processes, alive) && s.whole() && (len(processes) > 0 || listed && len(running.Spec.Containers) > 0):
 			f.Summary = fmt.Sprintf("the runtime on %s has missed the exit of its container", s.node)
-			f.prove(s.saw("no process of container %s is alive, and it is still listed as running", podstate.RunningContainers(p.pod)[0].Name))
+			f.prove(s.saw("no process of container %s is alive, and it is still listed as running", phrase.List(containerNames(p.notEnded()))))
 			processes = nil
 		case timeout != nil && slices.ContainsFunc(processes, alive) && !slices.ContainsFunc(processes, signalled):
 			f.Summary = fmt.Sprintf("the runtime on %s does not deliver the kill", s.node)

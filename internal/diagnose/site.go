@@ -53,7 +53,18 @@ func (p *Pass) site() (site, bool) {
 	if !p.stuckOnNode() {
 		return site{}, false
 	}
-	return p.captureOf(p.pod.Spec.NodeName)
+	return p.captureSinceDeletion()
+}
+
+// captureSinceDeletion passes over a capture from before the deletion, or before the end
+// of a container. In that one, the pod's own processes still hold its volumes.
+func (p *Pass) captureSinceDeletion() (site, bool) {
+	s, ok := p.captureOf(p.pod.Spec.NodeName)
+	if ok && !s.Taken.IsZero() && s.Taken.Before(lastStop(p.pod, p.deletedAt())) {
+		p.noteGap("a recent capture of "+s.node, "the one given is older than a pod's deletion, or the end of its container")
+		return site{}, false
+	}
+	return s, ok
 }
 
 // suggestCapture adds the step that looks on the node.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
 )
 
 // inside is a running container as a node capture shows it.
@@ -20,10 +19,9 @@ type inside struct {
 
 // lookInside finds the processes of a container that is slow to stop.
 func (p *Pass) lookInside(c podstate.Container) (inside, bool) {
-	s, ok := p.captureOf(p.pod.Spec.NodeName)
+	s, ok := p.captureSinceDeletion()
 	id := containerID(c.Status.ContainerID)
-	// A capture from before the deletion shows nothing of it.
-	if !ok || id == "" || !s.Taken.IsZero() && s.Taken.Before(p.deletedAt()) {
+	if !ok || id == "" {
 		return inside{}, false
 	}
 	roots := s.where(func(process *capture.Process) bool {
@@ -45,7 +43,8 @@ func (p *Pass) lookInside(c podstate.Container) (inside, bool) {
 // itself with its script's last command, so a start at the deletion counts too.
 func (p *Pass) hookProcess(in inside, command []string) (process *capture.Process, exact bool) {
 	if i := slices.IndexFunc(in.execs, func(e *capture.Process) bool { return slices.Equal(e.Command, command) }); i >= 0 {
-		return in.execs[i], true
+		// A young one may be a probe that runs the same script.
+		return in.execs[i], in.execs[i].Age > longDrain/2
 	}
 	taken := in.Taken
 	if taken.IsZero() {
@@ -58,26 +57,4 @@ func (p *Pass) hookProcess(in inside, command []string) (process *capture.Proces
 		}
 	}
 	return nil, false
-}
-
-// inits pass a signal on to their child, and wait for it in a way that shows no handler.
-var inits = []string{"tini", "tini-static", "dumb-init", "docker-init", "catatonit", "s6-svscan"}
-
-// deaf returns the proof that a container's main process cannot have noticed SIGTERM.
-func (in inside) deaf() (report.Evidence, bool) {
-	p := in.main
-	if slices.Contains(inits, p.Name) {
-		children := in.where(func(child *capture.Process) bool { return child.Parent == p.PID })
-		if len(children) != 1 {
-			return report.Evidence{}, false
-		}
-		p = children[0]
-	}
-	switch {
-	case p.Ignored.Has(capture.SIGTERM):
-		return in.saw("%s ignores SIGTERM", nameProcess(p)), true
-	case p.Init && !p.Caught.Has(capture.SIGTERM) && !p.Blocked.Has(capture.SIGTERM):
-		return in.saw("%s is the container's PID 1, with no SIGTERM handler", nameProcess(p)), true
-	}
-	return report.Evidence{}, false
 }

@@ -26,7 +26,7 @@ var webhookUnreachable = &Cause{
 		for _, w := range p.writes() {
 			if w.refusal.Kind == admission.CallFailed {
 				hook, _ := w.webhook(w.refusal.Name)
-				f := unanswered(w, hook, w.certainty)
+				f := unanswered(w, hook, p.sureOf(w))
 				f.prove(seen(w.proof.Source, "%s: %s", hook.Name, w.refusal.Message))
 				if !p.explainSilence(&f, hook) {
 					f.advise(step("Repair the server or the certificate of webhook %s.", hook.Name))

@@ -19,7 +19,12 @@ func (b builder) addRunningPods(node string, lines []string) {
 	answer := evidence.Answer{State: evidence.Present}
 	for _, line := range lines {
 		names := strings.Fields(line)
-		pod := b.pod(names[0])
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}
+		if name, uid, gone := strings.Cut(names[0], "/"); gone {
+			pod.Name, pod.UID = name, types.UID(uid)
+		} else {
+			pod = b.pod(name)
+		}
 		running := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: types.UID(podstate.NodeUID(pod))}}
 		for _, name := range names[1:] {
 			running.Spec.Containers = append(running.Spec.Containers, corev1.Container{Name: name})
@@ -39,7 +44,7 @@ func (b builder) addKubeletLog(node string, lines []string) {
 	b.answers[evidence.Query{Verb: evidence.KubeletLog, Node: node}] = evidence.Answer{State: evidence.Present, Log: log}
 }
 
-// soundNode starts every capture. A later line about the same PID replaces its process.
+// soundNode starts every capture. A later line about the same PID replaces its process, and -LINE drops a line.
 const soundNode = `uptime 100000.0 1.0
 hierarchy /sys/fs/cgroup
 kubelet 700
@@ -54,7 +59,8 @@ mount 700 20 1 8:1 / / rw shared:1 - ext4 /dev/sda1
 fuse-seen`
 
 func (b builder) addCapture(node string, age time.Duration, lines []string) {
-	lines = slices.Concat([]string{"node " + node, "host " + node, fmt.Sprint("time ", ago(age).Unix())}, strings.Split(soundNode, "\n"), lines)
+	all := slices.Concat([]string{"node " + node, "host " + node, fmt.Sprint("time ", ago(age).Unix())}, strings.Split(soundNode, "\n"), lines)
+	lines = slices.DeleteFunc(all, func(line string) bool { return line[0] == '-' || slices.Contains(lines, "-"+line) })
 	text := fmt.Sprintf("podcause-capture 1\n%s\npodcause-capture end %d\n", strings.Join(lines, "\n"), len(lines))
 	b.answers[evidence.Query{Verb: evidence.CaptureNode, Node: node}] = evidence.Answer{State: evidence.Present, Capture: text}
 }

@@ -16,10 +16,12 @@
 //	objects              any other objects, as a YAML list
 //	events POD [UID]     one a line, as [AGE] [xCOUNT] [{CONTAINER}] REASON: MESSAGE; a static pod's carry another UID
 //	log POD [CONTAINER]  a container's output
-//	running NODE         what the kubelet says runs, a pod a line, as POD [CONTAINER...]
+//	running NODE         what the kubelet says runs, a pod a line, as POD [CONTAINER...]; one that the API lacks is POD/UID
 //	kubelet NODE         the kubelet's log, a record a line, as AGE MESSAGE
 //	capture NODE [AGE]   lines of a node capture, to which those of a sound node are added; it allows --deep=node
 //	dry-run POD          one a line, as status, delete or a finalizer, then "accepted [FINALIZER...]" or "CODE MESSAGE"
+//	may-not-patch POD U  empty; an access review says that user U may not patch the pod
+//	target-node NODE     empty; the node is named on the command line
 //	unread KIND          empty; the user may not read that kind, or with "log", logs
 //	no namespace         empty; the Namespace object is gone
 //

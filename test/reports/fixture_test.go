@@ -71,6 +71,11 @@ func newCluster(t *testing.T, files []txtar.File) *cluster {
 			b.addCapture(name, b.duration(cmp.Or(detail, "0s")), lines)
 		case "dry-run":
 			b.addDryRuns(b.pod(name), lines)
+		case "may-not-patch":
+			pod := b.pod(name)
+			b.answers[evidence.Query{Verb: evidence.MayPatchPods, Type: evidence.Pods.Type, Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, User: detail}] = evidence.Answer{State: evidence.Present}
+		case "target-node":
+			b.targets = append(b.targets, evidence.Target{Type: evidence.Nodes.Type, Name: name})
 		case "unread":
 			b.unread = append(b.unread, name)
 		default:

@@ -21,6 +21,7 @@ type cluster struct {
 	// answers holds what nodes and dry runs say. What it leaves out is forbidden, as are the kinds in unread.
 	answers map[evidence.Query]evidence.Answer
 	unread  []string
+	targets []evidence.Target
 }
 
 type containerName struct{ pod, container string }
@@ -29,10 +30,10 @@ func (*cluster) Now() time.Time { return now }
 
 // scope allows whatever the fixture has an answer to.
 func (c *cluster) scope() evidence.Scope {
-	scope := evidence.Scope{Namespace: namespace, AllNamespaces: true}
+	scope := evidence.Scope{Namespace: namespace, AllNamespaces: len(c.targets) == 0, Targets: c.targets}
 	for q := range c.answers {
 		scope.DeepNode = scope.DeepNode || q.Verb == evidence.CaptureNode
-		scope.DeepAdmission = scope.DeepAdmission || q.Verb == evidence.TryWrite
+		scope.DeepAdmission = scope.DeepAdmission || q.Verb == evidence.TryWrite || q.Verb == evidence.MayPatchPods
 	}
 	return scope
 }
