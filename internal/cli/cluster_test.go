@@ -50,10 +50,21 @@ var podsPath = regexp.MustCompile(`^/api/v1(?:/namespaces/([^/]+))?/pods(?:/([^/
 // one of them crashing, forbids all else, and writes a kubeconfig for it. A
 // request left unanswered creates the file "waiting".
 func startCluster(ts *testscript.TestScript, _ bool, args []string) {
-	fault, waiting := strings.Join(args, ""), ts.MkAbs("waiting")
+	fault := strings.Join(args, "")
+	server := httptest.NewServer(mockCluster(fault, ts.MkAbs("waiting")))
+	ts.Defer(server.Close)
+	if fault == "down" {
+		server.Close()
+	}
+	ts.Check(os.WriteFile(ts.Getenv("KUBECONFIG"), fmt.Appendf(nil, kubeconfig, server.URL), 0o600))
+}
+
+func mockCluster(fault, waiting string) http.HandlerFunc {
 	var pods []corev1.Pod
-	ts.Check(yaml.UnmarshalStrict([]byte(mockPods), &pods))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	if err := yaml.UnmarshalStrict([]byte(mockPods), &pods); err != nil {
+		panic(err)
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Date", "Mon, 02 Mar 2026 09:14:00 GMT")
 		w.Header().Set("Content-Type", "application/json")
 		path := podsPath.FindStringSubmatch(r.URL.Path)
@@ -74,12 +85,7 @@ func startCluster(ts *testscript.TestScript, _ bool, args []string) {
 		default:
 			servePods(w, pods, path[1], path[2], r.URL.Query())
 		}
-	}))
-	ts.Defer(server.Close)
-	if fault == "down" {
-		server.Close()
 	}
-	ts.Check(os.WriteFile(ts.Getenv("KUBECONFIG"), fmt.Appendf(nil, kubeconfig, server.URL), 0o600))
 }
 
 func servePods(w http.ResponseWriter, pods []corev1.Pod, namespace, name string, query url.Values) {

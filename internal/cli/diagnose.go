@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -75,10 +76,10 @@ func (a *app) investigate(ctx context.Context, req request) (investigate.Result,
 	}
 	if req.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, req.timeout)
+		ctx, cancel = login.WithTimeout(ctx, req.timeout)
 		defer cancel()
 	}
-	progress := startProgress(a.err, screenOf(a.err), time.Second)
+	ctx, progress := startProgress(ctx, a.err, screenOf(a.err), time.Second)
 	defer progress.erase()
 
 	var result investigate.Result
@@ -89,7 +90,7 @@ func (a *app) investigate(ctx context.Context, req request) (investigate.Result,
 		})
 	}
 	if errors.Is(err, investigate.ErrNoAnswer) || ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("%s gave no answer within %s; check the connection, or raise --timeout", from.where, req.timeout)
+		err = login.Explain(ctx, fmt.Errorf("%s gave no answer within %s; check the connection, or raise --timeout", from.where, req.timeout))
 	}
 	return result, err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/internal/render"
 )
 
@@ -21,13 +23,19 @@ type progressLine struct {
 	doing atomic.Pointer[string]
 	// erase removes the line for good. It must come before any other output.
 	erase func()
+
+	out io.Writer
+	mu  sync.Mutex
+	// hidden keeps the line off a terminal on which a credential plugin may prompt.
+	shown, hidden bool
 }
 
-func startProgress(w io.Writer, s screen, tick time.Duration) *progressLine {
-	p := &progressLine{erase: func() {}}
+// startProgress returns a context whose requests make the line give way to a login.
+func startProgress(ctx context.Context, w io.Writer, s screen, tick time.Duration) (context.Context, *progressLine) {
+	p := &progressLine{erase: func() {}, out: w}
 	p.doing.Store(new("connecting"))
 	if !s.live {
-		return p
+		return ctx, p
 	}
 	stop := make(chan struct{})
 	var drawing sync.WaitGroup
@@ -37,14 +45,13 @@ func startProgress(w io.Writer, s screen, tick time.Duration) *progressLine {
 		for ticks := time.Duration(0); ; {
 			select {
 			case <-ticker.C:
-				ticks++
-				line := []rune(fmt.Sprintf("%s: %s", ticks*tick, *p.doing.Load()))
+				line := []rune(fmt.Sprintf("%s: %s", (ticks+1)*tick, *p.doing.Load()))
 				// A line that wraps could not be erased.
-				fmt.Fprint(w, eraseLine, string(line[:min(len(line), s.width-1)]))
-			case <-stop:
-				if ticks > 0 {
-					fmt.Fprint(w, eraseLine)
+				if p.draw(string(line[:min(len(line), s.width-1)])) {
+					ticks++
 				}
+			case <-stop:
+				p.hide(true)
 				return
 			}
 		}
@@ -53,7 +60,28 @@ func startProgress(w io.Writer, s screen, tick time.Duration) *progressLine {
 		close(stop)
 		drawing.Wait()
 	})
-	return p
+	return login.Observe(ctx, func() { p.hide(true) }, func() { p.hide(false) }), p
+}
+
+// draw reports whether it could show the line.
+func (p *progressLine) draw(line string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.hidden {
+		fmt.Fprint(p.out, eraseLine, line)
+		p.shown = true
+	}
+	return !p.hidden
+}
+
+// hide takes the line off the screen, or lets the next tick bring it back.
+func (p *progressLine) hide(hidden bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.hidden = hidden; hidden && p.shown {
+		fmt.Fprint(p.out, eraseLine)
+		p.shown = false
+	}
 }
 
 func (p *progressLine) update(step investigate.Progress) {

@@ -23,7 +23,7 @@ func TestProgressShowsOnlyOnASlowRunAtATerminal(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var got strings.Builder
-			p := startProgress(&got, c.screen, time.Second)
+			_, p := startProgress(t.Context(), &got, c.screen, time.Second)
 			p.update(investigate.Progress{Queries: []evidence.Query{{Verb: evidence.ReadLog, Namespace: "shop"}}})
 			time.Sleep(c.takes)
 			p.erase()

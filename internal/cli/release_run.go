@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/internal/remedy"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/internal/report"
@@ -89,22 +91,35 @@ func (r *releaseRun) attempt(ctx context.Context, earlier *remedy.Review, apply 
 	defer r.close(from)
 	if r.flags.timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, r.flags.timeout-r.spent)
+		ctx, cancel = login.WithTimeout(ctx, r.flags.timeout-r.spent)
 		defer cancel()
-		defer func(start time.Time) { r.spent += time.Since(start) }(time.Now())
 	}
-	progress := startProgress(r.err, screenOf(r.err), time.Second)
+	ctx, progress := startProgress(ctx, r.err, screenOf(r.err), time.Second)
 	defer progress.erase()
+	if err := from.live.Connect(ctx); err != nil {
+		return nil, r.explainTimeout(ctx, from, cmp.Or(ctx.Err(), err))
+	}
+	// From here on a login counts too: the limit also keeps a write from resting on old checks.
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
+		defer func() { r.spent = r.flags.timeout - time.Until(deadline) }()
+	}
 
 	review, err := r.check(ctx, from, earlier, progress)
 	if err == nil && apply && review.Allowed() {
 		progress.doing.Store(new("releasing " + render.Plain(r.asked.Name)))
 		err = review.Apply(ctx, from.live, remedy.Options{BackupDir: r.flags.backupDir, Who: r.who(), Wait: r.flags.wait})
 	}
+	return review, r.explainTimeout(ctx, from, err)
+}
+
+func (r *releaseRun) explainTimeout(ctx context.Context, from origin, err error) error {
 	if errors.Is(err, investigate.ErrNoAnswer) || ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("the checks against %s did not end within %s\nNothing was changed; check the connection, or raise --timeout", from.where, r.flags.timeout)
+		return login.Explain(ctx, fmt.Errorf("the checks against %s did not end within %s\nNothing was changed; check the connection, or raise --timeout", from.where, r.flags.timeout))
 	}
-	return review, err
+	return err
 }
 
 func (r *releaseRun) check(ctx context.Context, from origin, earlier *remedy.Review, progress *progressLine) (*remedy.Review, error) {

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -105,7 +106,7 @@ func endWith(life context.Context) sdk.Middleware {
 
 // diagnose gives a diagnosis its turn and its time limit, and bounds what it finds.
 func (s *server) diagnose(ctx context.Context, run func(context.Context) (Diagnosis, error)) (*sdk.CallToolResult, *Result, error) {
-	limited, cancel := context.WithTimeout(ctx, s.Timeout)
+	limited, cancel := login.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	select {
 	case s.turns <- struct{}{}:

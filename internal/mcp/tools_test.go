@@ -52,7 +52,7 @@ func TestReachesNothingThatWrites(t *testing.T) {
 		}
 	}
 	// Naming what is allowed keeps out remedy, gate, source/node, source/cluster and whatever comes later.
-	if want := []string{"report", "mcp"}; !slices.Equal(ours, want) {
+	if want := []string{"login", "mcp", "report"}; !slices.Equal(slices.Sorted(slices.Values(ours)), want) {
 		t.Errorf("mcp depends on %v, want only %v", ours, want)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -37,7 +38,7 @@ func (w *Watcher) investigate(ctx context.Context, l *look) *look {
 	}
 	if w.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, w.Timeout)
+		ctx, cancel = login.WithTimeout(ctx, w.Timeout)
 		defer cancel()
 	}
 	source, err := w.Source(ctx)
@@ -48,7 +49,7 @@ func (w *Watcher) investigate(ctx context.Context, l *look) *look {
 		})
 	}
 	if l.err = err; err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		l.err = fmt.Errorf("the API server gave no answer within %s; check the connection, or raise --timeout", w.Timeout)
+		l.err = login.Explain(ctx, fmt.Errorf("the API server gave no answer within %s; check the connection, or raise --timeout", w.Timeout))
 	}
 	return l
 }

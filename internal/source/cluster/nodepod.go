@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/login"
 )
 
 const (
@@ -122,7 +123,7 @@ func (s *Source) createPod(ctx context.Context, pod *corev1.Pod) error {
 func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > 2*salvageTime {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-salvageTime))
+		ctx, cancel = login.WithTimeout(ctx, time.Until(deadline)-salvageTime)
 		defer cancel()
 	}
 	for started := false; ; {

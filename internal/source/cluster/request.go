@@ -76,6 +76,10 @@ func (s *Source) do(ctx context.Context, r request, read func(reply) error) erro
 	budget := min(maxRetryWait, cmp.Or(r.deadline.total, r.deadline.idle))
 	for attempt := 1; ; attempt++ {
 		err := s.attempt(ctx, r, read)
+		if attempt == 1 && r.method == "" && s.hasPlugin && s.answered.Load() && refusalIn(err).code == http.StatusUnauthorized {
+			// Credentials that worked have expired, and the plugin has just renewed them.
+			continue
+		}
 		pause, ok := r.retryAfter(err)
 		if budget -= pause; !ok || budget < 0 || attempt == maxAttempts {
 			return err

@@ -43,6 +43,8 @@ type Source struct {
 	proxy                 proxyGrant
 	nodePodNamespace      string
 	cachedNames           bool
+	// hasPlugin is set when a 401 makes a credential plugin fetch new credentials.
+	hasPlugin bool
 
 	connecting   slots
 	firstContact atomic.Pointer[time.Time]
@@ -68,9 +70,16 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 	// client-go puts credential plugins outside this wrapper, so the time that a
 	// person takes to log in does not count against a request.
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return watchdog{next} })
+	hasPlugin := config.ExecProvider != nil
+	if hasPlugin {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return belowPlugin{next} })
+	}
 	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("cannot set up a connection to %s: %w; check the kubeconfig", server.Redacted(), err)
+	}
+	if hasPlugin {
+		transport = abovePlugin{next: transport, turn: make(slots, 1)}
 	}
 	guarded := &guard{next: transport, allowDryRun: opts.AllowDryRun, nodePodNamespace: opts.NodePodNamespace}
 	shared := &Source{
@@ -82,6 +91,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		nodePodNamespace: opts.NodePodNamespace,
+		hasPlugin:        hasPlugin,
 		deadlines:        deadlinesFor(config.Timeout),
 	}
 	return shared.Afresh(), nil
@@ -91,7 +101,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 func (s *Source) Afresh() *Source {
 	return &Source{
 		server: s.server, client: s.client, guard: s.guard, deadlines: s.deadlines,
-		nodePodNamespace: s.nodePodNamespace, cachedNames: s.cachedNames,
+		nodePodNamespace: s.nodePodNamespace, cachedNames: s.cachedNames, hasPlugin: s.hasPlugin,
 		readSlots:  make(slots, 16),
 		relaySlots: make(slots, 32),
 		connecting: make(slots, 1),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/login"
 )
 
 const (
@@ -112,7 +113,7 @@ func (s *Source) capture(ctx context.Context, node string) evidence.Answer {
 	if err := CheckName(node); err != nil {
 		return evidence.Answer{Why: err.Error()}
 	}
-	limited, cancel := context.WithTimeout(ctx, s.limit)
+	limited, cancel := login.WithTimeout(ctx, s.limit)
 	defer cancel()
 	out := &head{limit: maxCaptureBytes, full: cancel}
 	err := s.runner.Run(limited, node, capture.Script(node), out)

@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/podcause/podcause/internal/login"
+)
+
+// client-go runs a credential plugin in a round tripper of its own: before a
+// request, and again after a 401. It says nothing when it does, so these two
+// stand on either side of it, and mark those parts of a request as a login.
+type (
+	abovePlugin struct {
+		next http.RoundTripper
+		// turn lets one request in at a time. In client-go's own queue, requests
+		// that were cancelled would each start the plugin again.
+		turn slots
+	}
+	belowPlugin struct{ next http.RoundTripper }
+)
+
+// pluginVisit is one request's way through the plugin's round tripper.
+type pluginVisit struct {
+	turn slots
+	// end is nil while the request is not in there.
+	end func()
+}
+
+type visitKey struct{}
+
+// signalDelay is ample for a signal to cancel a context.
+const signalDelay = 200 * time.Millisecond
+
+func (v *pluginVisit) enter(ctx context.Context) error {
+	end := login.Begin(ctx)
+	if err := v.turn.take(ctx); err != nil {
+		end()
+		return networkError{err}
+	}
+	v.end = end
+	return nil
+}
+
+func (v *pluginVisit) leave() {
+	if v.end != nil {
+		v.turn.release()
+		v.end()
+		v.end = nil
+	}
+}
+
+func (a abovePlugin) RoundTrip(req *http.Request) (*http.Response, error) {
+	visit := &pluginVisit{turn: a.turn}
+	if err := visit.enter(req.Context()); err != nil {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, err
+	}
+	defer visit.leave()
+	resp, err := a.next.RoundTrip(req.WithContext(context.WithValue(req.Context(), visitKey{}, visit)))
+	if visit.end != nil {
+		// The plugin may have failed. Ctrl-C reaches it too, and can kill it before
+		// the context ends, which must not read as a failure or start it again.
+		select {
+		case <-req.Context().Done():
+		case <-time.After(signalDelay):
+		}
+	}
+	return resp, err
+}
+
+func (b belowPlugin) RoundTrip(req *http.Request) (*http.Response, error) {
+	visit := req.Context().Value(visitKey{}).(*pluginVisit)
+	visit.leave()
+	resp, err := b.next.RoundTrip(req)
+	if err != nil || resp.StatusCode != http.StatusUnauthorized {
+		return resp, err
+	}
+	if err := visit.enter(req.Context()); err != nil {
+		resp.Body.Close()
+		return nil, err
+	}
+	return resp, nil
+}
