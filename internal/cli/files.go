@@ -19,8 +19,15 @@ func (a *app) openFiles(ctx context.Context, req request) (origin, error) {
 	if slices.Contains(req.files, files.Stdin) && a.inputIsKeyboard() {
 		return origin{}, errors.New("standard input: nothing is piped in")
 	}
+	// The reading has the time to itself, so that what it got can still be examined.
+	reading := ctx
+	if req.timeout > 0 {
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(ctx, req.timeout)
+		defer cancel()
+	}
 	read, err := investigate.Await(ctx, func() (files.Result, error) {
-		return files.Read(files.Options{Paths: req.files, Stdin: a.in, Now: req.now, Namespace: req.namespace})
+		return files.Read(reading, files.Options{Paths: req.files, Stdin: a.in, Now: req.now, Namespace: req.namespace})
 	})
 	switch {
 	case err != nil:

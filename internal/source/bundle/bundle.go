@@ -112,8 +112,10 @@ func inSupportBundle(parts []string) Entry {
 		// A container's own name may end so. The sink has the pod, and can tell.
 		container, previous := strings.CutSuffix(container, "-previous")
 		return Entry{Role: Log, Log: finds.LogOf{Namespace: parts[2], Pod: parts[3], Container: container, Previous: previous}}
-	case !structured || slices.Contains(unused, parts[0]) || len(parts) == 1 && slices.Contains(unused, name):
+	case slices.Contains(unused, parts[0]) || len(parts) == 1 && slices.Contains(unused, name), isLitter(file):
 		return Entry{Role: Unused}
+	case !structured:
+		return Entry{}
 	case len(parts) == 1 && strings.HasSuffix(name, "-errors"):
 		if name != "pods-errors" {
 			// Rules name whatever else they needed and did not find.
@@ -141,8 +143,10 @@ func inMustGather(parts []string) Entry {
 			return Entry{Role: Unused}
 		}
 		return Entry{Role: Log, Log: finds.LogOf{Namespace: parts[1], Pod: parts[3], Container: parts[4], Previous: run == "previous"}}
-	case !structured || inPod && len(parts) > 5:
+	case inPod && len(parts) > 5, isLitter(file), !structured && parts[0] == "host_service_logs":
 		return Entry{Role: Unused}
+	case !structured:
+		return Entry{}
 	case parts[0] != "namespaces":
 		if len(parts) > 2 && slices.Contains(unused, strings.TrimSuffix(parts[2], ".yaml")) {
 			return Entry{Role: Unused}
@@ -158,6 +162,11 @@ func inMustGather(parts []string) Entry {
 	return Entry{Role: Objects, HoldsPods: inPod}
 }
 
+// isLitter reports whether a file manager made the file.
+func isLitter(file string) bool {
+	return file == ".DS_Store" || file == "Thumbs.db" || file == "desktop.ini" || strings.HasPrefix(file, "._")
+}
+
 // outside explains the files of a dump, whose folders have no fixed name, and a must-gather's time.
 func outside(parts []string) Entry {
 	file := parts[len(parts)-1]
@@ -165,7 +174,7 @@ func outside(parts []string) Entry {
 	switch {
 	case file == "timestamp":
 		return Entry{Role: Timestamp}
-	case file == ".DS_Store" || file == "event-filter.html" || strings.HasPrefix(file, "._"),
+	case isLitter(file) || file == "event-filter.html",
 		slices.ContainsFunc(parts, func(p string) bool { return p == ".git" || p == "__MACOSX" || p == "audit_logs" }):
 		return Entry{Role: Unused}
 	case file == "logs.txt" && len(parts) > 2:

@@ -91,9 +91,14 @@ func Settle(object evidence.Object, now time.Time) {
 		settle(&o.CreationTimestamp)
 		settle(o.DeletionTimestamp)
 		for _, s := range o.Status.ContainerStatuses {
-			if run := s.LastTerminationState.Terminated; run != nil {
-				settle(&run.FinishedAt)
+			for _, run := range []*corev1.ContainerStateTerminated{s.State.Terminated, s.LastTerminationState.Terminated} {
+				if run != nil {
+					settle(&run.FinishedAt)
+				}
 			}
+		}
+		for i := range o.Status.Conditions {
+			settle(&o.Status.Conditions[i].LastTransitionTime)
 		}
 	}
 }

@@ -3,14 +3,18 @@
 package describe
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 // Origin is what is known of a text apart from its content.
@@ -20,6 +24,9 @@ type Origin struct {
 	// Namespace and Pod are those that the command above the text named.
 	Namespace, Pod string
 }
+
+// ErrUnfamiliar is for lines that start like a description, and may as well be a log's.
+var ErrUnfamiliar = errors.New("it is not the description of a known kind")
 
 var (
 	nameLine   = regexp.MustCompile(`^Name:\s+[\w.:-]+$`)
@@ -42,7 +49,8 @@ func Starts(lines []string) bool {
 }
 
 func startsObject(lines []string) bool {
-	return nameLine.MatchString(strings.TrimSpace(lines[0])) && secondLine.MatchString(filled(lines, 1))
+	first := strings.TrimSpace(lines[0])
+	return strings.HasPrefix(first, "Name:") && nameLine.MatchString(first) && secondLine.MatchString(filled(lines, 1))
 }
 
 // filled returns the nth line after the first that is not blank. Some chat tools double every line break.
@@ -59,26 +67,44 @@ func filled(lines []string, n int) string {
 
 // Read reads the description at which lines start, and returns how many lines it
 // took, which is at least one. It ends before a line at which foreign reports
-// that something else starts. found is false for a kind that no rule reads.
+// that something else starts. found is false for a kind that no rule reads, which
+// is an error unless the description shows that it lacks no pods.
 func Read(lines []string, from Origin, foreign func([]string) bool, sink finds.Sink) (taken int, found bool, err error) {
-	rows, taken := gather(lines, from.Line, foreign)
+	rows, taken, elided := gather(lines, from.Line, foreign)
 	top := outline(rows)
 	switch {
 	case top.has("Containers") || top.has("Init Containers") || top.has("Status") && (top.has("Node") || top.has("Termination Grace Period")):
-		err = readPod(top, from, sink)
+		err = readPod(top, elided, from, sink)
+		return taken, err == nil, err
 	case !top.has("Name"):
 		if from.Pod == "" {
 			return taken, false, fmt.Errorf("line %d: expected the Name: line of kubectl describe above these Events", from.Line)
 		}
 		sendEvents(readEvents(top.get("Events"), podRef(from.Namespace, from.Pod)), sink)
+		sink.Limit(evidence.Limit{
+			What: "the state of pod " + from.Pod, Why: "its description has only the Events",
+			Command: Kubectl(from.Namespace, "get", "pod", from.Pod, "-o", "yaml"), HidesPods: true,
+		})
 	case !top.has("Namespace") && (top.has("Roles") || top.has("Taints") || top.has("System Info")):
 		err = readNode(top, sink)
 	case top.has("Selector") && top.has("Type"):
 		err = readService(top, sink)
+	case hidesNothing(top, rows):
+		return taken, false, strayPod(rows)
+	case !top.has("Namespace") && strayPod(rows) == nil:
+		return taken, false, ErrUnfamiliar
 	default:
-		return taken, false, nil
+		return taken, false, fmt.Errorf("line %d: expected the whole description of a pod, a node or a Service; give other kinds with `kubectl get -o yaml`", from.Line)
 	}
-	return taken, err == nil, err
+	return taken, err == nil, cmp.Or(err, strayPod(rows))
+}
+
+// strayPod finds the lines of a pod that ran on from the description of something else.
+func strayPod(rows []row) error {
+	if i := slices.IndexFunc(rows, func(r row) bool { return prose.ShowsPod(r.text) }); i >= 0 {
+		return fmt.Errorf("line %d: expected the Name: line of kubectl describe above this part of a pod", rows[i].line)
+	}
+	return nil
 }
 
 // Kubectl spells a command for the reader to run.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 // row is a line without its margin. The further lines of a message or a probe's
@@ -19,13 +21,11 @@ const mostFolded = 400
 var (
 	openProbe = regexp.MustCompile(`^(?:Liveness|Readiness|Startup):\s+exec \[`)
 	probeEnd  = regexp.MustCompile(`\]\s+delay=\d`)
-	// elision is an author's mark for lines left out.
-	elision = regexp.MustCompile(`^[\[(<]?(?:\.{3,}|…|snip|truncated)[\])>]?$`)
-	anyKey  = regexp.MustCompile(`^[A-Z][\w ()-]{0,40}:(?:\s|$)`)
+	anyKey    = regexp.MustCompile(`^[A-Z][\w ()-]{0,40}:(?:\s|$)`)
 )
 
-// gather takes the lines of one description.
-func gather(lines []string, first int, foreign func([]string) bool) (rows []row, taken int) {
+// gather takes the lines of one description. Elided is set when dots stand for some of them.
+func gather(lines []string, first int, foreign func([]string) bool) (rows []row, taken int, elided bool) {
 	margin := marginOf(lines)
 	// Some tools put a blank line after every line.
 	doubled := len(lines) > 3 && strings.TrimSpace(lines[1]+lines[3]) == ""
@@ -40,12 +40,13 @@ func gather(lines []string, first int, foreign func([]string) bool) (rows []row,
 			afterBlank = true
 			continue
 		case r.text == "":
-		case elision.MatchString(r.text):
+		case prose.Elision(r.text):
+			elided = true
 			continue
 		case startsObject(lines[i:]), r.indent == 0 && foreign(lines[i:]):
-			return rows, i
+			return rows, i, elided
 		case inEvents && afterBlank && !eventRow.MatchString(r.text) && !eventsHeader.MatchString(r.text) && !ruleRow.MatchString(r.text):
-			return rows, i
+			return rows, i, elided
 		}
 		afterBlank = r.text == ""
 		if n := folded(r, lines[i+1:]); n > 0 {
@@ -61,11 +62,11 @@ func gather(lines []string, first int, foreign func([]string) bool) (rows []row,
 		rows = append(rows, r)
 		if r.indent == 0 && strings.HasPrefix(r.text, "Events:") {
 			if inEvents = true; r.text != "Events:" {
-				return rows, i + 1
+				return rows, i + 1, elided
 			}
 		}
 	}
-	return rows, len(lines)
+	return rows, len(lines), elided
 }
 
 // marginOf goes by the second line where it can, since a selection often starts at the first word.
@@ -116,12 +117,14 @@ var (
 	}
 )
 
-// reindent restores the indentation of a pod that was copied from a rendered web page.
+// reindent restores the indentation of a pod whose runs of spaces were collapsed, or that was copied from a rendered web page.
 func reindent(rows []row) {
 	start := slices.IndexFunc(rows, func(r row) bool { return r.text == "Containers:" || r.text == "Init Containers:" })
-	if start < 0 || slices.ContainsFunc(rows[start:], func(r row) bool { return r.indent > 0 && firstOfBox.MatchString(r.text) }) {
+	if start < 0 || slices.ContainsFunc(rows[start:], func(r row) bool { return r.indent > 1 && firstOfBox.MatchString(r.text) }) {
 		return
 	}
+	// One space, where that is left, still tells a section from what is in it.
+	spaced := slices.ContainsFunc(rows[start:], func(r row) bool { return r.indent == 1 && firstOfBox.MatchString(r.text) })
 	section := ""
 	for i := range rows {
 		r, next := &rows[i], ""
@@ -132,8 +135,9 @@ func reindent(rows []row) {
 		switch {
 		case section == "IPs" && key == "IP":
 			r.indent = 2
-		case i < start && anyKey.MatchString(r.text), slices.Contains(afterContainers, key):
+		case (!spaced || r.indent == 0) && (i < start && anyKey.MatchString(r.text) || slices.Contains(afterContainers, key)):
 			r.indent, section = 0, key
+		case spaced && r.indent == 0, !spaced && section == "Tolerations" && !strings.Contains(r.text, ":"):
 		case i < start:
 			r.indent = 2
 		case strings.HasSuffix(section, "Containers") && slices.Contains(containerKeys, key):

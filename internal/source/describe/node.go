@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -80,6 +81,9 @@ func readNodeStatus(top fields) (corev1.NodeStatus, error) {
 		} else if strings.HasPrefix(r.text, "Ready ") {
 			return status, fmt.Errorf("line %d: expected a status and two dates in the node's Ready condition", r.line)
 		}
+	}
+	if !slices.ContainsFunc(status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }) {
+		return status, fmt.Errorf("line %d: expected a Ready condition in this description of a node", top[0].line)
 	}
 	return status, nil
 }

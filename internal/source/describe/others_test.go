@@ -36,9 +36,21 @@ func TestService(t *testing.T) {
 	same(t, "slice", []any{slice.Labels[discoveryv1.LabelServiceName], len(slice.Endpoints), len(slice.Ports), *slice.Ports[0].Port}, []any{"db", 3, 1, int32(5433)})
 }
 
-func TestPodTemplateIsNotAPod(t *testing.T) {
-	r := settled(t, "Name: shop\nNamespace: retail\nSelector: app=shop\nReplicas: 1 desired\nPod Template:\n  Containers:\n   web:\n    Image: shop:4\nEvents: <none>\n")
-	same(t, "objects", len(r.objects), 0)
+func TestAnotherKindIsUnreadUnlessItLacksNoPods(t *testing.T) {
+	const template = "Pod Template:\n  Containers:\n   web:\n    Image: shop:4\nEvents: <none>\n"
+	for text, sound := range map[string]bool{
+		"Replicas: 2 desired | 2 updated | 2 total | 2 available | 0 unavailable\n" + template: true,
+		"Replicas: 2 desired | 2 updated | 2 total | 1 available | 1 unavailable\n" + template: false,
+		"Replicas: 2 desired | 0 updated | 0 total | 0 available | 0 unavailable\n" + template: false,
+		"Parallelism: 1\n" + template:                         false,
+		"Status: Bound\nVolume: pv-1\n":                       true,
+		"Status: Pending\nVolume:\n":                          false,
+		"\nData\n====\nmode:\n----\nfast\n":                   true,
+		"\nData\n====\nkey: 4 bytes\n    Restart Count:  4\n": false,
+	} {
+		r, err := readAll("Name: shop\nNamespace: retail\n" + text)
+		same(t, text, []any{len(r.objects), err == nil}, []any{0, sound})
+	}
 }
 
 func FuzzDescribe(f *testing.F) {

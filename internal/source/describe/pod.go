@@ -16,7 +16,7 @@ import (
 	"github.com/podcause/podcause/internal/source/finds"
 )
 
-func readPod(top fields, from Origin, sink finds.Sink) error {
+func readPod(top fields, elided bool, from Origin, sink finds.Sink) error {
 	pod := &corev1.Pod{ObjectMeta: readMeta(top)}
 	pod.Name, pod.Namespace = cmp.Or(pod.Name, from.Pod), cmp.Or(pod.Namespace, from.Namespace)
 	if pod.Name == "" {
@@ -28,13 +28,19 @@ func readPod(top fields, from Origin, sink finds.Sink) error {
 	if err := readContainers(top, pod); err != nil {
 		return err
 	}
-	form := evidence.Described
+	form, checked := evidence.Described, auditPod(top)
+	if elided {
+		checked.doubt(true, "dots stand in place of some of its description")
+	}
+	if checked.flaw != "" {
+		form = evidence.Abridged
+	}
 	if len(pod.Spec.Containers) == 0 {
 		// What is left of an abridged description says no more of the containers than a table does.
 		form, pod.Spec.Containers = evidence.Tabled, []corev1.Container{{}}
 	}
 	events := readEvents(top.get("Events"), podRef(pod.Namespace, pod.Name))
-	if form == evidence.Described {
+	if form != evidence.Tabled {
 		attribute(events, pod)
 	}
 	if err := readPhase(top, pod, events); err != nil {
@@ -42,7 +48,7 @@ func readPod(top fields, from Origin, sink finds.Sink) error {
 	}
 	noEvents := top.get("Events").value == "<none>"
 	momentOfPod(pod, events, noEvents).tell(sink)
-	tellLimits(top, pod, sink)
+	tellLimits(pod, checked, sink)
 	Send(sink, evidence.Pods.Type, pod, form)
 	sendEvents(events, sink)
 	return nil
@@ -174,7 +180,7 @@ func livePhase(pod *corev1.Pod) corev1.PodPhase {
 	return corev1.PodRunning
 }
 
-func tellLimits(top fields, pod *corev1.Pod, sink finds.Sink) {
+func tellLimits(pod *corev1.Pod, checked audit, sink finds.Sink) {
 	command := Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml")
 	limit := evidence.Limit{
 		What:    "the finalizers, hooks and restart policy of pod " + pod.Name,
@@ -182,11 +188,15 @@ func tellLimits(top fields, pod *corev1.Pod, sink finds.Sink) {
 		Command: command,
 	}
 	switch {
+	// What a cut or garbled description has lost may be of any pod.
+	case checked.grave:
+		sink.Limit(evidence.Limit{What: "part of pod " + pod.Name, Why: checked.flaw, Command: command, HidesPods: true})
+		return
 	case podstate.Terminal(pod):
 		limit.What = "whether pod " + pod.Name + " is being deleted"
 		limit.Why, limit.HidesPods = "kubectl describe hides the deletion and the finalizers of a pod that has finished", true
-	case !top.has("Status") || pod.Spec.Containers[0].Name == "" || !top.has("Conditions") && !top.has("Events"):
-		limit.What, limit.Why, limit.HidesPods = "part of pod "+pod.Name, "its description is cut short", true
+	case checked.flaw != "":
+		limit.What, limit.Why = "part of the spec of pod "+pod.Name, checked.flaw
 	case pod.DeletionTimestamp != nil && isAhead(*pod.DeletionTimestamp):
 		limit.What = "the exact deadline, finalizers and hooks of pod " + pod.Name
 	}

@@ -128,9 +128,39 @@ func TestLayoutIsNotNeeded(t *testing.T) {
 		"copied from a web page": regexp.MustCompile(`(?m)^ `).ReplaceAllString(regexp.MustCompile(` +`).ReplaceAllString(text, " "), ""),
 		"double spaced":          strings.ReplaceAll(text, "\n", "\n\n"),
 		"indented but the first": strings.ReplaceAll(text, "\n", "\n    "),
-		"with elisions":          strings.ReplaceAll(text, "\n    State:", "\n...\n    State:"),
+		"spaces collapsed":       regexp.MustCompile(` +`).ReplaceAllString(text, " "),
 	} {
 		same(t, name, all[*corev1.Pod](settled(t, mangled)), want)
+	}
+}
+
+func TestWhatIsCutOrNotUnderstoodIsMarked(t *testing.T) {
+	text := fixture(t, "rich.txt")
+	upTo := func(mark string) string { return text[:strings.Index(text, mark)+len(mark)] }
+	with := func(old, garbled string) string { return strings.Replace(text, old, garbled, 1) }
+	for name, c := range map[string]struct {
+		text      string
+		hidesPods bool
+	}{
+		"cut at the limits":       {upTo("Limits:\n"), true},
+		"cut before the volumes":  {upTo("Ready   False \n"), true},
+		"cut within an Event":     {upTo("Warning  Unhea"), true},
+		"dots":                    {with("    Limits:", "...\n    Limits:"), true},
+		"no name of a container":  {with("  web:\n", ""), true},
+		"no Ready":                {with("    Ready:          False\n", ""), true},
+		"no Last State":           {with("    Last State:  Terminated\n", ""), true},
+		"a garbled Ready":         {with("Ready:          False", "Ready:          F#lse"), true},
+		"a garbled heading":       {with("Limits:", "Lxmits:"), false},
+		"a garbled limit":         {with("256Mi", "2#6Mi"), false},
+		"a garbled probe":         {with("http-get", "http#get"), false},
+		"a limit with no heading": {with("    Limits:\n", ""), false},
+	} {
+		r := settled(t, c.text)
+		same(t, name, []any{evidence.FormOf(only[*corev1.Pod](t, r)), r.limits[0].HidesPods}, []any{evidence.Abridged, c.hidesPods})
+	}
+	head, _, _ := strings.Cut(text, "Events:\n  Type")
+	for _, pod := range all[*corev1.Pod](settled(t, fixture(t, "lab.txt")+"\n"+head+"\nAny ideas?\n")) {
+		same(t, pod.Name, evidence.ShowsUnset(pod), true)
 	}
 }
 

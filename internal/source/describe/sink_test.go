@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -40,7 +41,7 @@ func readAll(text string) (*recorder, error) {
 	for i := 0; i < len(lines); i++ {
 		if Starts(lines[i:]) {
 			taken, _, err := Read(lines[i:], Origin{Line: i + 1}, func([]string) bool { return false }, r)
-			if err != nil {
+			if err != nil && !errors.Is(err, ErrUnfamiliar) {
 				return r, err
 			}
 			i += taken - 1

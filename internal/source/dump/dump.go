@@ -41,12 +41,15 @@ func Read(input objects.Input, sink finds.Sink) (Summary, error) {
 		input.Text, input.Line = text, text.line
 		part, err := objects.Read(input, sink)
 		all.Objects, all.Lists = all.Objects+part.Objects, append(all.Lists, part.Lists...)
-		all.Stray, all.FirstStray = all.Stray+part.Stray, cmp.Or(all.FirstStray, part.FirstStray)
+		all.Stray, all.Unread = all.Stray+part.Stray, cmp.Or(all.Unread, part.Unread)
 		if err != nil {
 			return all, err
 		}
 		if text.log == nil {
 			all.Dump = markWhole(all.Lists, sink) || all.Dump
+			if endsEarly(all.Lists) {
+				sink.Limit(evidence.Limit{What: "the rest of the dump in " + input.Name, Why: "it ends before the pods of its last namespace", HidesPods: true})
+			}
 			return all, nil
 		}
 		all.Dump = true
@@ -60,7 +63,7 @@ func Read(input objects.Input, sink finds.Sink) (Summary, error) {
 func markWhole(lists []objects.List, sink finds.Sink) (found bool) {
 	for i := range len(lists) - len(perNamespace) + 1 {
 		run := lists[i : i+len(perNamespace)]
-		if !slices.EqualFunc(run, perNamespace, func(l objects.List, t evidence.Type) bool { return l.Declared == t }) {
+		if !slices.EqualFunc(run, perNamespace, declares) {
 			continue
 		}
 		found = true
@@ -79,6 +82,19 @@ func markWhole(lists []objects.List, sink finds.Sink) (found bool) {
 	}
 	return found
 }
+
+// endsEarly reports whether a dump's last namespace has only its first lists.
+func endsEarly(lists []objects.List) bool {
+	for n := 1; n < min(len(perNamespace), len(lists)); n++ {
+		before := lists[len(lists)-n-1].Declared
+		if (before == evidence.Pods.Type || before == evidence.Nodes.Type) && slices.EqualFunc(lists[len(lists)-n:], perNamespace[:n], declares) {
+			return true
+		}
+	}
+	return false
+}
+
+func declares(l objects.List, t evidence.Type) bool { return l.Declared == t }
 
 // splitter passes text on until a log starts, and then acts as if it had ended.
 type splitter struct {
@@ -149,7 +165,7 @@ func (s *splitter) readLog(file string, sink finds.Sink) error {
 		}
 		// The middle of a log would pass for a crash's last words, so one with no end is dropped.
 		if cut || starts && s.startsLog(piece) {
-			sink.Limit(evidence.Limit{What: "the log of " + of.Container + " in pod " + of.Namespace + "/" + of.Pod, Why: "it is cut short in " + file, HidesPods: cut})
+			sink.Limit(evidence.Limit{What: "the log of " + of.Container + " in pod " + of.Namespace + "/" + of.Pod, Why: "it is cut short in " + file, HidesPods: true})
 			return nil
 		}
 		// The mark follows the last line directly when that has no newline.

@@ -22,6 +22,7 @@ const (
 	gzipMagic = "\x1f\x8b"
 	tarMagic  = "ustar"
 	tarMarkAt = 257
+	tarBlock  = 512
 )
 
 // member is one file, given by itself or found in a folder or an archive.
@@ -75,28 +76,51 @@ func (l *loader) readStream(m member, r io.Reader) error {
 func (l *loader) readTar(m member, r io.Reader) error {
 	c := l.open(m)
 	defer c.close()
-	for archive := tar.NewReader(r); ; {
+	var offset int64
+	for archive := tar.NewReader(counted{r, &l.meter, &offset}); ; {
+		// A fault in the rest of a member comes again from Next.
+		_, _ = io.Copy(io.Discard, archive)
+		before := offset
 		header, err := archive.Next()
 		switch {
+		// Only the blocks of zeros at its end tell a whole archive from one that was cut between two files.
+		case errors.Is(err, io.EOF) && offset-before < tarBlock:
+			return io.ErrUnexpectedEOF
 		case errors.Is(err, io.EOF):
-			return nil
-		case errors.Is(err, errLimit):
+			_, err = io.Copy(zeros{}, r)
 			return err
 		case err != nil:
-			l.failures = append(l.failures, failure{member: m, err: err, hidesPods: true})
-			return nil
+			return err
 		}
 		if err := l.meter.addMember(); err != nil {
 			return err
 		}
-		if header.Typeflag != tar.TypeReg {
-			continue
-		}
 		open := func() (io.ReadCloser, error) { return io.NopCloser(archive), nil }
+		switch header.Typeflag {
+		case tar.TypeDir, tar.TypeXGlobalHeader:
+			continue
+		case tar.TypeReg, tar.TypeGNUSparse:
+		default:
+			open = refuseLink
+		}
 		if err := c.read(c.place(header.Name), open); err != nil {
 			return err
 		}
 	}
+}
+
+// zeros takes the padding after an archive's end.
+type zeros struct{}
+
+func (zeros) Write(p []byte) (int, error) {
+	if len(bytes.TrimLeft(p, "\x00")) > 0 {
+		return 0, errors.New("more follows the end of the archive; give each archive with its own -f")
+	}
+	return len(p), nil
+}
+
+func refuseLink() (io.ReadCloser, error) {
+	return nil, errors.New("it is a link or a pipe, which is not followed; give it with its own -f")
 }
 
 func (l *loader) readZip(m member, r io.ReaderAt, size int64) error {
@@ -113,9 +137,13 @@ func (l *loader) readZip(m member, r io.ReaderAt, size int64) error {
 		if err := l.meter.addMember(); err != nil {
 			return err
 		}
-		if file.Mode().IsRegular() {
-			// Windows PowerShell writes backslashes.
-			listed = append(listed, listedMember{c.place(strings.ReplaceAll(file.Name, `\`, "/")), through(l.meter.expansion, file.Open)})
+		// Windows PowerShell writes backslashes.
+		switch name := strings.ReplaceAll(file.Name, `\`, "/"); {
+		case file.Mode().IsDir(), strings.HasSuffix(name, "/"):
+		case file.Mode().IsRegular():
+			listed = append(listed, listedMember{c.place(name), through(l.meter.expansion, file.Open)})
+		default:
+			listed = append(listed, listedMember{c.place(name), refuseLink})
 		}
 	}
 	return c.readAll(listed)
@@ -145,6 +173,8 @@ func (l *loader) readFolder(m member, dir string) error {
 		case entry.Type().IsRegular():
 			open := func() (io.ReadCloser, error) { return root.Open(name) }
 			listed = append(listed, listedMember{c.place(name), through(l.meter.source, open)})
+		case !entry.IsDir():
+			listed = append(listed, listedMember{c.place(name), refuseLink})
 		}
 		return l.meter.addMember()
 	})

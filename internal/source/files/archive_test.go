@@ -38,7 +38,7 @@ var (
 func TestEveryLayoutInEveryWrapping(t *testing.T) {
 	for layout, files := range map[string]tree{"support bundle": supportBundle, "must-gather": mustGather, "dump": dumpFolder} {
 		for wrapping, read := range map[string]Result{
-			"folder": must(Read(Options{Paths: []string{files.folder(t)}})),
+			"folder": must(Read(t.Context(), Options{Paths: []string{files.folder(t)}})),
 			"tar.gz": must(piped(gzipped(files.tar()))),
 			"zip":    must(given(t, files.zip())),
 		} {
@@ -69,7 +69,7 @@ func TestAListFromGetIsNeverWhole(t *testing.T) {
 }
 
 func TestOneBadFileInABundleIsALimit(t *testing.T) {
-	for name, hides := range map[string]bool{"pods/other.json": true, "deployments/shop.json": false, "pods-errors.json": true} {
+	for name, hides := range map[string]bool{"pods/other.json": true, "deployments/shop.json": true, "configmaps/shop.json": false, "pods-errors.json": true} {
 		files := maps.Clone(supportBundle)
 		files["b/cluster-resources/"+name] = `{"items": [{"metadata":`
 		s := must(piped(files.tar())).Source
@@ -98,7 +98,7 @@ func TestLinksAreNotFollowed(t *testing.T) {
 			t.Skip(err)
 		}
 	}
-	if a := scan(must(Read(Options{Paths: []string{dir}})).Source); a.Scanned != 1 {
+	if a := scan(must(Read(t.Context(), Options{Paths: []string{dir}})).Source); a.Scanned != 1 {
 		t.Errorf("read %d pods", a.Scanned)
 	}
 }

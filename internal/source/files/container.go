@@ -13,6 +13,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/bundle"
 	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/objects"
 	"github.com/podcause/podcause/internal/source/paste"
 )
 
@@ -38,6 +39,13 @@ type container struct {
 	roots map[string]bool
 	// The loader had so many failures and bare logs before this container.
 	failuresBefore, logsBefore int
+	// doubtful are the limits of files that may yet turn out to be incidental.
+	doubtful []memberLimit
+}
+
+type memberLimit struct {
+	path string
+	evidence.Limit
 }
 
 type listedMember struct {
@@ -61,16 +69,19 @@ func (c *container) place(name string) member {
 	return m
 }
 
+// bundleNotes are the files in which a collector tells of itself.
+var bundleNotes = []string{"analysis.json", "version", "version.yaml", "gather.logs", "must-gather.log", "must-gather.logs", "camgi.html"}
+
 // incidental reports whether a file is one of the many that a bundle holds beside its layout.
 func (c *container) incidental(m member) bool {
-	if m.Role != bundle.Other && m.Role != bundle.PodLogs {
+	if m.Role != bundle.Other && m.Role != bundle.PodLogs || m.InBundle {
 		return false
 	}
 	for dir := m.path; dir != ""; {
 		dir, _ = path.Split(strings.TrimSuffix(dir, "/"))
 		if c.roots[dir] {
 			// What lies beside a bundle's own folders is the user's, such as a node capture.
-			return path.Dir(m.path) != path.Clean(dir) || m.path == dir+"analysis.json" || m.path == dir+"version"
+			return path.Dir(m.path) != path.Clean(dir) || slices.Contains(bundleNotes, path.Base(m.path))
 		}
 	}
 	return false
@@ -80,8 +91,12 @@ func (c *container) incidental(m member) bool {
 func (c *container) close() {
 	failures := slices.DeleteFunc(c.failures[c.failuresBefore:], func(f failure) bool { return c.incidental(f.member) })
 	c.failures = c.failures[:c.failuresBefore+len(failures)]
-	if len(c.roots) > 0 {
-		c.bareLogs = c.bareLogs[:c.logsBefore]
+	logs := slices.DeleteFunc(c.bareLogs[c.logsBefore:], func(log bareLog) bool { return c.incidental(log.member) || len(c.roots) > 0 && log.plain })
+	c.bareLogs = c.bareLogs[:c.logsBefore+len(logs)]
+	for _, limit := range c.doubtful {
+		if !c.incidental(member{path: limit.path}) {
+			c.store.Limit(limit.Limit)
+		}
 	}
 }
 
@@ -104,20 +119,47 @@ func (c *container) read(m member, open opener) error {
 		return nil
 	}
 	c.store.file = m.name
+	before := len(c.store.limits)
 	file, err := open()
 	if err == nil {
 		err = c.readAs(m, file)
 		file.Close()
 	}
+	if m.Role == bundle.Other && !m.InBundle && len(c.doubtful) < maxDoubtful {
+		for _, limit := range c.store.limits[before:] {
+			c.doubtful = append(c.doubtful, memberLimit{m.path, limit})
+		}
+		c.store.limits = c.store.limits[:before]
+	}
 	switch {
-	case errors.Is(err, errLimit):
+	case endsReading(err):
 		return err
+	case err != nil && len(c.failures) < maxDoubtful:
+		c.failures = append(c.failures, failure{member: m, err: err, hidesPods: m.mayHidePods(err)})
 	case err != nil:
-		// Outside a bundle, any file may be the one with the pods.
-		unexplained := m.Role == bundle.Other && m.Type.Kind == "" && !errors.Is(err, errEmpty) && !errors.Is(err, errBinary)
-		c.failures = append(c.failures, failure{member: m, err: err, hidesPods: m.HoldsPods || unexplained})
+		c.store.Limit(failure{member: m, err: err, hidesPods: m.mayHidePods(err)}.limit())
 	}
 	return nil
+}
+
+// maxDoubtful bounds the failures and limits that are held until it is known which files are incidental.
+const maxDoubtful = 20_000
+
+// mayHidePods reports whether a member that could not be read may be one with a broken pod, workload or node.
+func (m member) mayHidePods(err error) bool {
+	switch {
+	case m.HoldsPods, objects.BearsOnPods(m.Type):
+		return true
+	case m.Role != bundle.Other:
+		return false
+	}
+	// A kubectl get that fails leaves an empty file too.
+	return !errors.Is(err, errEmpty) || !m.namedAsLog() && !strings.HasPrefix(path.Base(m.path), ".")
+}
+
+func (m member) namedAsLog() bool {
+	extension := strings.ToLower(path.Ext(strings.TrimSuffix(m.name, ".gz")))
+	return extension == ".log" || extension == ".logs"
 }
 
 func (c *container) readAs(m member, file io.Reader) error {
@@ -141,7 +183,7 @@ func (c *container) readAs(m member, file io.Reader) error {
 
 func (c *container) readLog(m member, file io.Reader) error {
 	var tail finds.Tail
-	if err := tail.AddAll(cleaned(bufio.NewReader(file))); err != nil {
+	if _, err := io.Copy(&tail, cleaned(bufio.NewReader(file))); err != nil {
 		return err
 	}
 	// A must-gather leaves an empty file both for a silent run and for one that it could not read.
@@ -158,7 +200,7 @@ func (c *container) readJournal(m member, file io.Reader) error {
 	var piece strings.Builder
 	flush := func() error {
 		defer piece.Reset()
-		_, err := paste.Read(m.name, piece.String(), c.store, func(string, int) error { return nil })
+		_, err := paste.Read(m.name, strings.NewReader(piece.String()), c.store, func(string, int) error { return nil })
 		return err
 	}
 	for lines.Scan() {

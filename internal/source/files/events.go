@@ -14,6 +14,10 @@ const (
 	maxEventsEach = 200
 	// Past normalBytes of Events, only warnings are kept.
 	normalBytes = 32 << 20
+	// Past maxEventBytes, none are.
+	maxEventBytes = 64 << 20
+	// liveEventBytes is about what an Event takes that is not packed.
+	liveEventBytes = 1500
 )
 
 // subject is what an Event is about. Its namespace is empty if that is unknown or there is none.
@@ -33,9 +37,17 @@ type heldEvent struct {
 
 func saying(e *corev1.Event) string { return e.Reason + " " + strings.TrimSpace(e.Message) }
 
-func (s *events) add(e *corev1.Event) {
-	if s.bytes > normalBytes && e.Type == corev1.EventTypeNormal {
-		return
+func (h heldEvent) size() int {
+	if h.live != nil {
+		return liveEventBytes + len(h.id)
+	}
+	return entryBytes + len(h.packed)
+}
+
+// add reports false if it had no room for a warning.
+func (s *events) add(e *corev1.Event) bool {
+	if s.bytes > maxEventBytes || s.bytes > normalBytes && e.Type == corev1.EventTypeNormal {
+		return e.Type == corev1.EventTypeNormal
 	}
 	about := subject{e.InvolvedObject.Kind, cmp.Or(e.InvolvedObject.Namespace, e.Namespace), e.InvolvedObject.Name}
 	if r, known := evidence.ResourceOf(evidence.Type{APIVersion: "v1", Kind: about.kind}); known && !r.Namespaced {
@@ -47,9 +59,17 @@ func (s *events) add(e *corev1.Event) {
 	} else {
 		h.id, h.live = e.InvolvedObject.FieldPath+" "+saying(e), e
 	}
-	s.bytes += len(h.packed)
-	held := slices.DeleteFunc(s.about[about], func(other heldEvent) bool { return other.id == h.id })
-	s.about[about] = append(slices.Delete(held, 0, max(0, len(held)+1-maxEventsEach)), h)
+	held := s.about[about]
+	gone := slices.IndexFunc(held, func(other heldEvent) bool { return other.id == h.id })
+	if gone < 0 && len(held) == maxEventsEach {
+		gone = 0
+	}
+	if gone >= 0 {
+		s.bytes -= held[gone].size()
+		held = slices.Delete(held, gone, gone+1)
+	}
+	s.bytes, s.about[about] = s.bytes+h.size(), append(held, h)
+	return true
 }
 
 // of finds an object's Events. One that was described gives way to the same one in full.

@@ -4,6 +4,7 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -44,17 +45,22 @@ type loader struct {
 	snapshot     *evidence.Snapshot
 	snapshotFile string
 	bareLogs     []bareLog
-	// failures are the members of folders and archives that could not be read.
+	// failures are the files, and the members of folders and archives, that could not be read.
 	failures []failure
 	meter    meter
 }
 
-// Read reads every path. Its errors name the file.
-func Read(options Options) (Result, error) {
-	l := loader{store: newStore()}
+// Read reads every path, until the context ends. What cannot be read is a limit of
+// the result, and an error if no pod was read at all. Its errors name the file.
+func Read(ctx context.Context, options Options) (Result, error) {
+	l := loader{store: newStore(), meter: meter{stopped: func() error { return stopReason(ctx) }}}
 	for _, path := range options.Paths {
-		if err := l.readPath(path, options.Stdin); err != nil {
-			return Result{}, err
+		top := member{name: nameOf(path)}
+		switch err := l.readPath(ctx, top, path, options.Stdin); {
+		case errors.Is(err, context.Canceled), errors.Is(err, errLimit), errors.Is(err, errTwoSnapshots), errors.As(err, new(*fs.PathError)):
+			return Result{}, top.blame(err)
+		case err != nil:
+			l.failures = append(l.failures, failure{member: top, err: err, hidesPods: true})
 		}
 	}
 	if l.snapshot != nil {
@@ -74,28 +80,45 @@ func nameOf(path string) string {
 	return path
 }
 
-func (l *loader) readPath(path string, stdin io.Reader) error {
-	top := member{name: nameOf(path)}
+func (l *loader) readPath(ctx context.Context, top member, path string, stdin io.Reader) error {
 	if path == Stdin {
-		return top.blame(l.readStream(top, l.meter.source(stdin)))
+		return l.readPipe(ctx, top, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return l.readFolder(top, path)
+	case !info.Mode().IsRegular():
+		return l.readPipe(ctx, top, func() (io.ReadCloser, error) { return os.Open(path) })
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return top.blame(err)
+		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-	case info.IsDir():
-		err = l.readFolder(top, path)
-	case info.Mode().IsRegular() && isZip(file):
+	if isZip(file) {
 		l.meter.given += info.Size()
-		err = l.readZip(top, file, info.Size())
-	default:
-		err = l.readStream(top, l.meter.source(file))
+		return l.readZip(top, file, info.Size())
 	}
-	return top.blame(err)
+	return l.readStream(top, l.meter.source(file))
+}
+
+// readPipe stops waiting when the context ends. Neither opening a pipe nor reading one can be interrupted.
+func (l *loader) readPipe(ctx context.Context, top member, open opener) error {
+	out, in := io.Pipe()
+	defer out.Close()
+	defer context.AfterFunc(ctx, func() { in.CloseWithError(stopReason(ctx)) })()
+	go func() {
+		pipe, err := open()
+		if err == nil {
+			_, err = io.Copy(in, pipe)
+			pipe.Close()
+		}
+		in.CloseWithError(err)
+	}()
+	return l.readStream(top, l.meter.source(out))
 }
 
 // blame puts the file's name before an error, in place of the system call and the path.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,12 +35,8 @@ func (l *loader) finish(options Options) (*Source, error) {
 	s.complete(now.at)
 	s.attachLogs()
 	for _, bare := range l.bareLogs {
-		switch err := s.attachBare(bare); {
-		case err == nil:
-		case !bare.member.found:
-			return nil, bare.member.blame(err)
-		default:
-			s.Limit(evidence.Limit{What: bare.member.name, Why: cmp.Or(bare.fault, errUnrecognised).Error(), HidesPods: bare.member.HoldsPods})
+		if err := s.attachBare(bare); err != nil {
+			s.Limit(evidence.Limit{What: bare.member.name, Why: err.Error(), HidesPods: !bare.plain || !bare.member.found || bare.member.HoldsPods})
 		}
 	}
 	for _, f := range l.failures {
@@ -61,16 +55,17 @@ func (l *loader) finish(options Options) (*Source, error) {
 // placeInNamespaces finds a namespace for what states none: that of its namesake
 // elsewhere in the files, the one asked for, the only one in the files, or default.
 func (s *store) placeInNamespaces(asked string) {
-	homes := map[string]map[string]bool{"": {}}
-	for key := range s.pods.byName {
-		if key.Namespace == "" {
-			homes[key.Name] = map[string]bool{}
-		}
-	}
+	homes := map[string]string{}
+	const several = "/"
 	note := func(namespace, name string) {
-		for _, home := range []map[string]bool{homes[name], homes[""]} {
-			if home != nil && namespace != "" {
-				home[namespace] = true
+		if _, homeless := s.pods.byName[types.NamespacedName{Name: name}]; !homeless {
+			name = ""
+		}
+		for _, name := range []string{name, ""} {
+			if home := homes[name]; namespace != "" && home != namespace {
+				if homes[name] = namespace; home != "" {
+					homes[name] = several
+				}
 			}
 		}
 	}
@@ -83,18 +78,15 @@ func (s *store) placeInNamespaces(asked string) {
 	for of := range s.logs.byOwner {
 		note(of.Namespace, of.Pod)
 	}
-	only := func(name string) string {
-		if len(homes[name]) != 1 {
-			return ""
-		}
-		return slices.Collect(maps.Keys(homes[name]))[0]
-	}
+	only := func(name string) string { return strings.TrimPrefix(homes[name], several) }
 	fallback := cmp.Or(asked, only(""), metav1.NamespaceDefault)
-	for name := range homes {
-		if held, ok := s.pods.byName[types.NamespacedName{Name: name}]; ok {
-			delete(s.pods.byName, types.NamespacedName{Name: name})
-			held.live.Namespace = cmp.Or(only(name), fallback)
-			s.pods.add(held.live)
+	for key, held := range s.pods.byName {
+		if key.Namespace == "" {
+			delete(s.pods.byName, key)
+			key.Namespace = cmp.Or(only(key.Name), fallback)
+			if s.pods.put(key, held) == disagrees {
+				s.noteDisagreement(key)
+			}
 		}
 	}
 	for t, objects := range s.others {
@@ -124,10 +116,16 @@ func (s *store) complete(now time.Time) {
 		}
 	}
 	for key, held := range s.pods.byName {
-		if held.live != nil {
-			settle(evidence.Pods.Kind, held.live)
-			s.linkOwners(held.live)
-			held.suspect = podstate.Suspect(held.live, time.Time{})
+		if held.live == nil && !held.unsettled {
+			continue
+		}
+		if pod := held.pod(); pod != nil {
+			pod.Namespace = key.Namespace
+			settle(evidence.Pods.Kind, pod)
+			s.linkOwners(pod)
+			if held.suspect = podstate.Suspect(pod, time.Time{}); held.live == nil {
+				held.packed, _ = pod.Marshal()
+			}
 			s.pods.byName[key] = held
 		}
 	}

@@ -87,7 +87,7 @@ func gzipped(text string) string {
 }
 
 func piped(text string) (Result, error) {
-	return Read(Options{Paths: []string{Stdin}, Stdin: strings.NewReader(text)})
+	return Read(context.Background(), Options{Paths: []string{Stdin}, Stdin: strings.NewReader(text)})
 }
 
 // given reads each text as a file of its own.
@@ -96,7 +96,7 @@ func given(t *testing.T, texts ...string) (Result, error) {
 	for _, text := range texts {
 		paths = append(paths, filepath.Join(tree{"in": text}.folder(t), "in"))
 	}
-	return Read(Options{Paths: paths})
+	return Read(context.Background(), Options{Paths: paths})
 }
 
 func ask(s *Source, q evidence.Query) evidence.Answer {

@@ -7,7 +7,9 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +17,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/paste"
 )
 
 const (
@@ -23,6 +26,7 @@ const (
 	spareBytes  = 48 << 20
 	lineBytes   = 40
 	maxBareLogs = 32
+	maxLogs     = 100_000
 )
 
 var errUnrecognised = errors.New("nothing in it is recognised")
@@ -40,6 +44,10 @@ type bareLog struct {
 	lines  []evidence.LogLine
 	// fault is why it is not JSON, if it starts like that.
 	fault error
+	// plain is set when it is known to be a log, by its lines or by its name.
+	plain bool
+	// line is the first that may hide a pod.
+	line int
 }
 
 func tailOf(lines []evidence.LogLine) (log evidence.Log, size int) {
@@ -53,6 +61,9 @@ func tailOf(lines []evidence.LogLine) (log evidence.Log, size int) {
 
 // add reports false if it had no room for a log that may be needed.
 func (s *logs) add(of finds.LogOf, lines []evidence.LogLine, p *pods) bool {
+	if len(s.byOwner) >= maxLogs {
+		return false
+	}
 	log, size := tailOf(lines)
 	if held, known := p.byName[types.NamespacedName{Namespace: of.Namespace, Name: of.Pod}]; !held.suspect {
 		if s.spare > spareBytes && len(p.byName) > s.swept {
@@ -96,18 +107,25 @@ func (s *store) attachLogs() {
 			}
 		}
 	}
-	order := func(a, b finds.LogOf) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	order := func(a, b finds.LogOf) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Container, b.Container),
+			cmp.Compare(strconv.FormatBool(a.Previous), strconv.FormatBool(b.Previous)))
+	}
 	for _, of := range slices.SortedFunc(maps.Keys(s.logs.byOwner), order) {
 		key := types.NamespacedName{Namespace: of.Namespace, Name: of.Pod}
 		if candidates := byName[of.Pod]; len(candidates) == 1 && (of.Namespace == "" || of.Pod == "") {
 			key = candidates[0]
 		}
-		if pod := s.pods.byName[key].pod(); pod != nil {
+		held, known := s.pods.byName[key]
+		if pod := held.pod(); pod != nil {
 			log := s.logs.byOwner[of]
 			delete(s.logs.byOwner, of)
 			s.logs.byOwner[ownerIn(pod, of)] = log
-		} else if of.Namespace == "" || of.Container == "" {
-			s.Limit(evidence.Limit{What: "the pod that the log of " + cmp.Or(of.Pod, "an unnamed pod") + " belongs to", Why: "no one pod in the files fits"})
+		} else if !known && !s.isWhole(evidence.Pods.Type, of.Namespace) {
+			s.Limit(evidence.Limit{
+				What: "the pod that the log of " + cmp.Or(of.Pod, "an unnamed pod") + " belongs to", Why: "no one pod in the files fits",
+				HidesPods: len(byName[of.Pod]) == 0 || of.Namespace != "" && of.Pod != "",
+			})
 		}
 	}
 }
@@ -127,7 +145,7 @@ func ownerIn(pod *corev1.Pod, of finds.LogOf) finds.LogOf {
 	return of
 }
 
-// attachBare takes a text as the log of the only pod.
+// attachBare takes a text as the log of the only pod. That is a guess, which is no ground for an all-clear unless the text is plainly a log.
 func (s *store) attachBare(bare bareLog) error {
 	var pod *corev1.Pod
 	for _, held := range s.pods.byName {
@@ -137,11 +155,16 @@ func (s *store) attachBare(bare bareLog) error {
 		pod = held.pod()
 	}
 	if pod == nil {
-		return cmp.Or(bare.fault, fmt.Errorf("%w; %s\nIf it is a log, give it with its pod alone, or start it with the line `$ kubectl logs POD`", errUnrecognised, expected))
+		return cmp.Or(bare.fault, fmt.Errorf("%w; if it is a log, give it with its pod alone, or start it with the line `$ kubectl logs POD`", errUnrecognised))
+	}
+	if well := podstate.Ready(pod) || pod.Status.Phase == corev1.PodSucceeded; well && !bare.plain {
+		s.Limit(paste.UnreadFrom(bare.member.name, bare.line))
 	}
 	file := strings.ToLower(path.Base(strings.ReplaceAll(bare.member.name, `\`, "/")))
 	container, ok := containerOf(pod, file)
-	if !ok {
+	if !ok && bare.plain && !podstate.Suspect(pod, time.Time{}) {
+		return nil
+	} else if !ok {
 		return fmt.Errorf("it may be the log of any container of %s; start it with the line `$ kubectl logs %[1]s -c CONTAINER`", pod.Name)
 	}
 	// It stands for both runs, unless another file is plainly the other one.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,7 @@ const (
 	// Past freeBytes, input may expand maxExpansion times. Logs expand some 30 times, and a run of zeros 1,000.
 	freeBytes    = 64 << 20
 	maxExpansion = 400
-	// maxHeldBytes bounds what has to be read whole: a paste, or a zip that is not a file.
+	// maxHeldBytes bounds what has to be read whole: a zip that is not a file.
 	maxHeldBytes = 128 << 20
 )
 
@@ -25,10 +26,27 @@ func overLimit(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", errLimit, fmt.Sprintf(format, args...))
 }
 
+// errTimedOut ends the reading, and leaves what was read.
+var errTimedOut = errors.New("reading it took longer than --timeout; raise that, or use --timeout 0 for no limit")
+
+func stopReason(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return errTimedOut
+	}
+	return ctx.Err()
+}
+
+// endsReading reports whether a fault in a member ends the reading of its folder or archive.
+func endsReading(err error) bool {
+	return errors.Is(err, errLimit) || errors.Is(err, errTimedOut) || errors.Is(err, context.Canceled)
+}
+
 // meter counts what one run has read.
 type meter struct {
 	given, expanded int64
 	members         int
+	// stopped says why no more may be read, once that is so.
+	stopped func() error
 }
 
 type counted struct {
@@ -45,6 +63,9 @@ func (c counted) Read(p []byte) (int, error) {
 	case m.expanded > freeBytes && m.expanded > maxExpansion*m.given:
 		return 0, overLimit("it expands to more than %d times its size", maxExpansion)
 	}
+	if err := c.meter.stopped(); err != nil {
+		return 0, err
+	}
 	n, err := c.Reader.Read(p)
 	*c.count += int64(n)
 	return n, err
@@ -56,11 +77,14 @@ func (m *meter) source(r io.Reader) io.Reader { return counted{r, m, &m.given} }
 // expansion counts bytes that come out of an archive.
 func (m *meter) expansion(r io.Reader) io.Reader { return counted{r, m, &m.expanded} }
 
+// timed reads what has been counted already, and takes long to parse.
+func (m *meter) timed(r io.Reader) io.Reader { return counted{r, m, new(int64)} }
+
 func (m *meter) addMember() error {
 	if m.members++; m.members > maxMembers {
 		return overLimit("it has more than %d files", maxMembers)
 	}
-	return nil
+	return m.stopped()
 }
 
 func readWhole(r io.Reader, what string) ([]byte, error) {

@@ -1,7 +1,9 @@
 package files
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 	"unique"
 
@@ -26,18 +28,36 @@ var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 type pods struct {
 	byName       map[types.NamespacedName]heldPod
 	healthyBytes int
+	// live counts the pods that are not packed, each once more for every few containers.
+	live int
+	// added counts all that were given.
+	added int32
 }
 
 type heldPod struct {
-	// live is set for a pod that is suspect at any time, or that has yet to be completed.
+	// live is set for a pod that is suspect at any time.
 	live *corev1.Pod
 	// packed is any other pod as protobuf, which is a fifth of the size.
 	packed []byte
 	node   string
 	// suspect is set if the pod may be one, depending on the time.
-	suspect  bool
-	richness int8
+	suspect bool
+	// unsettled is set for a pod that lacks its namespace, its UID or its times.
+	unsettled bool
+	richness  int8
+	// order is its place in the input.
+	order int32
 }
+
+// outcome is what became of a pod that was added.
+type outcome int8
+
+const (
+	kept outcome = iota
+	noRoom
+	// disagrees means that the later sight of a pod shows it broken, and gave way to a fuller one that does not.
+	disagrees
+)
 
 // pod is nil when only the name was kept.
 func (h heldPod) pod() *corev1.Pod {
@@ -52,29 +72,52 @@ func (h heldPod) pod() *corev1.Pod {
 	return pod
 }
 
-func (p *pods) add(pod *corev1.Pod) {
-	key := types.NamespacedName{Namespace: unique.Make(pod.Namespace).Value(), Name: pod.Name}
-	h := heldPod{node: unique.Make(pod.Spec.NodeName).Value(), suspect: podstate.Suspect(pod, time.Time{}), richness: richness(pod)}
+func (p *pods) add(pod *corev1.Pod) outcome {
+	key := types.NamespacedName{Namespace: unique.Make(pod.Namespace).Value(), Name: strings.Clone(pod.Name)}
+	p.added++
+	h := heldPod{
+		node: unique.Make(pod.Spec.NodeName).Value(), suspect: podstate.Suspect(pod, time.Time{}), richness: richness(pod), order: p.added,
+		unsettled: evidence.FormOf(pod) != evidence.Exact || pod.Namespace == "" || pod.UID == "",
+	}
 	held, known := p.byName[key]
-	if known && held.richness > h.richness {
-		return
-	}
-	if !held.suspect {
-		p.healthyBytes -= len(held.packed)
-	}
-	incomplete := evidence.FormOf(pod) != evidence.Exact || pod.Namespace == "" || pod.UID == ""
-	switch {
-	case incomplete || podstate.Suspect(pod, endOfTime):
+	switch live := podstate.Suspect(pod, endOfTime); {
+	case live && held.live == nil && p.live+weight(pod) > maxLivePods, !live && !known && len(p.byName) >= maxPods:
+		return noRoom
+	case live:
 		h.live = pod
 	case h.suspect || p.healthyBytes < fullBytes:
 		h.packed, _ = pod.Marshal()
 	case p.healthyBytes < outlineBytes:
 		h.packed, _ = outline(pod).Marshal()
 	}
-	if !h.suspect {
-		p.healthyBytes += len(h.packed)
+	p.count(h, 1)
+	return p.put(key, h)
+}
+
+// put keeps the fuller of two sights of a pod, and of two that are as full the later.
+func (p *pods) put(key types.NamespacedName, h heldPod) outcome {
+	other, known := p.byName[key]
+	if known && cmp.Or(cmp.Compare(other.richness, h.richness), cmp.Compare(other.order, h.order)) > 0 {
+		h, other = other, h
 	}
 	p.byName[key] = h
+	p.count(other, -1)
+	if other.order > h.order && other.richness > 0 && (other.live != nil && h.live == nil || other.suspect && !h.suspect) {
+		return disagrees
+	}
+	return kept
+}
+
+func (p *pods) count(h heldPod, sign int) {
+	if h.live != nil {
+		p.live += sign * weight(h.live)
+	} else if !h.suspect {
+		p.healthyBytes += sign * len(h.packed)
+	}
+}
+
+func weight(pod *corev1.Pod) int {
+	return 1 + (len(pod.Spec.Containers)+len(pod.Spec.InitContainers)+len(pod.Status.ContainerStatuses))/16
 }
 
 func (p *pods) healthy(namespace, name string) bool {
@@ -112,6 +155,7 @@ func outline(pod *corev1.Pod) *corev1.Pod {
 	if podstate.Mirror(pod) {
 		out.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: podstate.NodeUID(pod)}
 	}
+	evidence.FormOf(pod).Mark(out)
 	for _, c := range pod.Spec.Containers {
 		out.Spec.Containers = append(out.Spec.Containers, corev1.Container{Name: c.Name, Ports: c.Ports})
 	}

@@ -10,12 +10,25 @@ import (
 // recorder is a finds.Sink that holds back what a reading found, until that reading is known to be right.
 type recorder []func(finds.Sink)
 
-func (r *recorder) add(call func(finds.Sink)) { *r = append(*r, call) }
+// maxRecorded finds are held. A reading that has more is made again.
+const maxRecorded = 10_000
 
-func (r *recorder) replay(sink finds.Sink) {
-	for _, call := range *r {
+func (r *recorder) add(call func(finds.Sink)) {
+	if len(*r) <= maxRecorded {
+		*r = append(*r, call)
+	}
+}
+
+// replay gives the sink all that was found, or else nothing and reports false.
+func (r *recorder) replay(sink finds.Sink) bool {
+	calls := *r
+	if *r = nil; len(calls) > maxRecorded {
+		return false
+	}
+	for _, call := range calls {
 		call(sink)
 	}
+	return true
 }
 
 func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence.Form) {

@@ -12,12 +12,15 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/describe"
 	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/objects"
 	"github.com/podcause/podcause/internal/source/saved"
 )
 
 const (
 	maxKubeletLines = 5000
+	maxKubeletBytes = 32 << 20
 	maxLimits       = 50
 	// maxValueBytes is past the length at which a snapshot cuts a ConfigMap's value, and marks it as cut.
 	maxValueBytes = 80 << 10
@@ -29,6 +32,8 @@ type store struct {
 	file string
 	// finds counts all that readers have given, other than limits and times.
 	finds int
+	// doubts counts the parts that were not understood.
+	doubts int
 
 	pods     pods
 	events   events
@@ -39,6 +44,9 @@ type store struct {
 	captures []saved.Capture
 	limits   []evidence.Limit
 	clock    clock
+	// dropped has the types of which some objects had no room.
+	dropped                  map[evidence.Type]bool
+	otherBytes, kubeletBytes int
 }
 
 func newStore() *store {
@@ -49,6 +57,7 @@ func newStore() *store {
 		others:   map[evidence.Type]map[types.NamespacedName]evidence.Object{},
 		whole:    map[evidence.Type]map[string]bool{},
 		kubelets: map[string][]string{},
+		dropped:  map[evidence.Type]bool{},
 	}
 }
 
@@ -58,31 +67,60 @@ func keyOf(o metav1.Object) types.NamespacedName {
 
 // richness orders the forms of one object.
 func richness(o evidence.Object) int8 {
+	pod, isPod := o.(*corev1.Pod)
 	switch evidence.FormOf(o) {
 	case evidence.Described:
+		return 3
+	case evidence.Abridged:
+		if isPod && len(pod.Status.ContainerStatuses)+len(pod.Status.InitContainerStatuses) == 0 && pod.DeletionTimestamp == nil {
+			return 0
+		}
 		return 2
 	case evidence.Tabled:
 		return 1
 	}
-	if pod, ok := o.(*corev1.Pod); ok && pod.Status.Phase == "" && pod.UID == "" {
+	if isPod && pod.Status.Phase == "" && pod.UID == "" {
 		return 0
 	}
-	return 3
+	return 4
 }
 
 func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
-	s.finds++
+	if s.finds++; form == evidence.Abridged {
+		s.doubts++
+	}
 	form.Mark(object)
 	s.clock.read(object, s.file)
 	lighten(object)
 	switch object := object.(type) {
 	case *corev1.Pod:
-		s.pods.add(object)
+		switch s.pods.add(object) {
+		case noRoom:
+			s.drop(t, true)
+		case disagrees:
+			s.noteDisagreement(keyOf(object))
+		}
 	case *corev1.Event:
-		s.events.add(object)
+		if !s.events.add(object) {
+			s.drop(t, false)
+		}
 	default:
-		s.addOther(t, object)
+		if _, held := s.others[t][keyOf(object)]; !held {
+			s.otherBytes += fixedSize(object)
+		}
+		if s.otherBytes > maxOtherBytes {
+			s.drop(t, objects.BearsOnPods(t))
+		} else {
+			s.addOther(t, object)
+		}
 	}
+}
+
+func (s *store) noteDisagreement(pod types.NamespacedName) {
+	s.Limit(evidence.Limit{
+		What: "the present state of pod " + pod.Name, Why: "the files show it healthy, and further on they show less of it and that it is not",
+		Command: describe.Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml"), Pod: pod.Name, HidesPods: true,
+	})
 }
 
 func (s *store) addOther(t evidence.Type, object evidence.Object) {
@@ -120,6 +158,9 @@ func lighten(object evidence.Object) {
 }
 
 func (s *store) Whole(t evidence.Type, namespace string) {
+	if s.dropped[t] {
+		return
+	}
 	if s.whole[t] == nil {
 		s.whole[t] = map[string]bool{}
 	}
@@ -139,15 +180,28 @@ func (s *store) Log(of finds.LogOf, lines []evidence.LogLine) {
 
 func (s *store) KubeletLog(node string, lines []string) {
 	s.finds++
-	all := s.kubelets[node]
-	for _, line := range lines[max(0, len(lines)-maxKubeletLines):] {
-		all = append(all, strings.Clone(line))
+	all, known := s.kubelets[node]
+	if !known && s.kubeletBytes > maxKubeletBytes {
+		s.Limit(evidence.Limit{What: "the logs of some kubelets", Why: "there are more than are kept; give one node's at a time"})
+		return
 	}
-	s.kubelets[node] = slices.Delete(all, 0, max(0, len(all)-maxKubeletLines))
+	for _, line := range lines[max(0, len(lines)-maxKubeletLines):] {
+		all, s.kubeletBytes = append(all, strings.Clone(line)), s.kubeletBytes+len(line)+entryBytes
+	}
+	old := max(0, len(all)-maxKubeletLines)
+	for _, line := range all[:old] {
+		s.kubeletBytes -= len(line) + entryBytes
+	}
+	clear(all[:old])
+	s.kubelets[node] = all[old:]
 }
 
 func (s *store) Capture(text string) {
 	s.finds++
+	if len(s.captures) == maxCaptures {
+		s.Limit(evidence.Limit{What: "some node captures", Why: "there are more than are kept"})
+		return
+	}
 	s.captures = append(s.captures, saved.Capture{File: s.file, Text: text})
 	// A capture that does not parse is refused when it is matched to a node.
 	if parsed, err := capture.Parse(text); err == nil {
@@ -158,7 +212,11 @@ func (s *store) Capture(text string) {
 func (s *store) Time(at time.Time, how string) { s.clock.observe(at, how) }
 
 func (s *store) Limit(limit evidence.Limit) {
-	if len(s.limits) >= maxLimits {
+	if limit.HidesPods && limit.Pod == "" {
+		s.doubts++
+	}
+	// What may hide a pod has room of its own, so that it is named.
+	if len(s.limits) >= 2*maxLimits || len(s.limits) >= maxLimits && !limit.HidesPods {
 		limit = evidence.Limit{What: "further parts of the files", Why: "too many to list", HidesPods: limit.HidesPods}
 	}
 	if !slices.Contains(s.limits, limit) {

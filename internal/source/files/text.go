@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/podcause/podcause/internal/capture"
@@ -17,17 +19,21 @@ import (
 	"github.com/podcause/podcause/internal/source/finds"
 	"github.com/podcause/podcause/internal/source/objects"
 	"github.com/podcause/podcause/internal/source/paste"
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 const (
 	sniffBytes = 64 << 10
 	// shortBytes is the most that is held to try more than one reading. Longer JSON and YAML is streamed.
 	shortBytes = 4 << 20
+	// salvageBytes of a pipe that stalled are still read once the time is up.
+	salvageBytes = 256 << 10
 )
 
 var (
-	errEmpty  = errors.New("the file is empty")
-	errBinary = errors.New("it is not text")
+	errEmpty        = errors.New("the file is empty")
+	errBinary       = errors.New("it is not text")
+	errTwoSnapshots = errors.New("-f reads one snapshot at a time")
 
 	// A tool that sorts a snapshot's keys puts its answers first.
 	snapshotStart = regexp.MustCompile(`^\s*\{\s*(?:"answers"\s*:|(?s:.{0,200})"kind"\s*:\s*"` + evidence.FileKind + `")`)
@@ -40,42 +46,53 @@ var (
 func (l *loader) readText(m member, raw *bufio.Reader) error {
 	l.store.file = m.name
 	text := cleaned(raw)
-	start, err := io.ReadAll(io.LimitReader(text, sniffBytes))
-	switch {
-	case err != nil:
+	short, err := io.ReadAll(io.LimitReader(text, sniffBytes))
+	start := short
+	if err == nil && len(short) == sniffBytes {
+		var more []byte
+		more, err = io.ReadAll(io.LimitReader(text, shortBytes+1-sniffBytes))
+		short = append(short, more...)
+	}
+	switch blank := len(bytes.TrimSpace(short)) == 0; {
+	case err != nil && (blank || errors.Is(err, errLimit) || errors.Is(err, context.Canceled)):
 		return err
-	case len(start) < sniffBytes && len(bytes.TrimSpace(start)) == 0:
+	case blank && len(short) <= shortBytes:
 		return fmt.Errorf("%w; %s", errEmpty, expected)
 	case isBinary(start):
-		return fmt.Errorf("%w; %s", errBinary, expected)
+		return cmp.Or(err, fmt.Errorf("%w; %s", errBinary, expected))
 	}
-	text = io.MultiReader(bytes.NewReader(start), text)
+	// What came before a cut or a time-out is still read, and the fault is then told in place of any other.
+	text = io.MultiReader(l.meter.timed(bytes.NewReader(short)), text)
 	switch {
+	case err != nil && !snapshotStart.Match(start):
+		arrived := loader{store: l.store, meter: meter{stopped: func() error { return nil }}}
+		if len(short) <= salvageBytes || !errors.Is(err, errTimedOut) {
+			_ = arrived.readAsItIs(m, short)
+		}
+		return err
+	case err != nil:
+		return err
 	case snapshotStart.Match(start):
 		return l.readSnapshot(m, text)
 	case m.Role == bundle.Objects || m.Role == bundle.PodLogs && bytes.HasPrefix(start, []byte("==== START")):
 		return l.stream(m, text)
-	}
-	short, err := io.ReadAll(io.LimitReader(text, shortBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(short) <= shortBytes {
+	case len(short) <= shortBytes:
 		return l.readShort(m, short)
-	}
-	text = io.MultiReader(bytes.NewReader(short), text)
-	if objects.Resembles(start) && !describeHead.Match(start) && !capture.Looks(string(start)) {
+	case objects.Resembles(start) && !describeHead.Match(start) && !capture.Looks(string(start)):
 		return l.stream(m, text)
-	}
-	// A long log needs only its end, so its start has to show that it is more than that.
-	if found, err := paste.Read(m.name, string(short), &recorder{}, func(string, int) error { return nil }); !found && err == nil {
-		return l.keepBareLog(m, text)
-	}
-	whole, err := readWhole(text, "text other than JSON, YAML and logs")
-	if err != nil {
+	case isCapture(short):
+		whole, err := readWhole(text, "a node capture")
+		if err == nil {
+			l.store.Capture(string(whole))
+		}
 		return err
 	}
-	return l.readPaste(m, whole)
+	var tail finds.Tail
+	summary, err := l.readPaste(m, io.TeeReader(text, &tail))
+	if err != nil || summary.Found || summary.Known {
+		return err
+	}
+	return l.keepLog(bareLog{member: m}, summary, &tail)
 }
 
 // isBinary allows the few control bytes that a log may hold.
@@ -92,7 +109,7 @@ func isBinary(start []byte) bool {
 
 func (l *loader) readSnapshot(m member, text io.Reader) (err error) {
 	if l.snapshot != nil {
-		return fmt.Errorf("%s is a snapshot too, and -f reads one snapshot at a time", l.snapshotFile)
+		return fmt.Errorf("%s is a snapshot too, and %w", l.snapshotFile, errTwoSnapshots)
 	}
 	l.snapshot, err = evidence.Load(text)
 	l.snapshotFile = m.name
@@ -116,13 +133,16 @@ func (m member) hint() evidence.Type {
 
 // account notes how much of the cluster a file of objects stands for.
 func (l *loader) account(m member, summary dump.Summary) {
-	// A prompt or a warning is a line or two.
-	if summary.Stray > 4 || summary.Stray > 0 && m.HoldsPods && summary.Objects == 0 && len(summary.Lists) == 0 && m.InBundle {
-		l.store.Limit(evidence.Limit{
-			What: fmt.Sprintf("text in %s from line %d", m.name, summary.FirstStray), Why: "it is neither JSON nor YAML", HidesPods: m.HoldsPods,
-		})
+	empty := summary.Objects == 0 && len(summary.Lists) == 0
+	switch {
+	case summary.Unread > 0:
+		limit := paste.UnreadFrom(m.name, summary.Unread)
+		limit.HidesPods = !m.InBundle || m.mayHidePods(nil)
+		l.store.Limit(limit)
+	case empty && m.HoldsPods && m.InBundle:
+		l.store.Limit(evidence.Limit{What: "the pods in " + m.name, Why: "it is not a list of them", HidesPods: true})
 	}
-	if m.Type.Kind == "" || len(summary.Lists) != 1 || summary.Stray > 0 {
+	if m.Type.Kind == "" || len(summary.Lists) != 1 || summary.Stray > 0 || summary.Unread > 0 {
 		return
 	}
 	if list := summary.Lists[0]; list.Only(m.Type, m.Namespace) && (m.InBundle || list.Declared == m.Type) {
@@ -130,74 +150,111 @@ func (l *loader) account(m member, summary dump.Summary) {
 	}
 }
 
-// readShort takes a text as JSON or YAML if all of it is, and else as a paste.
+// readShort joins wrapped lines if the text is not understood as it is, and is understood whole then.
 func (l *loader) readShort(m member, text []byte) error {
-	var tried recorder
-	summary, fault := dump.Read(objects.Input{Name: m.name, Text: bytes.NewReader(text)}, &tried)
-	structured := summary.Objects > 0 || len(summary.Lists) > 0 && objects.Resembles(text)
-	plain := summary.Stray == 0 && !command.Match(text)
-	if fault == nil && (summary.Dump || structured && plain) {
-		tried.replay(l.store)
-		l.account(m, summary)
-		return nil
+	understood := func(text []byte) bool {
+		trial := loader{store: newStore(), meter: l.meter}
+		return trial.readAsItIs(m, text) == nil && trial.store.doubts == 0 && len(trial.store.pods.byName) > 0
 	}
-	if fault != nil && objects.Resembles(text) && (summary.Dump || plain && startsStructured(text)) {
+	if joined := unwrap(text); joined != nil && !understood(text) && understood(joined) {
+		text = joined
+	}
+	return l.readAsItIs(m, text)
+}
+
+// readAsItIs takes a text as JSON or YAML if all of it is, and else as a paste.
+func (l *loader) readAsItIs(m member, text []byte) error {
+	input := func() objects.Input { return objects.Input{Name: m.name, Text: l.meter.timed(bytes.NewReader(text))} }
+	var tried recorder
+	summary, fault := dump.Read(input(), &tried)
+	accept := func() error {
+		if !tried.replay(l.store) {
+			summary, fault = dump.Read(input(), l.store)
+		}
+		if fault == nil {
+			l.account(m, summary)
+		}
 		return fault
+	}
+	resembles := objects.Resembles(text)
+	structured := fault == nil && (summary.Objects > 0 || len(summary.Lists) > 0 && resembles)
+	broken := fault != nil && resembles
+	switch plain := summary.Stray == 0 && !command.Match(text); {
+	case endsReading(fault):
+		return fault
+	case summary.Dump && (fault == nil || broken), plain && (structured || broken && startsStructured(text)):
+		return accept()
+	case isCapture(text):
+		l.store.Capture(string(text))
+		return nil
 	}
 	before := l.store.finds
-	if err := l.readPaste(m, text); err != nil || l.store.finds > before {
-		return err
-	}
+	pasted, err := l.readPaste(m, input().Text)
 	switch {
-	case fault != nil && objects.Resembles(text):
-		return fault
-	case structured && fault == nil:
-		tried.replay(l.store)
-		l.account(m, summary)
+	case err != nil || l.store.finds > before:
+		return err
+	case structured || broken:
+		return accept()
+	case pasted.Found || pasted.Known:
 		return nil
-	case fault != nil && startsStructured(text):
-		// It is broken JSON, unless a pod turns up whose log it may be.
-		return l.keepLog(bareLog{member: m, fault: fault}, bytes.NewReader(text))
 	}
-	return l.keepBareLog(m, bytes.NewReader(text))
+	log := bareLog{member: m}
+	if startsStructured(text) {
+		// It is broken JSON, unless a pod turns up whose log it may be.
+		log.fault = fault
+	}
+	var tail finds.Tail
+	_, _ = tail.Write(text)
+	return l.keepLog(log, pasted, &tail)
 }
 
 var structuredStart = regexp.MustCompile(`^\s*(?:[\[{]\s*(?:["{\[]|$)|---\n|apiVersion:|kind:)`)
 
 func startsStructured(text []byte) bool { return structuredStart.Match(text[:min(len(text), 1<<10)]) }
 
-func (l *loader) readPaste(m member, text []byte) error {
-	if start := text[:min(len(text), sniffBytes)]; capture.Looks(string(start)) && !command.Match(text) {
-		l.store.Capture(string(text))
-		return nil
+// isCapture reports whether a text is a node capture, with no more around it than a login prints.
+func isCapture(text []byte) bool {
+	if !capture.Looks(string(text[:min(len(text), sniffBytes)])) || command.Match(text) {
+		return false
 	}
-	_, err := paste.Read(m.name, string(text), l.store, func(block string, line int) error {
-		_, err := dump.Read(objects.Input{Name: m.name, Text: strings.NewReader(block), Line: line}, l.store)
-		if !objects.Resembles([]byte(block)) {
-			// Tickets and logs quote other JSON and YAML too.
-			return nil
+	before, rest, _ := bytes.Cut(text, []byte("podcause-capture "))
+	_, after, _ := bytes.Cut(rest, []byte("podcause-capture end "))
+	for line := range bytes.Lines(slices.Concat(before, after)) {
+		if prose.ShowsPod(strings.TrimSpace(string(line))) {
+			return false
 		}
+	}
+	return true
+}
+
+func (l *loader) readPaste(m member, text io.Reader) (paste.Summary, error) {
+	unread := 0
+	summary, err := paste.Read(m.name, text, l.store, func(block string, line int) error {
+		read, err := dump.Read(objects.Input{Name: m.name, Text: l.meter.timed(strings.NewReader(block)), Line: line}, l.store)
+		unread = cmp.Or(unread, read.Unread)
 		return err
 	})
-	return err
-}
-
-func (l *loader) keepBareLog(m member, text io.Reader) error {
-	return l.keepLog(bareLog{member: m}, text)
-}
-
-func (l *loader) keepLog(log bareLog, text io.Reader) error {
-	var tail finds.Tail
-	err := tail.AddAll(text)
-	lines, ok := tail.Lines()
-	switch {
-	case err != nil || !ok:
-		l.store.Limit(evidence.Limit{What: "the log in " + log.member.name, Why: "collecting it failed"})
-	case len(l.bareLogs) >= maxBareLogs:
-		err = cmp.Or(log.fault, errUnrecognised)
-	default:
-		log.lines = lines
-		l.bareLogs = append(l.bareLogs, log)
+	if line := cmp.Or(summary.Unread, unread); line > 0 && err == nil && (summary.Found || summary.Known) {
+		l.store.Limit(paste.UnreadFrom(m.name, line))
 	}
-	return err
+	return summary, err
+}
+
+func (l *loader) keepLog(log bareLog, read paste.Summary, tail *finds.Tail) error {
+	lines, ok := tail.Lines()
+	log.lines, log.line = lines, max(read.Unread, 1)
+	log.plain = !read.ShowsPod && (read.Log || log.member.namedAsLog())
+	switch {
+	case !ok:
+		l.store.Limit(evidence.Limit{What: "what " + log.member.name + " should hold", Why: "it has only an error message", HidesPods: !log.member.namedAsLog()})
+	case read.ShowsPod && !read.Log && !log.member.namedAsLog():
+		return cmp.Or(log.fault, fmt.Errorf("no pod in this text can be read, from line %d on; %s", log.line, expected))
+	case len(l.bareLogs) < maxBareLogs:
+		l.bareLogs = append(l.bareLogs, log)
+	case !log.plain:
+		return cmp.Or(log.fault, errUnrecognised)
+	default:
+		l.store.Limit(evidence.Limit{What: "some logs", Why: "too many say nothing of whose they are"})
+	}
+	return nil
 }

@@ -74,8 +74,8 @@ func TestABareLogNeedsExactlyOnePod(t *testing.T) {
 			t.Errorf("%.20q: the log ends with %q", log, got)
 		}
 	}
-	if _, err := given(t, "boom", crashing, healthy); err == nil || !strings.Contains(err.Error(), "If it is a log") {
-		t.Errorf("beside two pods: %v", err)
+	if limits := must(given(t, "boom", crashing, healthy)).Source.Everything().Files.Limits; !limits[0].HidesPods || !strings.Contains(limits[0].Why, "if it is a log") {
+		t.Errorf("beside two pods: %+v", limits)
 	}
 	if got := lastWords(must(given(t, "Error from server (BadRequest): no such container\n", crashing)).Source); got != "unknown" {
 		t.Errorf("a refusal was read as the log %q", got)
@@ -134,10 +134,10 @@ func TestOnlyATargetsPodsStandForAll(t *testing.T) {
 
 func TestHealthyPodsShrinkPastTheirBudget(t *testing.T) {
 	for used, want := range map[int]int{fullBytes: 1, outlineBytes: 0} {
-		l := loader{store: newStore()}
+		l := loader{store: newStore(), meter: meter{stopped: t.Context().Err}}
 		l.store.pods.healthyBytes = used
 		l.store.Whole(evidence.Pods.Type, "shop")
-		must(0, l.readPath(Stdin, strings.NewReader(listOf("List", healthy, asJSON(crashing)))))
+		must(0, l.readStream(member{}, strings.NewReader(listOf("List", healthy, asJSON(crashing)))))
 		s := must(l.finish(Options{}))
 		a := ask(s, evidence.Query{Verb: evidence.List, Type: evidence.Pods.Type, Namespace: "shop", Labels: "app=web"})
 		if all := scan(s); len(a.Objects) != want || (a.State == evidence.Present) != (want > 0) || all.Scanned != 2 || len(all.Objects) != 1 {

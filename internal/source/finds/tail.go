@@ -1,10 +1,7 @@
 package finds
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +25,8 @@ var failures = []string{
 type Tail struct {
 	ring  [][]byte
 	added int
+	// open is the start of a line that Write has not seen the end of.
+	open []byte
 }
 
 // Add takes a copy of a line.
@@ -40,27 +39,24 @@ func (t *Tail) Add(line []byte) {
 	t.added++
 }
 
-// AddAll takes every line of a text.
-func (t *Tail) AddAll(text io.Reader) error {
-	lines := bufio.NewReaderSize(text, maxLineBytes)
-	for {
-		line, err := lines.ReadSlice('\n')
-		if len(line) > 0 {
-			t.Add(line)
-		}
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = lines.ReadSlice('\n')
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+// Write takes the next piece of a text.
+func (t *Tail) Write(piece []byte) (int, error) {
+	for line := range bytes.Lines(piece) {
+		t.open = append(t.open, line[:min(len(line), maxLineBytes-len(t.open))]...)
+		if line[len(line)-1] == '\n' {
+			t.Add(t.open)
+			t.open = t.open[:0]
 		}
 	}
+	return len(piece), nil
 }
 
 // Lines returns the log. It is not ok when the text only says that collecting the log failed.
 func (t *Tail) Lines() (lines []evidence.LogLine, ok bool) {
+	if len(t.open) > 0 {
+		t.Add(t.open)
+		t.open = nil
+	}
 	for i := t.added - len(t.ring); i < t.added; i++ {
 		lines = append(lines, evidence.LogLine{Text: strings.ToValidUTF8(string(t.ring[i%(TailLines+1)]), "\uFFFD")})
 	}

@@ -80,13 +80,18 @@ func tooDeep(line int) error {
 // jsonObject finds the end of an object, from after its opening brace, and leaves
 // the checking to the decoder. Its items are read one by one, and are left out of its text.
 func (r *reader) jsonObject(parent *list, depth int) error {
-	began, text := r.line, append(make([]byte, 0, 4<<10), '{')
+	began, text := r.line, append(make([]byte, 0, 512), '{')
 	var own *list
-	for open := 1; open > 0; {
+	for open, parts := 1, 0; open > 0; {
 		c, err := r.next(began)
+		if c == ',' || c == '{' {
+			parts++
+		}
 		switch {
 		case err != nil:
 			return err
+		case parts > maxParts:
+			return tooMany(began)
 		case len(text) > maxObjectBytes:
 			return tooLarge(began)
 		case depth+open > maxDepth:

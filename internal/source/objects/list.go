@@ -9,7 +9,10 @@ import (
 )
 
 // maxWaitingBytes bounds the items whose type is not known until their list ends.
-const maxWaitingBytes = 128 << 20
+const maxWaitingBytes = 64 << 20
+
+// valueBytes is what a waiting item takes beside its text.
+const valueBytes = 200
 
 // List describes a list or an array that was read to its end.
 type List struct {
@@ -50,7 +53,7 @@ func (l *list) note(t evidence.Type, namespace string) {
 
 func (l *list) wait(v value) error {
 	l.waiting = append(l.waiting, v)
-	if l.waitingBytes += len(v.json); l.waitingBytes > maxWaitingBytes {
+	if l.waitingBytes += len(v.json) + valueBytes; l.waitingBytes > maxWaitingBytes {
 		return faultAt(v.line, "more than %d MiB of items have no kind, which is the limit", maxWaitingBytes>>20)
 	}
 	return nil
@@ -66,7 +69,7 @@ func (r *reader) inlineList(v value, h header) error {
 	}
 	l := &list{line: v.line, List: List{Declared: h.itemType()}}
 	for _, item := range inline.Items {
-		inner := value{json: item, line: v.line}
+		inner := value{json: item, line: v.line, flaw: v.flaw}
 		if h, _ := inner.header(); h.isList() {
 			return faultAt(v.line, "expected objects in this list, and found another list")
 		}
@@ -78,22 +81,27 @@ func (r *reader) inlineList(v value, h header) error {
 }
 
 func (r *reader) closeList(l *list, h header) error {
+	if len(r.Lists) >= maxLists {
+		return faultAt(l.line, "there are more than %d lists, which is the limit", maxLists)
+	}
 	l.Declared = h.itemType()
 	for _, v := range l.waiting {
 		if l.Declared.Kind == "" {
-			l.Mixed = true
+			r.skip(v, l)
 		} else if err := r.object(v, l.Declared, l); err != nil {
 			return err
 		}
 	}
-	if l.Partial = l.cut || h.Metadata.Continue != ""; l.Partial {
-		why := "it is one page of a longer list"
+	if l.cut || h.Metadata.Continue != "" {
+		why, t := "it is one page of a longer list", cmp.Or(l.Type, l.Declared, r.Hint)
+		// One kubectl get can list several types, so only a bundle's layout says what came after a cut.
 		if l.cut {
-			why = "it ends before its kind, so it was cut short"
+			why, t = "it ends before its kind, so it was cut short", r.Hint
 		}
+		l.Partial = true
 		r.sink.Limit(evidence.Limit{
 			What: fmt.Sprintf("the rest of the list at line %d of %s", l.line, r.Name), Why: why,
-			HidesPods: l.Mixed || cmp.Or(l.Type, l.Declared) == evidence.Pods.Type,
+			HidesPods: l.Mixed || t.Kind == "" || BearsOnPods(t),
 		})
 	}
 	r.Lists = append(r.Lists, l.List)

@@ -12,13 +12,20 @@ import (
 	"regexp"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 const (
 	// maxObjectBytes is twenty times what etcd stores by default.
 	maxObjectBytes = 32 << 20
-	maxDepth       = 200
-	bufferBytes    = 64 << 10
+	// maxParts bounds the values in one object. Parsed, each takes some hundred bytes.
+	maxParts = 200_000
+	maxDepth = 200
+	// maxLists is far more than a dump has, with seven for each namespace.
+	maxLists = 200_000
+	// maxFaults is how many broken YAML documents and items are passed over.
+	maxFaults   = 100
+	bufferBytes = 64 << 10
 )
 
 // Sink is the part of finds.Sink that objects go to.
@@ -42,8 +49,10 @@ type Input struct {
 type Summary struct {
 	Objects int
 	Lists   []List
-	// Stray counts the lines that were neither JSON nor YAML, and FirstStray is the first of them.
-	Stray, FirstStray int
+	// Stray counts the lines that were neither JSON nor YAML.
+	Stray int
+	// Unread is the first line that may hide a pod: a stray one that is not prose, or the start of a value that is no object.
+	Unread int
 }
 
 // Error is a fault in the text, as opposed to a failure to read it.
@@ -62,6 +71,10 @@ func tooLarge(line int) error {
 	return faultAt(line, "one object takes more than %d MiB, which is the limit", maxObjectBytes>>20)
 }
 
+func tooMany(line int) error {
+	return faultAt(line, "one object has more than %d values, which is the limit", maxParts)
+}
+
 type reader struct {
 	Input
 	Summary
@@ -72,14 +85,32 @@ type reader struct {
 	// flow is set inside a value that is YAML in braces, as -o kyaml prints.
 	flow bool
 	doc  *document
+	// fault is the first of the faults that the reading went on after.
+	fault  error
+	faults int
 }
 
 // Read gives the sink every object in a run of JSON values and YAML documents.
-// After an error, the sink has had those that came before it.
+// After an error, the sink has had those that came before it, and those in YAML that could be told from it.
 func Read(input Input, sink Sink) (Summary, error) {
 	r := reader{Input: input, in: bufio.NewReaderSize(input.Text, bufferBytes), sink: sink, line: cmp.Or(input.Line, 1)}
 	err := r.all()
+	if _, inText := errors.AsType[*Error](err); err == nil || inText {
+		err = cmp.Or(r.fault, err)
+	}
 	return r.Summary, err
+}
+
+// passOver keeps a fault for the end, so that one broken document does not cost the others.
+func (r *reader) passOver(err error) error {
+	if err == nil {
+		return nil
+	}
+	r.fault = cmp.Or(r.fault, err)
+	if r.faults++; r.faults > maxFaults {
+		return err
+	}
+	return nil
 }
 
 var (
@@ -98,6 +129,9 @@ func (r *reader) all() error {
 			return err
 		}
 		if len(ahead) == 0 {
+			if r.doc != nil {
+				r.doc.last = true
+			}
 			return r.endDocument()
 		}
 		if r.atJSON(ahead) {
@@ -118,7 +152,7 @@ func (r *reader) all() error {
 
 // atJSON leaves indented braces to an open YAML document, whose values they are.
 func (r *reader) atJSON(ahead []byte) bool {
-	if r.doc != nil && ahead[0] != '{' && ahead[0] != '[' {
+	if c := ahead[0]; c != '{' && c != '[' && (r.doc != nil || c != ' ' && c != '\t' && c != ',') {
 		return false
 	}
 	match := jsonStart.FindSubmatch(ahead)
@@ -141,7 +175,16 @@ func (r *reader) readLine(line []byte) ([]byte, error) {
 	}
 }
 
-func (r *reader) stray() {
-	r.Stray++
-	r.FirstStray = cmp.Or(r.FirstStray, r.line)
+func (r *reader) stray(text []byte) {
+	if r.Stray++; r.Unread == 0 && !prose.Harmless(string(text)) {
+		r.Unread = r.line
+	}
+}
+
+// skip notes a value that is not an object, and so leaves its list incomplete.
+func (r *reader) skip(v value, parent *list) {
+	r.Unread = cmp.Or(r.Unread, v.line)
+	if parent != nil {
+		parent.Partial = true
+	}
 }

@@ -98,7 +98,7 @@ func TestAListThatEndsEarlyHidesPods(t *testing.T) {
 		"apiVersion: v1\nitems:\n" + item(yamlA, ""),
 		`{"kind":"PodList","metadata":{"continue":"x"},"items":[` + bareB + "]}",
 	} {
-		if s, summary, err := read(text); err != nil || len(s.limits) != 1 || !s.limits[0].HidesPods || !summary.Lists[0].Partial {
+		if s, summary, err := read(text); err != nil || len(s.limits) == 0 || !s.limits[len(s.limits)-1].HidesPods || !summary.Lists[0].Partial {
 			t.Errorf("%q: %v, %+v", text, err, s.limits)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podcause/podcause/internal/evidence"
@@ -21,6 +20,10 @@ type value struct {
 	json []byte
 	line int
 	err  error
+	// flaw says why the text is not all of the object.
+	flaw string
+	// last is set for YAML that the text ends with, and that may therefore be cut.
+	last bool
 }
 
 func (v value) decode(into any) error {
@@ -132,6 +135,9 @@ func (r *reader) value(v value, parent, own *list) error {
 	case err != nil:
 		return err
 	case own != nil && !bool(h.Metadata.Name):
+		if wrapsPod(v) {
+			r.skip(v, own)
+		}
 		return r.closeList(own, h)
 	case h.isList():
 		return r.inlineList(v, h)
@@ -148,18 +154,19 @@ func (r *reader) value(v value, parent, own *list) error {
 	}
 	switch {
 	case !bool(h.Metadata.Name) && t != evidence.Pods.Type && !bool(h.InvolvedObject):
-		return nil
 	case t.Kind != "":
 		return r.object(v, t, parent)
 	case parent != nil:
 		return parent.wait(v)
 	}
+	r.skip(v, parent)
 	return nil
 }
 
 func (r *reader) watched(v value, change string, parent *list) error {
 	h, err := v.header()
 	if err != nil || h.Object != nil {
+		r.skip(v, parent)
 		return err
 	}
 	if change == "DELETED" {
@@ -172,6 +179,13 @@ func (r *reader) watched(v value, change string, parent *list) error {
 }
 
 func (r *reader) object(v value, t evidence.Type, parent *list) error {
+	if t == evidence.Pods.Type {
+		return r.pod(v, parent)
+	}
+	if _, known := evidence.ResourceOf(t); !known && (wrapsPod(v) || strings.HasPrefix(evidence.Pods.Kind, t.Kind)) {
+		r.skip(v, parent)
+		return nil
+	}
 	object, err := decodeAs(v, t)
 	if err != nil {
 		return err
@@ -179,31 +193,55 @@ func (r *reader) object(v value, t evidence.Type, parent *list) error {
 	if t == newEvents {
 		t = evidence.Events.Type
 	}
-	object.GetObjectKind().SetGroupVersionKind(t.GVK())
+	if v.last && BearsOnPods(t) && object.GetResourceVersion() != "" && !bytes.Contains(v.json, []byte(`"status":{`)) {
+		v.flaw = cutShort
+	}
+	// Rules take these types at their word, so one that is not whole is left out.
+	if v.flaw != "" && t != evidence.Events.Type {
+		r.sink.Limit(evidence.Limit{
+			What: fmt.Sprintf("the %s at line %d of %s", t.Kind, v.line, r.Name), Why: v.flaw, HidesPods: BearsOnPods(t) || v.flaw != cutShort,
+		})
+		if parent != nil {
+			parent.Partial = true
+		}
+		return nil
+	}
+	if v.flaw == twiceOver {
+		r.skip(v, parent)
+	}
+	r.send(t, object, evidence.Exact, parent)
+	return nil
+}
+
+func (r *reader) pod(v value, parent *list) error {
+	pod, flaw, err := decodePod(v)
+	if err != nil {
+		return err
+	}
+	flaw = cmp.Or(v.flaw, missingFrom(pod, v.last), flaw)
+	pod.Name = cmp.Or(pod.Name, strings.TrimSuffix(pod.GenerateName, "-"), "unnamed")
 	form := evidence.Exact
-	if pod, ok := object.(*corev1.Pod); ok {
-		pod.Name = cmp.Or(pod.Name, strings.TrimSuffix(pod.GenerateName, "-"), "unnamed")
+	if flaw != "" {
+		form = evidence.Abridged
 		if len(pod.Spec.Containers) == 0 {
-			form = evidence.Described
 			fillSpec(pod)
-			r.sink.Limit(evidence.Limit{What: "the spec of some pods in " + r.Name, Why: "it was left out", Command: "kubectl get pods -A -o yaml"})
+		}
+		r.sink.Limit(evidence.Limit{
+			What: fmt.Sprintf("part of the pod at line %d of %s", v.line, r.Name), Why: flaw, Command: "kubectl get pods -A -o yaml", HidesPods: true,
+		})
+		if parent != nil {
+			parent.Partial = true
 		}
 	}
+	r.send(evidence.Pods.Type, pod, form, parent)
+	return nil
+}
+
+func (r *reader) send(t evidence.Type, object evidence.Object, form evidence.Form, parent *list) {
+	object.GetObjectKind().SetGroupVersionKind(t.GVK())
 	if parent != nil {
 		parent.note(t, object.GetNamespace())
 	}
 	r.Objects++
 	r.sink.Object(t, object, form)
-	return nil
-}
-
-// fillSpec names the containers of a pod that was pasted without its spec.
-func fillSpec(pod *corev1.Pod) {
-	named := func(statuses []corev1.ContainerStatus) (containers []corev1.Container) {
-		for _, s := range statuses {
-			containers = append(containers, corev1.Container{Name: s.Name, Image: s.Image})
-		}
-		return containers
-	}
-	pod.Spec.InitContainers, pod.Spec.Containers = named(pod.Status.InitContainerStatuses), named(pod.Status.ContainerStatuses)
 }

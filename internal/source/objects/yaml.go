@@ -4,18 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/podcause/podcause/internal/evidence"
 )
 
 // batchBytes of items are parsed together, so that in a short list one may refer to another's anchor.
 const batchBytes = 256 << 10
+
+const longestKey = 256
+
+// mostBlanks is the longest run of blank lines and comments that is kept.
+const mostBlanks = 1000
 
 var (
 	// topKey leaves out capitals, with which describe and warnings start.
@@ -33,15 +35,23 @@ type document struct {
 	head []byte
 	// held are stray lines. They are part of the document only if it goes on after them.
 	held []byte
+	// parts counts the values in the head and in the batch.
+	parts int
+	// blanks counts the blank lines and comments since the last value.
+	blanks int
+	// last is set when the text ends with this document.
+	last bool
 
 	list    *list
 	inItems bool
 	// dash is the indent of the items' dashes, or -1 before the first.
-	dash  int
-	batch []byte
-	// starts has the line of each item in the batch.
-	starts []int
+	dash   int
+	batch  []byte
+	starts []start
 }
+
+// start is where an item of the batch begins.
+type start struct{ line, offset int }
 
 func (r *reader) yamlLine(line []byte) error {
 	text := bytes.TrimLeft(line, " ")
@@ -49,12 +59,18 @@ func (r *reader) yamlLine(line []byte) error {
 	text = bytes.TrimRight(text, " \t")
 	switch {
 	case len(text) == 0 || text[0] == '#' || d == nil && text[0] == '%':
-		if d != nil && d.held != nil {
+		if d == nil {
+			return nil
+		}
+		if d.blanks++; d.blanks > mostBlanks {
+			return nil
+		}
+		if d.held != nil {
 			d.held = append(d.held, '\n')
-		} else if d != nil {
+		} else {
 			d.add(line)
 		}
-		return nil
+		return r.checkSize(d)
 	case d != nil && indent > d.indent:
 		return r.extend(line, indent, isItem(text))
 	case separator.Match(text):
@@ -65,15 +81,19 @@ func (r *reader) yamlLine(line []byte) error {
 		}
 		return r.extend(line, indent, true)
 	}
-	if key := topKey.FindSubmatch(text); key != nil && string(key[1]) != "error" && string(key[1]) != "warning" {
-		return r.field(line, indent, string(key[1]), len(key[2]) == 0 || key[2][0] == '#')
+	if colon := bytes.IndexByte(text, ':'); colon > 0 && colon < longestKey {
+		key := topKey.FindSubmatch(text[:min(len(text), 2*longestKey)])
+		if key != nil && string(key[1]) != "error" && string(key[1]) != "warning" {
+			return r.field(line, indent, string(key[1]), len(key[2]) == 0 || key[2][0] == '#')
+		}
 	}
-	if !elision.Match(text) {
-		r.stray()
+	// Three dots end a YAML document.
+	if string(text) != "..." && (d == nil || !elision.Match(text)) {
+		r.stray(text)
 	}
 	if d != nil {
 		d.held = append(append(d.held, line...), '\n')
-		if len(d.held) > maxObjectBytes {
+		if len(d.held) > batchBytes {
 			return r.endDocument()
 		}
 	}
@@ -101,6 +121,7 @@ func (r *reader) field(line []byte, indent int, key string, opens bool) error {
 	}
 	d.inItems = false
 	d.add(line)
+	d.count(line)
 	if key == "items" && opens {
 		d.list, d.inItems, d.dash = &list{line: d.line}, true, -1
 		// A fault in these first fields is reported when the document ends.
@@ -120,22 +141,31 @@ func (r *reader) extend(line []byte, indent int, dashed bool) error {
 	case d.dash < 0 && !dashed:
 		d.list, d.inItems = nil, false
 	case dashed && (d.dash < 0 || d.dash == indent):
-		if len(d.batch) > batchBytes {
+		if len(d.batch) > batchBytes || d.parts > maxParts/8 {
 			if err := r.flushItems(d); err != nil {
 				return err
 			}
 		}
-		d.dash, d.starts = indent, append(d.starts, r.line)
+		d.dash, d.starts = indent, append(d.starts, start{r.line, len(d.batch)})
 	}
 	d.add(line)
+	d.count(line)
 	return r.checkSize(d)
 }
 
 func (r *reader) checkSize(d *document) error {
-	if max(len(d.head), len(d.batch)) > maxObjectBytes {
+	switch {
+	case max(len(d.head), len(d.batch)) > maxObjectBytes:
 		return tooLarge(r.line)
+	case d.parts > maxParts:
+		return tooMany(r.line)
 	}
 	return nil
+}
+
+// count takes every comma for the start of a value, since it cannot tell those in strings.
+func (d *document) count(line []byte) {
+	d.parts, d.blanks = d.parts+1+bytes.Count(line, []byte(","))+bytes.Count(line, []byte("- - ")), 0
 }
 
 func (d *document) add(line []byte) {
@@ -157,18 +187,45 @@ func (r *reader) flushItems(d *document) error {
 	if len(d.starts) == 0 {
 		return nil
 	}
-	batch, starts := r.parseYAML(d.batch, d.starts[0]), d.starts
-	d.batch, d.starts = d.batch[:0], nil
+	text, starts := d.batch, d.starts
+	d.batch, d.starts, d.parts = d.batch[:0], nil, 0
 	var items []json.RawMessage
-	if err := batch.decode(&items); err != nil {
-		return err
-	}
-	for i, item := range items {
-		if err := r.value(value{json: item, line: starts[min(i, len(starts)-1)]}, d.list, nil); err != nil {
+	batch := parseYAML(text, starts[0].line)
+	together := batch.flaw == "" && batch.decode(&items) == nil && len(items) == len(starts)
+	for i, from := range starts {
+		last := i == len(starts)-1
+		var item value
+		switch {
+		case together:
+			item = value{json: items[i], line: from.line}
+		case last:
+			item = parseItem(text[from.offset:], from.line)
+		default:
+			item = parseItem(text[from.offset:starts[i+1].offset], from.line)
+		}
+		if item.last = last && d.last; last && d.list.cut {
+			item.flaw = cutShort
+		}
+		err := r.value(item, d.list, nil)
+		d.list.Partial = d.list.Partial || err != nil
+		if err := r.passOver(err); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// parseItem reads one item of a list in which another may be broken.
+func parseItem(text []byte, line int) value {
+	v := parseYAML(text, line)
+	var items []json.RawMessage
+	if v.err = v.decode(&items); v.err == nil && len(items) != 1 {
+		v.err = faultAt(line, "expected one item of a list")
+	}
+	if v.err == nil {
+		v.json = items[0]
+	}
+	return v
 }
 
 func (r *reader) endDocument() error {
@@ -177,40 +234,41 @@ func (r *reader) endDocument() error {
 		return nil
 	}
 	r.doc = nil
+	// kubectl prints a list's kind after its items. Nothing else shows that YAML was cut.
+	if d.list != nil && d.keys["apiVersion"] && !d.keys["kind"] {
+		d.list.cut = true
+	}
 	if err := r.flushItems(d); err != nil {
 		return err
 	}
 	if d.keys == nil {
 		return r.closeList(d.list, header{})
 	}
-	// kubectl prints a list's kind after its items. Nothing else shows that YAML was cut.
-	if d.list != nil && d.keys["apiVersion"] && !d.keys["kind"] {
-		d.list.cut = true
+	head := parseYAML(d.head, d.line)
+	if head.last = d.last; head.flaw != "" && d.list != nil {
+		r.skip(head, d.list)
 	}
-	return r.value(r.parseYAML(d.head, d.line), nil, d.list)
+	return r.passOver(r.value(head, nil, d.list))
 }
 
 // parseYAML passes over the dots that people put in place of lines, unless they are part of a string.
-func (r *reader) parseYAML(text []byte, line int) value {
+func parseYAML(text []byte, line int) value {
 	v := fromYAML(text, line)
-	if v.err == nil && !bytes.Contains(text, []byte("\n...")) {
+	if v.err == nil && !bytes.Contains(text, []byte("\n...")) || !elision.Match(text) {
 		return v
 	}
-	dots := elision.FindIndex(text)
-	if dots == nil {
-		return v
-	}
-	r.sink.Limit(evidence.Limit{
-		What: fmt.Sprintf("what was left out of %s at line %d", r.Name, line+bytes.Count(text[:dots[0]], []byte("\n"))),
-		Why:  "dots stand in its place",
-	})
-	return fromYAML(elision.ReplaceAll(text, nil), line)
+	v = fromYAML(elision.ReplaceAll(text, nil), line)
+	v.flaw = leftOut
+	return v
 }
 
 func fromYAML(text []byte, line int) value {
-	converted, err := yaml.YAMLToJSON(text)
+	converted, err := yaml.YAMLToJSONStrict(text)
 	if err == nil {
 		return value{json: converted, line: line}
+	}
+	if converted, err = yaml.YAMLToJSON(text); err == nil {
+		return value{json: converted, line: line, flaw: twiceOver}
 	}
 	problem := strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := yamlFault.FindStringSubmatch(problem); m != nil {

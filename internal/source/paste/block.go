@@ -44,6 +44,7 @@ func (r *reader) readJSON(lines []string, first int) int {
 	text := strings.Join(block, "\n")
 	switch {
 	case !strings.Contains(text, `"metadata"`) || !objectKey.MatchString(text):
+		r.leftOverBlock(block, first)
 	case len(block) > 1 || json.Valid([]byte(text)):
 		r.readObjects(text, first)
 	default:
@@ -73,13 +74,24 @@ func nesting(line string, depth int) (after, end int) {
 	return depth, len(line)
 }
 
-func startsYAML(text string) bool { return yamlStart.MatchString(text) }
+// leftOverBlock judges lines that only looked like an object or a description.
+func (r *reader) leftOverBlock(block []string, first int) {
+	for i, line := range block {
+		if text := strings.TrimSpace(line); text != "" {
+			r.leftOver(text, first+i, command{}, false)
+		}
+	}
+}
+
+func startsYAML(text string) bool {
+	return strings.IndexByte("-akmi", text[0]) >= 0 && strings.Contains(text, ":") && yamlStart.MatchString(text)
+}
 
 // readYAML takes lines until one at the margin is not part of an object.
 func (r *reader) readYAML(lines []string, first int) int {
 	margin := indentOf(lines[0])
 	// A selection that starts at the first word loses that line's indentation alone.
-	if len(lines) > 1 && strings.HasPrefix(strings.TrimSpace(lines[0]), "apiVersion:") && startsYAML(strings.TrimSpace(lines[1])) {
+	if len(lines) > 1 && strings.HasPrefix(strings.TrimSpace(lines[0]), "apiVersion:") && !isBlank(lines[1]) && startsYAML(strings.TrimSpace(lines[1])) {
 		margin = indentOf(lines[1])
 	}
 	block := []string{strings.TrimSpace(unbold(lines[0]))}
@@ -87,9 +99,9 @@ func (r *reader) readYAML(lines []string, first int) int {
 	for _, line := range lines[1:] {
 		line = unbold(line)
 		indent, text := indentOf(line), strings.TrimSpace(line)
-		// An author's "..." for lines left out would end the document.
+		// An author's "..." for lines left out does not end the object.
 		if text == "" || text == "..." {
-			block = append(block, "")
+			block = append(block, text)
 			continue
 		}
 		if indent < margin || indent == margin && !continuesYAML(block, text) {
@@ -106,6 +118,8 @@ func (r *reader) readYAML(lines []string, first int) int {
 	}
 	if hasObject || metadataKey.MatchString(block[0]) && (block[0] == "- metadata:" || slices.ContainsFunc(block, isSpec)) {
 		r.readObjects(strings.Join(untab(block), "\n")+"\n", first)
+	} else {
+		r.leftOverBlock(block, first)
 	}
 	return len(block)
 }
@@ -139,6 +153,6 @@ func untab(lines []string) []string {
 
 func (r *reader) readObjects(block string, first int) {
 	err := r.objects(block, first)
-	r.found = r.found || err == nil
+	r.Found = r.Found || err == nil
 	r.fault(err)
 }

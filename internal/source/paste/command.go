@@ -10,7 +10,9 @@ import (
 
 // command is a line of a transcript. Its verb is empty unless it runs kubectl.
 type command struct {
-	verb      string
+	verb string
+	// program is what it runs in place of kubectl.
+	program   string
 	args      []string
 	namespace string
 	container string
@@ -18,7 +20,9 @@ type command struct {
 	prompted             bool
 	previous, timestamps bool
 	// filtered is set when the output went through a program that drops or changes lines.
-	filtered   bool
+	filtered bool
+	// chained is set when further commands follow on the line.
+	chained    bool
 	kubeletLog bool
 }
 
@@ -70,7 +74,7 @@ func parseCommandLine(line string, fenced bool) (command, bool) {
 			return c, true
 		}
 	}
-	if first, _, _ := strings.Cut(line, " "); !kubectl.MatchString(first) && !slices.Contains(wrappers, first) {
+	if first, _, spaced := strings.Cut(line, " "); !spaced || !kubectl.MatchString(first) && !slices.Contains(wrappers, first) {
 		return command{}, false
 	}
 	c := parseCommand(line)
@@ -85,17 +89,24 @@ var wrappers = []string{"sudo", "microk8s", "k3s", "k0s", "minikube"}
 
 func parseCommand(text string) command {
 	text, filter, _ := strings.Cut(text, "|")
-	words, err := shlex.Split(strings.ReplaceAll(text, `\`, "/"))
-	if err != nil {
-		words = strings.Fields(text)
+	text = strings.ReplaceAll(text, `\`, "/")
+	words := strings.Fields(text)
+	if strings.ContainsAny(text, `"'#`) {
+		if unquoted, err := shlex.Split(text); err == nil {
+			words = unquoted
+		}
 	}
 	for len(words) > 0 && (slices.Contains(wrappers, words[0]) || assignment.MatchString(words[0]) || words[0] == "-E") {
 		words = words[1:]
 	}
+	c := command{chained: strings.Contains(text, "&&") || strings.Contains(text, ";")}
 	if len(words) == 0 || !kubectl.MatchString(words[0]) {
-		return command{kubeletLog: len(words) > 0 && words[0] == "journalctl" && strings.Contains(text, "kubelet")}
+		if len(words) > 0 {
+			c.program = words[0]
+		}
+		c.kubeletLog = c.program == "journalctl" && strings.Contains(text, "kubelet")
+		return c
 	}
-	var c command
 	if program := strings.Fields(filter); len(program) > 0 {
 		c.filtered = strings.Contains(filter, "|") || !slices.Contains([]string{"tail", "less", "more", "cat", "tee"}, program[0])
 	}

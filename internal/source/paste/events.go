@@ -28,6 +28,9 @@ var (
 		`(Normal|Warning)\s+(\S+)\s+` + sourceCell + `\s+(.*)$`)
 )
 
+// mostEventRows are read in one go.
+const mostEventRows = 5000
+
 func isEventsLine(text string) bool { return eventOfRow(text) != nil }
 
 // readEvents reads the rows of a table of Events. They need no header.
@@ -36,7 +39,7 @@ func (r *reader) readEvents(lines []string, c command) int {
 	limit := evidence.Limit{What: "the exact times of the Events in a table", Why: "kubectl get events prints only ages"}
 	for _, line := range lines {
 		e := eventOfRow(strings.TrimSpace(line))
-		if e == nil {
+		if e == nil || len(events) == mostEventRows {
 			break
 		}
 		if len(events) == 0 {
@@ -59,7 +62,7 @@ func (r *reader) readEvents(lines []string, c command) int {
 }
 
 func eventOfRow(text string) *corev1.Event {
-	if !strings.Contains(text, " Normal ") && !strings.Contains(text, " Warning ") {
+	if len(text) > 16*longestRow || !strings.Contains(text, " Normal ") && !strings.Contains(text, " Warning ") {
 		return nil
 	}
 	if m := eventRow.FindStringSubmatch(text); m != nil {

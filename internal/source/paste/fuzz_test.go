@@ -13,7 +13,7 @@ func fuzz(f *testing.F, seeds ...string) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		r, lines := &recorder{}, strings.Count(text, "\n")+1
-		found, err := Read("fuzz.txt", text, r, func(block string, line int) error {
+		summary, err := Read("fuzz.txt", strings.NewReader(text), r, func(block string, line int) error {
 			if line < 1 || line > lines {
 				t.Errorf("a block starts at line %d of %d", line, lines)
 			}
@@ -22,8 +22,8 @@ func fuzz(f *testing.F, seeds ...string) {
 		if err != nil && !strings.HasPrefix(err.Error(), "line ") {
 			t.Errorf("the error names no line: %v", err)
 		}
-		if err == nil && found != (len(r.finds) > 0) {
-			t.Errorf("got found=%t with the finds %q", found, r.finds)
+		if err == nil && summary.Found != (len(r.finds) > 0) || summary.Unread > lines {
+			t.Errorf("got %+v with the finds %q", summary, r.finds)
 		}
 		for _, object := range r.objects {
 			if _, err := json.Marshal(object); err != nil || object.GetName() == "" {

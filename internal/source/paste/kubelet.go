@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 // longestPrefix is how far into a line a log's own header is looked for.
@@ -77,9 +78,10 @@ func isKubeletLine(text string) bool { return strings.Contains(text, ".go:") && 
 // continuation matches the further lines of a failed mount or unmount, which is the record that has some.
 var continuation = regexp.MustCompile(`^(?:(?:Unm|M)ounting (?:command|arguments)|Output|u?mount(?:\.\w+)?): |^[>"]`)
 
-func (k *kubeletLog) add(line string) {
+// add reports whether the line is a further one of a record that is surely the kubelet's.
+func (k *kubeletLog) add(line string) bool {
 	if !k.open && !strings.Contains(line, ".go:") {
-		return
+		return false
 	}
 	switch e := readEntry(line); {
 	case e.foreign:
@@ -89,9 +91,11 @@ func (k *kubeletLog) add(line string) {
 	case k.open && (continuation.MatchString(e.text) || strings.HasSuffix(k.last().lines[0], "=<")):
 		k.last().lines = append(k.last().lines, e.text)
 		k.open = !strings.HasPrefix(e.text, ">")
+		return k.certain && !prose.ShowsPod(line)
 	default:
 		k.open = false
 	}
+	return false
 }
 
 func (k *kubeletLog) last() *record { return &k.records[len(k.records)-1] }

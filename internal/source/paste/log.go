@@ -10,6 +10,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/describe"
 	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 var (
@@ -25,41 +26,76 @@ var (
 	sourcePrefix = regexp.MustCompile(`^\[pod/([^/\]]+)/([^/\]]+)\] ?`)
 )
 
+// podLog is the output of one kubectl logs, which with --prefix is of several containers.
+type podLog struct {
+	of    finds.LogOf
+	order []finds.LogOf
+	lines map[finds.LogOf][]evidence.LogLine
+}
+
+// mostLogs bounds the containers whose lines one command's output is sorted into.
+const mostLogs = 200
+
+// add keeps one line more than a sink does, so that it can tell that the log was cut.
+func (l *podLog) add(text string, stamped bool) {
+	if strings.HasPrefix(text, "[pod/") {
+		if m := sourcePrefix.FindStringSubmatch(text); m != nil {
+			l.of.Pod, l.of.Container, text = strings.Clone(m[1]), strings.Clone(m[2]), text[len(m[0]):]
+		}
+	}
+	held, known := l.lines[l.of]
+	switch {
+	case !known && len(l.order) == mostLogs:
+		return
+	case !known:
+		l.order = append(l.order, l.of)
+	case len(held) > 2*finds.TailLines:
+		held = slices.Delete(held, 0, finds.TailLines)
+	}
+	if len(text) > longestRow {
+		text = strings.ToValidUTF8(strings.Clone(text[:longestRow]), "")
+	}
+	l.lines[l.of] = append(held, logLine(text, stamped))
+}
+
 // readLog reads the output of kubectl logs.
 func (r *reader) readLog(p passage) {
-	c := p.command
-	of := finds.LogOf{Namespace: c.namespace, Pod: c.pod(), Container: c.container, Previous: c.previous}
-	if len(c.args) == 2 {
-		of.Container = cmp.Or(of.Container, literal(c.args[1]))
+	c, lines := p.command, trimLog(p.lines)
+	// A table or a description that was pasted with no command above it runs on from the log.
+	if i := slices.IndexFunc(p.lines, func(line string) bool { return prose.ShowsPod(line) && !prose.Logged(line) }); i >= 0 {
+		r.hidden(p.first + i)
 	}
-	lines := readPreamble(trimLog(p.lines), &of)
-	switch {
-	case len(lines) > 0 && len(lines) <= 2 && refusal.MatchString(lines[0]):
-		r.limit(logLimit(of, "kubectl said: "+lines[0]))
-		return
-	case len(lines) == 0 && (!p.closed || !c.prompted || !r.found || c.filtered):
-		// A command that is only mentioned has not been seen to print nothing.
-		return
-	case c.filtered:
-		r.limit(logLimit(of, r.name+" has only the lines that passed a filter"))
+	if r.log == nil {
+		of := finds.LogOf{Namespace: c.namespace, Pod: c.pod(), Container: c.container, Previous: c.previous}
+		if len(c.args) == 2 {
+			of.Container = cmp.Or(of.Container, literal(c.args[1]))
+		}
+		lines = readPreamble(lines, &of)
+		switch {
+		case len(lines) > 0 && len(lines) <= 2 && refusal.MatchString(lines[0]):
+			r.limit(logLimit(of, "kubectl said: "+lines[0]))
+			return
+		case len(lines) == 0 && (!p.closed || !c.prompted || !r.Found || c.filtered):
+			// A command that is only mentioned has not been seen to print nothing.
+			return
+		case c.filtered:
+			r.limit(logLimit(of, r.name+" has only the lines that passed a filter"))
+		}
+		r.Found, r.log = true, &podLog{of: of, lines: map[finds.LogOf][]evidence.LogLine{}}
 	}
-	r.found = true
-	logs, order := map[finds.LogOf][]evidence.LogLine{}, []finds.LogOf{}
 	for _, text := range lines {
-		if m := sourcePrefix.FindStringSubmatch(text); m != nil {
-			of.Pod, of.Container, text = m[1], m[2], text[len(m[0]):]
-		}
-		if logs[of] == nil {
-			order = append(order, of)
-		}
-		logs[of] = append(logs[of], logLine(text, c.timestamps))
+		r.log.add(text, c.timestamps)
 	}
-	if len(order) == 0 {
-		order = append(order, of)
+	if p.unfinished {
+		return
 	}
-	for _, of := range order {
-		r.sink.Log(of, logs[of])
+	if len(r.log.order) == 0 {
+		r.sink.Log(r.log.of, nil)
 	}
+	for _, of := range r.log.order {
+		r.sink.Log(of, r.log.lines[of])
+	}
+	r.log = nil
 }
 
 // trimLog drops the margin of an indented paste, the blank lines around it, and an interrupt.

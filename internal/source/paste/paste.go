@@ -3,7 +3,9 @@
 package paste
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -16,80 +18,127 @@ import (
 // mostFaults bounds the unreadable parts that one text reports.
 const mostFaults = 10
 
-// Read reads text that is not wholly JSON or YAML. It calls objects for each
-// embedded JSON or YAML block (line is where it starts). found is false when it
-// recognised nothing. A part that cannot be read is an error when there is
-// nothing else, and otherwise a limit.
-func Read(name, text string, sink finds.Sink, objects func(block string, line int) error) (found bool, err error) {
-	r := &reader{name: name, sink: sink, objects: objects, told: map[evidence.Limit]bool{}}
-	for _, p := range split(text) {
-		if p.command.verb == "logs" {
-			r.readLog(p)
-		} else {
-			r.scan(p)
-		}
+// Summary is what became of a text.
+type Summary struct {
+	// Found is set when the sink was given something, and Known when a part was understood that has nothing to give.
+	Found, Known bool
+	// Unread is the first line that no reader took and that may hide a pod, or zero.
+	Unread int
+	// ShowsPod is set when one of those lines is surely of a pod.
+	ShowsPod bool
+	// Log is set when most of the lines that no reader took start as a log's do.
+	Log bool
+}
+
+// Read reads text that is not wholly JSON or YAML, and holds only a part of it at a
+// time. It calls objects for each embedded JSON or YAML block (line is where it starts).
+// A part that is recognised and cannot be read is an error when there is nothing
+// else, and otherwise a limit.
+func Read(name string, text io.Reader, sink finds.Sink, objects func(block string, line int) error) (Summary, error) {
+	r := &reader{name: name, sink: sink, objects: objects}
+	if err := split(text, r); err != nil {
+		return r.Summary, err
 	}
-	if len(r.faults) > 0 && !r.found {
-		return true, r.faults[0]
+	r.Log = 2*r.logged > r.lines
+	if len(r.faults) > 0 && !r.Found {
+		return r.Summary, r.faults[0]
 	}
 	for _, fault := range r.faults {
 		sink.Limit(evidence.Limit{What: "part of " + name, Why: fault.Error(), HidesPods: true})
 	}
-	return r.found, nil
+	return r.Summary, nil
 }
 
 // Settle gives times to what describe and tables showed only as ages, once "now" is known.
 func Settle(object evidence.Object, now time.Time) { describe.Settle(object, now) }
 
 type reader struct {
+	Summary
 	name    string
 	sink    finds.Sink
 	objects func(block string, line int) error
-	found   bool
 	faults  []error
-	told    map[evidence.Limit]bool
+	// told is the last limit, which the rows of a table repeat.
+	told evidence.Limit
+	// lines counts those that no reader took, and logged those of them that are a log's.
+	lines, logged int
+	// These are of the passage that is being read, which may come in parts.
+	kubelet              kubeletLog
+	log                  *podLog
+	answered, underTable bool
 }
 
-// scan reads whatever it recognises in a passage, and passes over the rest.
-func (r *reader) scan(p passage) {
-	lines, plain := p.lines, tidy(p.lines)
-	kubelet := kubeletLog{certain: p.command.kubeletLog}
-	for i := 0; i < len(lines); {
-		taken := 0
-		switch text := strings.TrimSpace(plain[i]); {
-		case text == "":
-		case capture.Looks(text):
-			taken = r.readCapture(lines[i:])
-		case describe.Starts(plain[i:]):
-			taken = r.readDescription(plain[i:], p.first+i, p.command)
-		case isPodsLine(text):
-			taken = r.readPods(plain[i:], p.command)
-		case isEventsLine(text):
-			taken = r.readEvents(plain[i:], p.command)
-		case startsJSON(plain[i:]):
-			taken = r.readJSON(lines[i:], p.first+i)
-		case startsYAML(text):
-			taken = r.readYAML(lines[i:], p.first+i)
-		}
-		if taken == 0 {
-			kubelet.add(lines[i])
-		}
-		i += max(taken, 1)
+// read takes a passage, or as much of an unfinished one as can be read without its
+// further lines. It returns the number of lines that it is done with.
+func (r *reader) read(p passage) int {
+	if p.command.verb == "logs" {
+		r.readLog(p)
+		return len(p.lines)
 	}
-	if kubelet.send(r.sink) {
-		r.found = true
+	done := r.scan(p)
+	if r.kubelet.certain = r.kubelet.certain || p.command.kubeletLog; r.kubelet.send(r.sink) {
+		r.Found = true
 		r.limit(evidence.Limit{
 			What:    "the rest of the kubelet's log",
 			Why:     r.name + " has only the lines that were copied from the node",
 			Command: "journalctl -u kubelet --since -15min --no-pager",
 		})
 	}
+	if p.unfinished {
+		r.kubelet = kubeletLog{certain: r.kubelet.certain}
+		return done
+	}
+	if p.command.mustPrint() && !r.answered {
+		r.unread(max(p.first-1, 1))
+	}
+	r.kubelet, r.answered, r.underTable = kubeletLog{}, false, false
+	return done
+}
+
+// scan reads whatever it recognises in a passage, and judges the rest.
+func (r *reader) scan(p passage) int {
+	lines, plain, end := p.lines, tidy(p.lines), len(p.lines)
+	// What starts in the first half has the second to end in.
+	if p.unfinished {
+		end = (end + 1) / 2
+	}
+	i := 0
+	for i < end {
+		taken, table := 0, false
+		text := strings.TrimSpace(plain[i])
+		switch {
+		case text == "":
+		case len(text) < len("Name:") && text[0] != '{' && text[0] != '[':
+		case capture.Looks(text):
+			taken = r.readCapture(lines[i:])
+		case describe.Starts(plain[i:]):
+			taken = r.readDescription(plain[i:], p.first+i, p.command)
+		case isPodsLine(text):
+			taken, table = r.readPods(plain[i:], p.command), true
+		case isEventsLine(text):
+			taken, table = r.readEvents(plain[i:], p.command), true
+		case strings.Contains(text, "SEEN") && eventsHeader.MatchString(text):
+			taken, table = 1, true
+		case isOtherHeader(text):
+			taken, table = r.passTable(plain[i:]), true
+		case startsJSON(plain[i:]):
+			taken = r.readJSON(lines[i:], p.first+i)
+		case startsYAML(text):
+			taken = r.readYAML(lines[i:], p.first+i)
+		}
+		if taken == 0 && !r.kubelet.add(lines[i]) && text != "" {
+			r.leftOver(text, p.first+i, p.command, r.underTable)
+		}
+		r.answered, r.underTable = r.answered || taken > 0 || isNothingFound(text), table
+		i += max(taken, 1)
+	}
+	return i
 }
 
 // startsOther reports whether lines begin with something that ends a description.
 func startsOther(lines []string) bool {
 	text := strings.TrimSpace(lines[0])
-	return isPodsLine(text) || isEventsLine(text) || strings.HasPrefix(text, "apiVersion: ") ||
+	return isPodsLine(text) || isEventsLine(text) || isOtherHeader(text) || strings.HasPrefix(text, "apiVersion: ") ||
 		startsJSON(lines) || capture.Looks(text) || isKubeletLine(text)
 }
 
@@ -99,7 +148,11 @@ func (r *reader) readDescription(lines []string, first int, c command) int {
 		from.Pod = c.pod()
 	}
 	taken, found, err := describe.Read(lines, from, startsOther, r.sink)
-	r.found = r.found || found
+	if errors.Is(err, describe.ErrUnfamiliar) {
+		r.leftOverBlock(lines[:taken], first)
+		return taken
+	}
+	r.Found, r.Known = r.Found || found, r.Known || err == nil
 	r.fault(err)
 	return taken
 }
@@ -112,7 +165,7 @@ func (r *reader) readCapture(lines []string) int {
 		}
 	}
 	r.sink.Capture(strings.Join(dedent(lines[:end], indentOf(lines[0])), "\n") + "\n")
-	r.found = true
+	r.Found = true
 	return end
 }
 
@@ -127,8 +180,8 @@ func (r *reader) faultAt(line int, expected string) {
 }
 
 func (r *reader) limit(limit evidence.Limit) {
-	if !r.told[limit] {
-		r.told[limit] = true
+	if r.told != limit {
+		r.told = limit
 		r.sink.Limit(limit)
 	}
 }

@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/source/describe"
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 const namePattern = `([a-z0-9][a-z0-9.-]*)`
@@ -19,69 +21,102 @@ var (
 	podsHeader = regexp.MustCompile(`^(?:NAMESPACE\s+)?NAME\s+READY\s+STATUS\s+RESTARTS\s+AGE\b`)
 	podRow     = regexp.MustCompile(`^(?:` + namePattern + `\s+)?(?:pods?/|po/)?` + namePattern + `\s+(\d{1,3})/(\d{1,3})\s+([A-Z][\w:/.-]*|rpc error: .*?)\s+` +
 		`(\d{1,9})(?:\s+\((` + describe.AgePattern + `) ago\))?\s+(` + describe.AgePattern + `)(\s.*)?$`)
-	initProgress = regexp.MustCompile(`^\d+/\d+$`)
+	fraction = regexp.MustCompile(`^\d+/\d+$`)
 	// startFailure matches the reasons for which a container waits before its first run.
 	startFailure = regexp.MustCompile(`Image|^Create|^ContainerCreating$|^PodInitializing$|^RegistryUnavailable$|^rpc error`)
 )
 
+// longestRow is far more than a row with all its labels takes.
+const longestRow = 4 << 10
+
 func isPodsLine(text string) bool {
-	return podsHeader.MatchString(text) || strings.Contains(text, "/") && podRow.MatchString(text)
+	return strings.HasPrefix(text, "NAME") && podsHeader.MatchString(text) || cellsOfRow(text) != nil
 }
 
-// readPods reads a table of kubectl get pods, whose header may be missing.
+func cellsOfRow(text string) []string {
+	if len(text) > longestRow || !prose.HasFraction(text) {
+		return nil
+	}
+	return podRow.FindStringSubmatch(text)
+}
+
+// readPods reads a table of kubectl get pods, whose header may be missing. A header alone is not read.
 func (r *reader) readPods(lines []string, c command) int {
+	limit := evidence.Limit{
+		What:    "the containers, exit codes and finalizers of the pods in a table",
+		Why:     "kubectl get pods prints only a summary of each",
+		Command: describe.Kubectl(c.namespace, "get", "pods,events", "-o", "yaml"),
+	}
+	taken, everywhere := 0, describe.Kubectl("", "get", "pods,events", "-A", "-o", "yaml")
 	for i, line := range lines {
 		text := strings.TrimSpace(line)
-		m := podRow.FindStringSubmatch(text)
-		if m == nil {
-			if i > 0 {
-				return i
-			}
+		m := cellsOfRow(text)
+		// Some tools put a blank line after every line, and some a rule under the header.
+		if m == nil && (i == 0 || i == 1 && strings.Trim(text, "-= ") == "") {
 			continue
 		}
-		pod := podOfRow(m)
-		pod.Namespace = cmp.Or(m[1], c.namespace)
-		limit := evidence.Limit{
-			What:    "the containers, exit codes and finalizers of the pods in a table",
-			Why:     "kubectl get pods prints only a summary of each",
-			Command: describe.Kubectl(pod.Namespace, "get", "pods,events", "-o", "yaml"),
+		// A second READY among the further columns is that of a row that lost its line break.
+		if m == nil || prose.ShowsPod(m[9]) {
+			break
 		}
-		if m[1] != "" {
-			limit.Command = describe.Kubectl("", "get", "pods,events", "-A", "-o", "yaml")
+		pod := podOfRow(m)
+		if pod.Namespace = cmp.Or(m[1], c.namespace); m[1] != "" {
+			limit.Command = everywhere
 		}
 		r.limit(limit)
 		r.send(evidence.Pods.Type, pod)
+		taken = i + 1
 	}
-	return len(lines)
+	return taken
 }
 
 func (r *reader) send(t evidence.Type, object evidence.Object) {
 	describe.Send(r.sink, t, object, evidence.Tabled)
-	r.found = true
+	r.Found = true
 }
 
+// podOfRow gives a pod one container, which stands for the one that STATUS speaks of.
 func podOfRow(m []string) *corev1.Pod {
-	ready, status, restarted := m[3] == m[4], m[5], m[7]
+	up, all, status, restarted := number(m[3]), number(m[4]), m[5], m[7]
 	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}
 	pod.Name, pod.CreationTimestamp = m[2], describe.Ago(m[8])
-	readWideColumns(pod, strings.Fields(m[9]))
-	container := corev1.ContainerStatus{Ready: ready, RestartCount: number(m[6])}
-	if restarted != "" {
-		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: describe.Ago(restarted)}
+	further := strings.Fields(m[9])
+	readWideColumns(pod, further)
+	container := corev1.ContainerStatus{Ready: up == all && up > 0 && (status == "Running" || status == "Terminating"), RestartCount: number(m[6])}
+	// A container has ended no earlier than its last restart, and that is no older than the pod.
+	ended := describe.Ago(cmp.Or(restarted, m[8]))
+	if restarted != "" || container.RestartCount > 0 {
+		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: ended}
 	}
 	if step, ok := strings.CutPrefix(status, "Init:"); ok {
 		pod.Status.Phase, container.State = corev1.PodPending, stateOf(step)
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodInitialized, Status: corev1.ConditionFalse}}
 	} else {
-		readStatusColumn(pod, &container, status)
+		readStatusColumn(pod, &container, status, up > 0 || restartedLately(container.RestartCount, restarted))
 	}
-	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}
-	if ready {
-		condition.Status = corev1.ConditionTrue
+	if run := container.State.Terminated; run != nil {
+		run.FinishedAt = ended
 	}
-	pod.Status.Conditions = append(pod.Status.Conditions, condition)
+	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}
+	switch gates := closedGates(further); {
+	case container.Ready && gates != "":
+		ready.Reason, ready.Message, ready.LastTransitionTime = "ReadinessGatesNotReady", "its READINESS GATES are "+gates, pod.CreationTimestamp
+	case container.Ready:
+		ready.Status = corev1.ConditionTrue
+	}
+	pod.Status.Conditions = append(pod.Status.Conditions, ready)
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{container}
 	return pod
+}
+
+// closedGates returns the READINESS GATES cell of -o wide, unless all of them are open.
+func closedGates(cells []string) string {
+	for _, cell := range cells {
+		if open, all, _ := strings.Cut(cell, "/"); open != all && fraction.MatchString(cell) {
+			return cell
+		}
+	}
+	return ""
 }
 
 // readWideColumns reads the columns after AGE: those of -o wide, and those of --show-labels.
@@ -105,9 +140,9 @@ func readWideColumns(pod *corev1.Pod, cells []string) {
 	}
 }
 
-// readStatusColumn sets the phase only where the column settles it. A container
-// that has ended shows alike in a pod that has finished and between two restarts.
-func readStatusColumn(pod *corev1.Pod, container *corev1.ContainerStatus, status string) {
+// readStatusColumn sets the phase only where the row settles it. A container that has ended shows alike
+// in a pod that has finished and between two restarts, so alive says whether the other columns show life.
+func readStatusColumn(pod *corev1.Pod, container *corev1.ContainerStatus, status string, alive bool) {
 	switch status {
 	case "Terminating":
 		pod.DeletionTimestamp = new(describe.Ago("0s"))
@@ -118,11 +153,12 @@ func readStatusColumn(pod *corev1.Pod, container *corev1.ContainerStatus, status
 		pod.Status.Phase = corev1.PodPhase(status)
 	case "SchedulingGated":
 		pod.Status.Phase = corev1.PodPending
-		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: status}}
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: status, Message: "its STATUS is " + status}}
 	case "NotReady":
-		pod.Status.Phase = corev1.PodRunning
+		// One container has completed, another runs, and the pod is not ready. The one that runs stands for it.
+		pod.Status.Phase, container.State = corev1.PodRunning, stateOf("Running")
 	case "NodeLost":
-		pod.Status.Reason = status
+		pod.Status.Phase, pod.Status.Reason = corev1.PodUnknown, status
 	default:
 		if podFailure.MatchString(status) {
 			pod.Status.Phase, pod.Status.Reason = corev1.PodFailed, status
@@ -130,38 +166,45 @@ func readStatusColumn(pod *corev1.Pod, container *corev1.ContainerStatus, status
 		}
 		container.State = stateOf(status)
 		switch {
-		case status == "Completed" && !restartedLately(container):
-			pod.Status.Phase = corev1.PodSucceeded
 		case startFailure.MatchString(status) && container.RestartCount == 0:
 			pod.Status.Phase = corev1.PodPending
-		case container.State.Terminated == nil:
+		case container.State.Terminated == nil || alive:
 			pod.Status.Phase = corev1.PodRunning
+		case status == "Completed":
+			pod.Status.Phase = corev1.PodSucceeded
 		}
 	}
 }
 
-// restartedLately tells a container that exits cleanly in a loop from a Job that needed a retry.
-func restartedLately(s *corev1.ContainerStatus) bool {
-	run := s.LastTerminationState.Terminated
-	return s.RestartCount > 0 && (run == nil || run.FinishedAt.After(describe.Ago("10m").Time))
+// restartedLately tells a container that exits cleanly in a loop from a Job that needed a retry. An old kubectl does not say when.
+func restartedLately(restarts int32, ago string) bool {
+	at := describe.Ago(ago)
+	return restarts > 0 && (at.IsZero() || at.After(describe.Ago("10m").Time))
 }
 
-var (
-	podFailure = regexp.MustCompile(`^(?:Evicted|Preempting|DeadlineExceeded|Shutdown|NodeShutdown|Terminated|NodeAffinity|NodePorts|OutOf\S+|UnexpectedAdmissionError|TopologyAffinityError|SysctlForbidden)$`)
-	endReason  = regexp.MustCompile(`^(?:Completed|Error|OOMKilled|StartError|ContainerCannotRun|ContainerStatusUnknown)$`)
+// The exit codes that go with a reason.
+const (
+	exitNotStarted = 128
+	exitBySignal   = 128
 )
+
+var podFailure = regexp.MustCompile(`^(?:Evicted|Preempting|DeadlineExceeded|Shutdown|NodeShutdown|Terminated|NodeAffinity|NodePorts|OutOf\S+|UnexpectedAdmissionError|TopologyAffinityError|SysctlForbidden)$`)
 
 func stateOf(status string) (state corev1.ContainerState) {
 	switch word, digits, _ := strings.Cut(status, ":"); {
 	case status == "Running":
 		state.Running = &corev1.ContainerStateRunning{}
-	case initProgress.MatchString(status):
+	case fraction.MatchString(status):
 		state.Waiting = &corev1.ContainerStateWaiting{Reason: "PodInitializing"}
 	case word == "ExitCode":
 		state.Terminated = &corev1.ContainerStateTerminated{ExitCode: number(digits)}
 	case word == "Signal":
-		state.Terminated = &corev1.ContainerStateTerminated{Signal: number(digits)}
-	case endReason.MatchString(status):
+		state.Terminated = &corev1.ContainerStateTerminated{Signal: number(digits), ExitCode: exitBySignal + number(digits)}
+	case status == "ContainerStatusUnknown":
+		state.Terminated = &corev1.ContainerStateTerminated{Reason: status, ExitCode: podstate.ExitKilled}
+	case status == "StartError", status == "ContainerCannotRun":
+		state.Terminated = &corev1.ContainerStateTerminated{Reason: status, ExitCode: exitNotStarted}
+	case status == "Completed", status == "Error", status == "OOMKilled":
 		state.Terminated = &corev1.ContainerStateTerminated{Reason: status}
 	default:
 		state.Waiting = &corev1.ContainerStateWaiting{Reason: status}

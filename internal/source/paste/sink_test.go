@@ -21,6 +21,7 @@ type recorder struct {
 	objects []evidence.Object
 	logs    []evidence.LogLine
 	limits  []evidence.Limit
+	unread  int
 }
 
 func (r *recorder) note(format string, args ...any) {
@@ -63,7 +64,9 @@ func (r *recorder) block(text string, line int) error {
 func read(t *testing.T, text string) *recorder {
 	t.Helper()
 	r := &recorder{}
-	found, err := Read("ticket.txt", text, r, r.block)
+	summary, err := Read("ticket.txt", strings.NewReader(text), r, r.block)
+	found := summary.Found
+	r.unread = summary.Unread
 	if err != nil || found != (len(r.finds) > 0) {
 		t.Fatalf("got found=%t, error %v and the finds %q from:\n%s", found, err, r.finds, text)
 	}

@@ -1,6 +1,7 @@
 package paste
 
 import (
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +16,15 @@ type passage struct {
 	command command
 	// closed is set when a prompt follows, so that the output is whole.
 	closed bool
+	// unfinished is set when more lines follow than can be held at once.
+	unfinished bool
 }
+
+// A passage is read in parts once it has this many lines or bytes.
+const (
+	windowLines = 256 << 10
+	windowBytes = 16 << 20
+)
 
 var (
 	// fenceMark covers Markdown, Jira and HTML.
@@ -25,29 +34,60 @@ var (
 )
 
 type splitter struct {
-	passages []passage
-	current  passage
-	fenced   bool
+	reader  *reader
+	current passage
+	// held is the size of the current passage, with its tabs expanded.
+	held int
+	// depth is the number of quotation marks on the run of lines that the next one is in.
+	depth  int
+	fenced bool
 	// announced is a command whose output may be in the next fence.
 	announced command
 }
 
-// split cuts a text at its fences and commands.
-func split(text string) []passage {
-	lines := strings.Split(oddSpaces.Replace(text), "\n")
-	s := splitter{current: passage{first: 1}}
-	// depth is the number of quotation marks on the run of lines that this one is in.
-	depth := 0
-	for i, line := range lines {
-		marks := quoteMarks(line)
-		// A lone mark is a prompt, and marks inside a log are the log's own, as npm's are.
-		if depth == 0 && i+1 < len(lines) && (s.current.command.verb != "logs" || isCommand(unquote(line, marks))) {
-			depth = min(marks, quoteMarks(lines[i+1]))
+// split cuts a text at its fences and commands, and has each passage read.
+func split(text io.Reader, r *reader) (err error) {
+	s := splitter{reader: r, current: passage{first: 1}}
+	var this line
+	for next := range linesOf(text, &err) {
+		if this.number > 0 {
+			s.take(this, next.text)
 		}
-		depth = min(depth, marks)
-		s.add(unquote(line, depth), i+1)
+		this = next
 	}
-	return append(s.passages, s.current)
+	s.take(this, "")
+	r.read(s.current)
+	return err
+}
+
+func (s *splitter) take(l line, next string) {
+	marks := quoteMarks(l.text)
+	// A lone mark is a prompt, and marks inside a log are the log's own, as npm's are.
+	if s.depth == 0 && marks > 0 && (s.current.command.verb != "logs" || isCommand(unquote(l.text, marks))) {
+		s.depth = min(marks, quoteMarks(next))
+	}
+	s.depth = min(s.depth, marks)
+	if l.cut && s.current.command.verb != "logs" {
+		s.reader.unread(l.number)
+	}
+	s.add(unquote(l.text, s.depth), l.number)
+	if s.held += sizeOf(l.text); s.held > windowBytes || len(s.current.lines) >= windowLines {
+		s.current.unfinished = true
+		done := s.reader.read(s.current)
+		s.current.lines, s.current.first, s.current.unfinished = slices.Delete(s.current.lines, 0, done), s.current.first+done, false
+		s.held = 0
+		for _, text := range s.current.lines {
+			s.held += sizeOf(text)
+		}
+	}
+}
+
+func sizeOf(line string) int { return len(line) + tabWidth*strings.Count(line, "\t") }
+
+// mayBeFence spares a pattern the lines that start with none of its marks.
+func mayBeFence(line string) bool {
+	line = strings.TrimLeft(line, " \t")
+	return line != "" && strings.IndexByte("`~{<", line[0]) >= 0
 }
 
 func isCommand(line string) bool {
@@ -56,7 +96,11 @@ func isCommand(line string) bool {
 }
 
 func (s *splitter) add(line string, number int) {
-	if mark := fenceMark.FindString(line); mark != "" {
+	var mark string
+	if mayBeFence(line) {
+		mark = fenceMark.FindString(line)
+	}
+	if mark != "" {
 		// Chat tools let the text start on the line of the fence.
 		line = line[len(mark):]
 		s.fence(number)
@@ -85,7 +129,7 @@ func (s *splitter) add(line string, number int) {
 
 // announce keeps a command from prose such as "Output of `kubectl logs web`:".
 func (s *splitter) announce(line string) {
-	if strings.Contains(line, "`") {
+	if len(line) <= longestCommand && strings.Contains(line, "`") {
 		if m := inlineCode.FindStringSubmatch(line); m != nil {
 			s.announced, _ = parseCommandLine(m[1], true)
 			return
@@ -98,7 +142,7 @@ func (s *splitter) announce(line string) {
 
 func (s *splitter) fence(number int) {
 	if s.current.command.verb != "" && !slices.ContainsFunc(s.current.lines, func(line string) bool { return !isBlank(line) }) {
-		s.announced = s.current.command
+		s.announced, s.current.command.prompted = s.current.command, false
 	}
 	if s.fenced = !s.fenced; s.fenced {
 		s.start(number, s.announced)
@@ -109,8 +153,7 @@ func (s *splitter) fence(number int) {
 }
 
 func (s *splitter) start(first int, c command) {
-	if len(s.current.lines) > 0 || s.current.command.verb != "" {
-		s.passages = append(s.passages, s.current)
-	}
-	s.current = passage{first: first, command: c}
+	s.reader.read(s.current)
+	clear(s.current.lines)
+	s.current, s.held = passage{first: first, lines: s.current.lines[:0], command: c}, 0
 }

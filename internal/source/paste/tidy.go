@@ -5,23 +5,27 @@ import (
 	"strings"
 )
 
+const oddSpaceRunes = "\u00a0\u202f\u2007\u200b\ufeff"
+
 var (
 	oddSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2007", " ", "\u200b", "", "\ufeff", "")
 	// bold wants a word at each end, which leaves alone a glob such as **/*.go and a row of stars.
 	bold = regexp.MustCompile(`(^|\s)\*\*(\s*[\w<"](?:[^*]*[^*/])?)\*\*(:|\s|$)`)
 )
 
+const tabWidth = 8
+
 // tidy undoes what editors do to aligned text: bold marks, and tabs for spaces.
 func tidy(lines []string) []string {
 	out := make([]string, len(lines))
 	for i, line := range lines {
-		out[i] = expandTabs(unbold(line), 8)
+		out[i] = expandTabs(unbold(line), tabWidth)
 	}
 	return out
 }
 
 func unbold(line string) string {
-	if !strings.Contains(line, "**") {
+	if len(line) > longestCommand || !strings.Contains(line, "**") {
 		return line
 	}
 	// Neighbours share the space between them, so one pass takes only every other.
@@ -29,7 +33,7 @@ func unbold(line string) string {
 }
 
 func expandTabs(line string, width int) string {
-	if !strings.Contains(line, "\t") {
+	if len(line) > longestRow || !strings.Contains(line, "\t") {
 		return line
 	}
 	var b strings.Builder
