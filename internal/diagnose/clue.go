@@ -65,7 +65,7 @@ func (p *Pass) fromClue(summary string) Finding {
 
 // confirmFromRuntime confirms a finding that the runtime's own error in the status settles.
 func (p *Pass) confirmFromRuntime(f *Finding) {
-	if p.ending().by == runtimeError && p.messageInStatus() {
+	if p.ending().by == runtimeError && p.messageInStatus() && p.endingIsLatest() {
 		f.Confidence, f.FromStatus = report.Confirmed, true
 	}
 }

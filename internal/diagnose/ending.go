@@ -83,6 +83,9 @@ func (p *Pass) findEnding() *ending {
 	return e
 }
 
+// endingIsLatest reports whether the status is seen to hold no newer run. A file can be cut between lastState and state.
+func (p *Pass) endingIsLatest() bool { return p.container.Status.State != corev1.ContainerState{} }
+
 // findKiller looks for the kubelet's hand in a run's end, which leaves no mark in the status.
 func (p *Pass) findKiller(e *ending) {
 	// The log is asked for in the same round as the Events.

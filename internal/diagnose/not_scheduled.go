@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,7 +59,7 @@ func (p *Pass) reportGates() {
 		f.prove(p.here("status", "reason SchedulingGated"))
 	} else {
 		f.Summary = "it waits at the scheduling gate " + phrase.List(names)
-		f.prove(p.here("spec", "schedulingGates has %s; the pod is %s old", phrase.List(names), p.since(p.pod.CreationTimestamp.Time)))
+		f.prove(p.here("spec", "schedulingGates has %s", phrase.List(names)))
 	}
 	f.advise(step("No scheduler looks at it until the controller that set the gate removes it. If it has waited too long, check that controller and its queue."))
 	p.Report(f)
@@ -89,12 +90,22 @@ func (p *Pass) reportSchedulerError(s scheduling) {
 // reportSilentScheduler covers a pod of which no scheduler has said anything. The API
 // has no list of schedulers, so only the default one can be shown to be down.
 func (p *Pass) reportSilentScheduler() {
-	name, waited := cmp.Or(p.pod.Spec.SchedulerName, corev1.DefaultSchedulerName), p.now.Sub(p.pod.CreationTimestamp.Time)
+	name, waited := cmp.Or(p.pod.Spec.SchedulerName, corev1.DefaultSchedulerName), time.Duration(0)
+	unplaced := "it has no node"
+	// kubectl describe does not print when a pod was made.
+	if created := p.pod.CreationTimestamp; !created.IsZero() {
+		waited = p.now.Sub(created.Time)
+		unplaced += " after " + phrase.Duration(waited)
+	}
 	f := Finding{Confidence: report.Likely}
 	if waited < complaintTime {
+		// Only a file can show a pod as younger than it is.
+		if !p.clockLags() && !p.pod.CreationTimestamp.IsZero() {
+			return
+		}
 		f.Confidence = report.Possible
 	}
-	f.prove(p.here("status", "it has no node after %s, and no scheduler has turned it down", phrase.Duration(waited)))
+	f.prove(p.here("status", "%s, and no scheduler has turned it down", unplaced))
 	custom, leaseName := name != corev1.DefaultSchedulerName, kubeScheduler
 	if custom {
 		leaseName = name

@@ -29,6 +29,9 @@ var oomKilled = &Cause{
 			return
 		}
 		f := Finding{Confidence: report.Confirmed, FromStatus: true, Summary: "killed for memory"}
+		if !p.endingIsLatest() {
+			f.Confidence = report.Likely
+		}
 		switch found := p.memoryLimit(); {
 		case found.Present():
 			p.explainLimit(&f, found.Or(resource.Quantity{}))

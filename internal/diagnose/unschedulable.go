@@ -11,7 +11,6 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
 )
 
 var (
@@ -48,10 +47,6 @@ var unschedulable = &Cause{
 	On: stalled,
 	Check: func(p *Pass) {
 		s := p.schedulingOf(p.pod)
-		// With no Event left, a description shows only that a scheduler has not placed it. This is the usual reason.
-		if s.reason == "" && unschedulableCondition(p.pod) != nil {
-			s = scheduling{corev1.PodReasonUnschedulable, "PodScheduled is False, and its reason was not seen", report.Possible}
-		}
 		if s.reason != corev1.PodReasonUnschedulable || p.tentative {
 			return
 		}

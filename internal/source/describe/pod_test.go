@@ -62,6 +62,11 @@ func TestContainer(t *testing.T) {
 	same(t, "claim", pod.Spec.Volumes[1].PersistentVolumeClaim.ClaimName, "shop-data")
 }
 
+func TestResourcesOfTheWholePod(t *testing.T) {
+	pod := podOf(t, strings.Replace(fixture(t, "rich.txt"), "\nInit Containers:", "\nResources:\n  Limits:\n    memory:  1Gi\nInit Containers:", 1))
+	same(t, "resources", pod.Spec.Resources, &corev1.ResourceRequirements{Limits: corev1.ResourceList{"memory": resource.MustParse("1Gi")}})
+}
+
 func TestEvents(t *testing.T) {
 	r := settled(t, fixture(t, "rich.txt"))
 	same(t, "moment", r.now, time.Date(2026, 3, 3, 10, 4, 15, 0, time.UTC))
