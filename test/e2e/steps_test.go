@@ -31,6 +31,7 @@ var steps = map[string]func(*scene){
 	"refused":        exceedQuota,
 	"sandbox":        useUpAddresses,
 	"term":           stallDeletions,
+	"unscheduled":    openGate,
 }
 
 // fleeting holds the faults that pass by themselves. Their function is run
@@ -134,4 +135,8 @@ func adoptPods(s *scene) {
 	s.kubectl("patch", "pod", "gadget-0", "-p", fmt.Sprintf(
 		`{"metadata":{"ownerReferences":[{"apiVersion":"example.com/v1","kind":"Widget","name":"gadget","uid":%q,"controller":true}]}}`,
 		s.field("widgets.example.com/gadget", ".metadata.uid")))
+}
+
+func openGate(s *scene) {
+	s.kubectl("patch", "pod", "admitted", "--type=json", "-p", `[{"op":"remove","path":"/spec/schedulingGates"}]`)
 }

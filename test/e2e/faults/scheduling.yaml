@@ -1,5 +1,6 @@
 # Pods that no node fits.
 # want: scheduling/greedy unschedulable confidence=confirmed stage=scheduling event=FailedScheduling names=cpu names=512
+# silent: scheduling/greedy not-scheduled
 apiVersion: v1
 kind: Pod
 metadata: {name: greedy}
