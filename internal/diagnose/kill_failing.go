@@ -35,7 +35,8 @@ var killFailing = &Cause{
 		}
 		if e := p.lastEvent(p.pod, saying("FailedKillPod", "")); e != nil {
 			f.prove(p.quoteEvent(e))
-		} else if !node.alive() {
+		} else if !slices.ContainsFunc(p.notEnded(), func(c podstate.Container) bool { return p.runsOnNode(c) == evidence.Present }) {
+			// The status looks the same when the containers have ended, and the step after that hangs.
 			f.Confidence = report.Possible
 		}
 		if p.atRuntime().Present() {

@@ -59,7 +59,7 @@ var networkTeardownFailing = &Cause{
 		case known != nil:
 			quote(known[1])
 			blamePlugin(&f, known[1], node.name)
-			if p.stage == report.Network && failure != nil && p.podEvents(p.pod).Present() && p.keepsComing(failure) {
+			if p.stage == report.Network && failure != nil && p.podEvents(p.pod).Present() && p.keepsComing(failure) && !p.mayHaveMovedOn(failure) {
 				f.Confidence = report.Confirmed
 			}
 		case other != nil:
@@ -95,6 +95,12 @@ func blamePlugin(f *Finding, message, node string) {
 // CRI-O reports a failed teardown once from 1.34, and then goes on without it.
 func (p *Pass) keepsComing(e *corev1.Event) bool {
 	return p.recentWarning(e) && (e.Count > 1 || e.Series != nil)
+}
+
+// mayHaveMovedOn reports whether the kubelet may be past the sandbox by now, and failing
+// at the pod's devices, which makes no Event.
+func (p *Pass) mayHaveMovedOn(failure *corev1.Event) bool {
+	return len(p.deviceClaims()) > 0 && p.now.Sub(eventTime(failure)) > longDrain && p.kubeletSaid(stopFailure) == nil
 }
 
 // onlySandboxLeft reports whether nothing but its sandbox can hold an overdue pod. A device
