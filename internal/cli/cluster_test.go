@@ -39,6 +39,9 @@ const mockPods = `
       restartCount: 7
       state: {waiting: {reason: CrashLoopBackOff}}
       lastState: {terminated: {exitCode: 1, reason: Error, startedAt: "2026-03-02T09:13:00Z", finishedAt: "2026-03-02T09:13:01Z"}}
+- metadata: {name: job-0, namespace: batch, uid: u3, deletionTimestamp: "2026-03-02T08:00:00Z", deletionGracePeriodSeconds: 30}
+  spec: {nodeName: n1, containers: [{name: job, image: job}]}
+  status: {phase: Running, containerStatuses: [{name: job, state: {running: {}}}]}
 - metadata: {name: web-0, namespace: shop, uid: u2, labels: {app: web}}
   spec: {nodeName: n1, containers: [{name: web, image: web}]}
   status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
@@ -46,13 +49,14 @@ const mockPods = `
 
 var podsPath = regexp.MustCompile(`^/api/v1(?:/namespaces/([^/]+))?/pods(?:/([^/]+)(/log)?)?$`)
 
-// cluster [down|expired|silent|silent-logs|no-pods] serves two pods on loopback,
-// one of them crashing, forbids all else, and writes a kubeconfig for it. A
+// cluster [down|expired|silent|silent-logs|no-pods] serves three pods on loopback,
+// one crashing and one stuck, forbids all else, and writes a kubeconfig for it. A
 // request left unanswered creates the file "waiting".
 func startCluster(ts *testscript.TestScript, _ bool, args []string) {
 	fault := strings.Join(args, "")
 	server := httptest.NewServer(mockCluster(fault, ts.MkAbs("waiting")))
 	ts.Defer(server.Close)
+	ts.Setenv("ADDRESS", server.Listener.Addr().String())
 	if fault == "down" {
 		server.Close()
 	}
@@ -80,6 +84,8 @@ func mockCluster(fault, waiting string) http.HandlerFunc {
 			fmt.Fprint(w, `{"kind":"NamespaceList","apiVersion":"v1","items":[{"metadata":{"name":"shop"}}]}`)
 		case path == nil, fault == "no-pods":
 			refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden)
+		case path[3] != "" && path[2] == "job-0":
+			fmt.Fprintln(w, "2026-03-02T07:59:00Z working")
 		case path[3] != "":
 			fmt.Fprintln(w, "2026-03-02T09:13:00.5Z fatal: the ledger refused hunter2")
 		default:

@@ -45,7 +45,7 @@ func (a *app) connect(deep deepFlags) (origin, error) {
 		return origin{}, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 	config.WarningHandler = rest.NoWarnings{}
-	options := cluster.Options{UserAgent: "kubectl-podcause/" + currentVersion(), AllowDryRun: deep.allows(deepAdmission)}
+	options := cluster.Options{UserAgent: "kubectl-podcause/" + currentVersion(), AllowDryRun: deep.allows(deepAdmission), Connection: a.connection()}
 	if deep.usesPod() {
 		options.NodePodNamespace = cmp.Or(deep.nodeNamespace, a.contextNamespace())
 	}
@@ -53,7 +53,7 @@ func (a *app) connect(deep deepFlags) (origin, error) {
 	if err != nil {
 		return origin{}, err
 	}
-	from := origin{source: live, live: live, where: "the API server at " + config.Host}
+	from := origin{source: live, live: live, where: "the API server at " + withoutUserinfo(config.Host)}
 	if from.nodes, err = deep.nodeSource(live); err != nil {
 		return origin{}, err
 	}
@@ -61,7 +61,7 @@ func (a *app) connect(deep deepFlags) (origin, error) {
 		from.source = withNodes{Source: from.nodes, typeResolver: live}
 	}
 	from.scope = func(typed evidence.Scope) (evidence.Scope, error) {
-		typed.Namespace, typed.Context = namespace, *a.kube.Context
+		typed.Namespace, typed.Connection = namespace, options.Connection
 		typed.DeepAdmission, typed.DeepNode = options.AllowDryRun, from.nodes != nil
 		return typed, nil
 	}
@@ -95,7 +95,7 @@ func (a *app) restConfig() (*rest.Config, error) {
 	contextName := cmp.Or(*a.kube.Context, raw.CurrentContext)
 	current := raw.Contexts[contextName]
 	if contextName != "" && current == nil {
-		return nil, missingContext(raw, contextName)
+		return nil, a.missingContext(raw, contextName)
 	}
 	config, err := a.kube.ToRESTConfig()
 	if err != nil {
@@ -114,9 +114,9 @@ func (a *app) restConfig() (*rest.Config, error) {
 	case named || config.Host != clientcmd.ClusterDefaults.Server:
 		return config, nil
 	case clusterName != "" || current != nil:
-		return nil, fmt.Errorf("the kubeconfig gives no server for cluster %q; see `kubectl config view`", clusterName)
+		return nil, fmt.Errorf("the kubeconfig gives no server for cluster %q; see `%s`", clusterName, a.kubectlConfig("view"))
 	case len(raw.Contexts)+len(raw.Clusters) > 0:
-		return nil, errors.New("the kubeconfig has no current context; pass --context, or run `kubectl config use-context`")
+		return nil, fmt.Errorf("the kubeconfig has no current context; pass --context, or run `%s`", a.kubectlConfig("use-context", "NAME"))
 	}
 	return inCluster(config)
 }
@@ -135,12 +135,12 @@ func inCluster(flags *rest.Config) (*rest.Config, error) {
 	return config, nil
 }
 
-func missingContext(raw clientcmdapi.Config, name string) error {
+func (a *app) missingContext(raw clientcmdapi.Config, name string) error {
 	if clientcmdapi.IsConfigEmpty(&raw) {
 		return errNoKubeconfig
 	}
 	if near, ok := nearest.Name(name, slices.Sorted(maps.Keys(raw.Contexts))); ok {
 		return fmt.Errorf("the kubeconfig has no context %q; did you mean %q?", name, near)
 	}
-	return fmt.Errorf("the kubeconfig has no context %q; `kubectl config get-contexts` lists them", name)
+	return fmt.Errorf("the kubeconfig has no context %q; `%s` lists them", name, a.kubectlConfig("get-contexts"))
 }

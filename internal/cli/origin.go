@@ -80,7 +80,7 @@ type finder interface {
 // the command line does not say.
 func replayScope(typed, original evidence.Scope, files finder) (evidence.Scope, error) {
 	scope := typed
-	scope.DeepAdmission, scope.DeepNode, scope.Context = original.DeepAdmission, original.DeepNode, original.Context
+	scope.DeepAdmission, scope.DeepNode, scope.Connection = original.DeepAdmission, original.DeepNode, original.Connection
 	scope.Namespace, scope.Files = cmp.Or(typed.Namespace, original.Namespace), original.Files
 	switch {
 	case typed.Namespace != "" || typed.AllNamespaces:

@@ -99,7 +99,7 @@ func (f releaseFlags) request(cmd *cobra.Command, a *app, args []string) (*relea
 	}
 	switch given := cmd.Flags().Changed; {
 	case !slices.Contains([]string{"", "po", "pod", "pods"}, strings.ToLower(target.typeName)):
-		return nil, fmt.Errorf("release takes one pod, as POD or pod/POD; `kubectl podcause %s` shows which are stuck", args[0])
+		return nil, fmt.Errorf("release takes one pod, as POD or pod/POD; `%s` shows which are stuck", a.connection().Podcause(*a.kube.Namespace, args[0]))
 	// An unset variable in a script must not turn into a force delete.
 	case given("finalizer") && f.finalizer == "":
 		return nil, errors.New("--finalizer needs a finalizer's name")

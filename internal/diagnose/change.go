@@ -126,7 +126,8 @@ func (p *Pass) blameRollout(f *Finding, top owner, heading string, differences [
 	f.prove(seen(report.Rollout+" "+top.ref.Namespace+"/"+top.Name, "%s %s", heading, phrase.List(texts)))
 	undo := p.kubectl("Go back to the revision before:", top.ref.Namespace, append([]string{"rollout", "undo", argument(top.ref)}, flags...)...)
 	undo.Command += p.replacePod(top)
-	undo.Warning, undo.Undo = wouldUndo(top.object.Or(nil)), true
+	undo = warn(undo, wouldUndo(top.object.Or(nil)))
+	undo.Undo = true
 	f.advise(undo)
 	return true
 }

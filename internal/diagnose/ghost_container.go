@@ -46,7 +46,7 @@ var ghostContainer = &Cause{
 		}
 		if len(processes) == 0 {
 			f.prove(p.quoteKubelet("its runtime runs container %s of pod UID %s", name, p.uid()))
-			f.advise(report.Step{Text: "Find its process, and what keeps it alive:", Command: p.podcauseOn(evidence.Nodes.Ref("", node), "--deep=node")})
+			f.advise(p.podcauseOn("Find its process, and what keeps it alive:", evidence.Nodes.Ref("", node), "--deep=node"))
 			p.Report(f)
 			return
 		}

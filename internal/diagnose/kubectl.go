@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -9,30 +8,24 @@ import (
 	"github.com/podcause/podcause/internal/report"
 )
 
-// kubectl is a step with a command. Every word is quoted for the shell, since
-// most come from the cluster.
+// kubectl is a step with a command for the cluster that was read, as the user who read it.
 func (r *run) kubectl(text, namespace string, args ...string) report.Step {
-	return report.Step{Text: text, Command: shellescape.QuoteCommand(slices.Concat([]string{"kubectl"}, r.whereFlags(namespace), args))}
-}
-
-func (r *run) whereFlags(namespace string) []string {
-	var flags []string
-	if r.scope.Context != "" {
-		flags = append(flags, "--context="+r.scope.Context)
-	}
-	if namespace != "" {
-		flags = append(flags, "-n", namespace)
-	}
-	return flags
+	return report.Step{Text: text, Command: r.scope.Kubectl(namespace, args...), Warning: r.scope.Caution()}
 }
 
 // podcause is a step that runs this tool again on the subject.
 func (p *Pass) podcause(text string, args ...string) report.Step {
-	return report.Step{Text: text, Command: p.podcauseOn(p.ref, args...)}
+	return p.podcauseOn(text, p.ref, args...)
 }
 
-func (r *run) podcauseOn(target report.Ref, args ...string) string {
-	return shellescape.QuoteCommand(slices.Concat([]string{"kubectl", "podcause"}, args, r.whereFlags(target.Namespace), []string{argument(target)}))
+func (r *run) podcauseOn(text string, target report.Ref, args ...string) report.Step {
+	return report.Step{Text: text, Command: r.scope.Podcause(target.Namespace, argument(target), args...), Warning: r.scope.Caution()}
+}
+
+// warn adds a sentence, which may be empty, to the front of a step's warning.
+func warn(s report.Step, sentence string) report.Step {
+	s.Warning = strings.TrimSpace(sentence + " " + s.Warning)
+	return s
 }
 
 // onNode is a step whose shell command runs on a node.

@@ -88,8 +88,7 @@ func (r *run) patch(text string, ref report.Ref, object evidence.Object, patch t
 		return step("%s.", text)
 	}
 	s := r.kubectl(text+":", ref.Namespace, "patch", argument(ref), "-p", strings.TrimSpace(data.String()))
-	s.Warning = wouldUndo(object)
-	return s
+	return warn(s, wouldUndo(object))
 }
 
 // wouldUndo warns of a tool that owns an object and will put its own version back.

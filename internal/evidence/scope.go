@@ -9,9 +9,7 @@ type Scope struct {
 	AllNamespaces bool     `json:"allNamespaces,omitempty"`
 	Labels        string   `json:"labels,omitempty"`
 	Targets       []Target `json:"targets,omitempty"`
-	// Context is the kubeconfig context, when the user chose one. Suggested
-	// commands repeat it, so that a pasted one reaches the same cluster.
-	Context string `json:"context,omitempty"`
+	Connection
 	// DeepAdmission allows TryWrite and MayPatchPods.
 	DeepAdmission bool `json:"deepAdmission,omitempty"`
 	// DeepNode allows CaptureNode.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -43,7 +42,7 @@ func (r *Review) await(ctx context.Context, api *cluster.Permitted) {
 		}
 		return false, nil
 	})
-	look := report.Step{Text: "See what holds it now:", Command: r.command()}
+	look := report.Step{Text: "See what holds it now:", Command: r.command(), Warning: r.snapshot.Scope.Caution()}
 	switch {
 	case errors.Is(err, context.Canceled):
 		result.Summary, result.Next = "the server accepted the write; when the wait was interrupted, "+state, []report.Step{look}
@@ -62,7 +61,7 @@ func (r *Review) await(ctx context.Context, api *cluster.Permitted) {
 			args = append(args, "--confirm", string(gate.NodeFenced))
 		}
 		result.Outcome, result.Summary = report.Released, done+"; "+state
-		result.Next = []report.Step{{Text: "If its controller does not remove the finalizer:", Command: r.command(args...)}}
+		result.Next = []report.Step{{Text: "If its controller does not remove the finalizer:", Command: r.command(args...), Warning: r.snapshot.Scope.Caution()}}
 	}
 }
 
@@ -81,11 +80,7 @@ func (r *Review) tookEffect(pod *metav1.PartialObjectMetadata) bool {
 	return entries(pod.Finalizers) < entries(r.decision.Pod.Finalizers)
 }
 
-// command runs this tool again on the pod, in the same cluster.
+// command runs this tool again on the pod, in the same cluster and as the same user.
 func (r *Review) command(args ...string) string {
-	words := append([]string{"kubectl", "podcause"}, args...)
-	if name := r.snapshot.Scope.Context; name != "" {
-		words = append(words, "--context="+name)
-	}
-	return shellescape.QuoteCommand(append(words, "-n", r.Result.Pod.Namespace, "pod/"+r.Result.Pod.Name))
+	return r.snapshot.Scope.Podcause(r.Result.Pod.Namespace, "pod/"+r.Result.Pod.Name, args...)
 }

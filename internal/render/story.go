@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -154,7 +153,11 @@ func (s story) fix() {
 		if step.Command != "" {
 			s.command(step.Command)
 		}
-		label, warning = "", cmp.Or(warning, step.Warning)
+		// Steps share warnings, and a later one may add to an earlier one's.
+		if strings.Contains(step.Warning, warning) {
+			warning = step.Warning
+		}
+		label = ""
 	}
 	if warning != "" {
 		s.field("Beware", warning)

@@ -139,7 +139,7 @@ type Step struct {
 	Command string `json:"command,omitempty"`
 	// Node is set when Command runs on that node.
 	Node string `json:"node,omitempty"`
-	// Warning tells of a tool that would undo Command.
+	// Warning tells of a tool that would undo Command, or of a credential that it lacks.
 	Warning string `json:"warning,omitempty"`
 	// Undo marks the step that goes back to an earlier revision.
 	Undo bool `json:"undo,omitempty"`

@@ -35,12 +35,21 @@ func (s *Source) Connect(ctx context.Context) error {
 		case refusal.code == http.StatusUnauthorized:
 			return s.unauthorized()
 		case strings.Contains(refusal.message, "HTTP request to an HTTPS server"):
-			return fmt.Errorf("%s expects TLS; use https:// in the server's address", s.server.Redacted())
+			return fmt.Errorf("%s expects TLS; use https:// in the server's address", s.address())
 		}
 	}
 	now := dateOf(resp.Header)
 	s.firstContact.Store(&now)
 	return nil
+}
+
+func (s *Source) address() string { return addressOf(s.server) }
+
+// addressOf leaves out the user as well as the password, since it may be a token.
+func addressOf(server *url.URL) string {
+	shown := *server
+	shown.User = nil
+	return shown.String()
 }
 
 // checkCredentials covers a server that shows its version to anyone.
@@ -52,13 +61,13 @@ func (s *Source) checkCredentials() error {
 }
 
 func (s *Source) unauthorized() error {
-	return fmt.Errorf("%s rejected the credentials (401), which may have expired; log in again", s.server.Redacted())
+	return fmt.Errorf("%s rejected the credentials (401), which may have expired; log in again", s.address())
 }
 
 // explain turns a failed first contact into one line: the server, the cause and
 // the next step.
 func (s *Source) explain(err error) error {
-	server, noCredentials := s.server.Redacted(), pluginFailed(err)
+	server, noCredentials := s.address(), pluginFailed(err)
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}

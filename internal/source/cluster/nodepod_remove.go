@@ -61,7 +61,7 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *cr
 		case err == nil:
 			trouble = "a finalizer holds it"
 		case refusalIn(err).code == http.StatusForbidden:
-			return leftBehind(pod, why(err))
+			return s.leftBehind(pod, why(err))
 		case ctx.Err() == nil:
 			trouble = why(err)
 		}
@@ -70,11 +70,11 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *cr
 		case <-ctx.Done():
 		}
 	}
-	return leftBehind(pod, trouble)
+	return s.leftBehind(pod, trouble)
 }
 
-func leftBehind(pod *corev1.Pod, trouble string) error {
-	return fmt.Errorf("the privileged pod %[2]s may be left (%[3]s); remove it with `kubectl delete pod -n %[1]s %[2]s`", pod.Namespace, pod.Name, trouble)
+func (s *Source) leftBehind(pod *corev1.Pod, trouble string) error {
+	return fmt.Errorf("the privileged pod %s may be left (%s); remove it with `%s`", pod.Name, trouble, s.connection.Kubectl("", "delete", "pod", "-n", pod.Namespace, pod.Name))
 }
 
 func (s *Source) deletePod(ctx context.Context, pod *corev1.Pod) error {

@@ -158,12 +158,12 @@ func TestGuardKeepsNodePodsAndDryRunsApart(t *testing.T) {
 		{"delete all", "DELETE", opsPods, deleteNow},
 		{"exec", "POST", opsPods + "/podcause-node-abcde/exec", ours},
 	}
-	for opts, want := range map[Options][]string{
+	for opts, want := range map[*Options][]string{
 		{}:                        nil,
 		{NodePodNamespace: "ops"}: {"create", "delete"},
 		{AllowDryRun: true}:       {"dry run", "review"},
 	} {
-		f := serve(t, opts, func(http.ResponseWriter, *http.Request) {})
+		f := serve(t, *opts, func(http.ResponseWriter, *http.Request) {})
 		var passed []string
 		for _, r := range requests {
 			if f.do(t.Context(), request{method: r.method, path: r.path, body: []byte(r.body), deadline: f.deadlines.object}, discard) == nil {

@@ -50,7 +50,7 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 			return evidence.Type{}, rejected
 		}
 		return evidence.Type{}, fmt.Errorf("cannot look up the type %q: discovery on %s failed (%s); name one of its pods instead",
-			name, s.server.Redacted(), why(err))
+			name, s.address(), why(err))
 	}
 	t, unread := s.search(ctx, n, slices.DeleteFunc(apiVersions, func(v string) bool { return !n.allows(v) }))
 	switch {
@@ -59,9 +59,9 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 	case ctx.Err() != nil:
 		return t, fmt.Errorf("cannot look up the type %q: %w", name, ctx.Err())
 	case len(unread) > 0:
-		return t, fmt.Errorf("found no resource type %q, but could not read %s; see `kubectl api-resources`", name, strings.Join(unread, ", "))
+		return t, fmt.Errorf("found no resource type %q, but could not read %s; see `%s`", name, strings.Join(unread, ", "), s.connection.Kubectl("", "api-resources"))
 	}
-	return t, fmt.Errorf("the server has no resource type %q; see `kubectl api-resources`", name)
+	return t, fmt.Errorf("the server has no resource type %q; see `%s`", name, s.connection.Kubectl("", "api-resources"))
 }
 
 // apiVersions lists what the server offers, in its order of preference.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/redact"
 )
 
 // Options are the choices that a rest.Config does not hold. By default, only
@@ -27,6 +28,8 @@ type Options struct {
 	AllowDryRun bool
 	// NodePodNamespace, if set, lets NodePods create and delete its pods there.
 	NodePodNamespace string
+	// Connection goes into the commands that errors suggest.
+	Connection evidence.Connection
 }
 
 // Source is an evidence.Source for one investigation: it keeps the time of its
@@ -43,6 +46,7 @@ type Source struct {
 	proxy                 proxyGrant
 	nodePodNamespace      string
 	cachedNames           bool
+	connection            evidence.Connection
 	// hasPlugin is set when a 401 makes a credential plugin fetch new credentials.
 	hasPlugin bool
 
@@ -65,7 +69,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 	}
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
-		return nil, fmt.Errorf("bad API server address: %w; check the kubeconfig or --server", err)
+		return nil, fmt.Errorf("bad API server address: %s; check the kubeconfig or --server", redact.Text(err.Error()))
 	}
 	// client-go puts credential plugins outside this wrapper, so the time that a
 	// person takes to log in does not count against a request.
@@ -76,7 +80,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 	}
 	transport, err := rest.TransportFor(config)
 	if err != nil {
-		return nil, fmt.Errorf("cannot set up a connection to %s: %w; check the kubeconfig", server.Redacted(), err)
+		return nil, fmt.Errorf("cannot set up a connection to %s: %w; check the kubeconfig", addressOf(server), err)
 	}
 	if hasPlugin {
 		transport = abovePlugin{next: transport, turn: make(slots, 1)}
@@ -91,6 +95,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		nodePodNamespace: opts.NodePodNamespace,
+		connection:       opts.Connection,
 		hasPlugin:        hasPlugin,
 		deadlines:        deadlinesFor(config.Timeout),
 	}
@@ -101,7 +106,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 func (s *Source) Afresh() *Source {
 	return &Source{
 		server: s.server, client: s.client, guard: s.guard, deadlines: s.deadlines,
-		nodePodNamespace: s.nodePodNamespace, cachedNames: s.cachedNames, hasPlugin: s.hasPlugin,
+		nodePodNamespace: s.nodePodNamespace, cachedNames: s.cachedNames, hasPlugin: s.hasPlugin, connection: s.connection,
 		readSlots:  make(slots, 16),
 		relaySlots: make(slots, 32),
 		connecting: make(slots, 1),
