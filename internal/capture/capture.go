@@ -26,6 +26,8 @@ type Capture struct {
 	// OtherMounts holds, by Process.MountNamespace, the other namespaces' mounts
 	// that matter: those of pods' volumes, and FUSE and network file systems.
 	OtherMounts map[string][]Mount
+	// Loops lists the loop devices that the kubelet keeps on raw block volumes.
+	Loops []Loop
 	// CgroupV2 is set when the kubelet uses the unified hierarchy.
 	CgroupV2 bool
 	// Frozen lists the cgroups that are frozen or freezing.
@@ -67,6 +69,8 @@ type Process struct {
 	ThreadCount int
 	// PodUID (with dashes) and ContainerID come from its cgroup. A shim or conmon has neither.
 	PodUID, ContainerID string
+	// Cgroup is its cgroup's path. It names the container even where pods have no cgroups of their own.
+	Cgroup string
 	// Sandbox is set for a pod's pause process.
 	Sandbox bool
 	// Monitor is set for a containerd shim or a conmon.
@@ -78,7 +82,7 @@ type Process struct {
 	// MountNamespace is empty for the kubelet's own.
 	MountNamespace string
 	// Files holds what it has open in pods' volumes, on FUSE and network file
-	// systems, and /dev/fuse.
+	// systems, /dev/fuse and loop devices.
 	Files []File
 }
 
@@ -137,6 +141,9 @@ type Mount struct {
 	// Shared and Master are its peer group and the one that it is a slave of, or zero.
 	Shared, Master int
 }
+
+// Loop is a loop device, such as /dev/loop3, and the path that backs it.
+type Loop struct{ Device, File string }
 
 // Cgroup is a cgroup that is frozen.
 type Cgroup struct {

@@ -133,14 +133,14 @@ holding() {
 		$1 == "mount" { pid = $2; sub(/^mount [0-9]+ /, ""); if (matters()) { ids[$1] = 1; gsub(/\\040/, " ", $5); points[space[pid], $5] = 1 } next }
 		$1 == "fuse-device" { print }
 		$1 == "file" && !seen[$0]++ {
-			path = substr($0, index($0, "/")); keep = path ~ volume || path == "/dev/fuse" || $4 in ids
+			path = substr($0, index($0, "/")); keep = path ~ volume || path ~ /^\/dev\/(fuse|loop[0-9]+)$/ || $4 in ids
 			if (!keep && !$4) keep = under(points, space[$2], path)
 			if (keep && held[$2, $4]++ < 50) print
 		}'
 }
 
 files() {
-	open=$(links -ln fd | awk '$3 == "/dev/fuse" || $3 !~ /^(\/(dev|proc|sys)\/|\/memfd:|mnt:)/')
+	open=$(links -ln fd | awk '$3 ~ /^\/dev\/(fuse|loop[0-9]+)$/ || $3 !~ /^(\/(dev|proc|sys)\/|\/memfd:|mnt:)/')
 	{
 		links -lnd 'cwd root' | sed 's/^\([0-9]* [a-z]*\) /file \1 0 /'
 		{
@@ -182,6 +182,11 @@ fuse() {
 	fi | sed 's|^\./\([0-9]*\)/waiting:|fuse \1 |'
 }
 
+# The kubelet keeps a loop device on each raw block volume of a pod.
+loops() {
+	grep -H /volumeDevices/ "$host"/sys/block/loop*/loop/backing_file /dev/null | sed 's|^[^:]*/\(loop[0-9]*\)/loop/backing_file:|loop /dev/\1 |'
+}
+
 names() {
 	for kind in pod container; do
 		at /var/log/${kind}s
@@ -196,9 +201,9 @@ names() {
 	done
 }
 
-# Warnings and errors, each with the lines that continue it.
+# Warnings and errors, each with the lines that continue it, and the unmounts that ended well.
 warnings() {
-	awk '/^[IWEF][0-9][0-9][0-9][0-9] |^time=|^[{]"/ { left = /^[WEF]|^time=.* level=(warn|error|fatal)|^[{].*"err":/ ? 20 : 0 }
+	awk '/^[IWEF][0-9][0-9][0-9][0-9] |^time=|^[{]"/ { left = /^[WEF]|^time=.* level=(warn|error|fatal)|^[{].*"err":/ ? 20 : /Un(mount|map)Volume[.A-Za-z]* succeeded/ ? 1 : 0 }
 		left-- > 0 { print "log " substr($0, 1, 3000) }' | tail -n 2000 | tail -c 800000 | grep -a '^log '
 }
 log_file() { at "$1"; [ -f "$path" ] && tail -c 4000000 "$path" | warnings; }
@@ -244,7 +249,7 @@ collect() {
 	printf '%s\n' "$tables"
 	step 10 files
 	step 5 mappings
-	for part in fuse names stacks kernel_log; do step 3 $part; done
+	for part in fuse loops names stacks kernel_log; do step 3 $part; done
 	for part in rke2_log journal kubelet_log; do
 		step 3 $part | grep -a '^log ' && break
 	done
@@ -285,7 +290,7 @@ main() (
 
 	# matters judges a line of mountinfo. The kubelet's come first, and teach it the volumes' devices.
 	volumes='
-		BEGIN { volume = "/pods/[0-9a-f-]+/volume(s|-subpaths)/" }
+		BEGIN { volume = "/pods/[0-9a-f-]+/volume(s|-subpaths)/|/volumeDevices/" }
 		function under(set, key, path) {
 			while (path ~ /^\// && !((key, path) in set)) sub(/\/[^\/]*$/, "", path)
 			return path ~ /^\// || (key, "/") in set

@@ -51,6 +51,7 @@ func (p *parser) placeCgroups() {
 			if folder, found := p.folderOf(cgroup, mountRoot); found {
 				cgroup, process.Freezer = folder, path.Join(p.hierarchy, folder)
 			}
+			process.Cgroup = cgroup
 			process.PodUID, process.ContainerID = owner(cgroup)
 		}
 		// The kernel cuts a name at 15 bytes. A workload may take such a name too, but it is in a container.

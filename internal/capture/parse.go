@@ -132,6 +132,11 @@ func (p *parser) read(tag, data string) bool {
 		p.FuseSeen = true
 	case "fuse":
 		ok = p.readFuse(data)
+	case "loop":
+		device, file, found := strings.Cut(data, " ")
+		if ok = found; ok {
+			p.Loops = append(p.Loops, Loop{Device: device, File: strings.TrimSuffix(file, " (deleted)")})
+		}
 	case "pod":
 		if parts := strings.Split(data, "_"); len(parts) == 3 {
 			p.Pods[parts[2]] = PodName{Namespace: parts[0], Name: parts[1]}
