@@ -26,6 +26,10 @@ type Answer struct {
 	Types []Served
 	// Allowed answers MayPatchPods.
 	Allowed bool
+	// Version answers ServerVersion.
+	Version string
+	// Contact says how far an Unknown answer to RunningPods or KubeletLog got.
+	Contact Contact
 	// Capture answers CaptureNode with what the script printed.
 	Capture string
 	// parsed is Capture, read once on entry.
@@ -43,8 +47,10 @@ type Log struct {
 	Lines []LogLine `json:"lines"`
 	// Cut is set when earlier lines were left out.
 	Cut bool `json:"cut,omitempty"`
-	// Since is how far back a kubelet's log was read.
+	// Since and Until are the span in which no warning of a kubelet's log was missed. They
+	// are zero, as are the times of its lines, when the node's time zone is not known.
 	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
 }
 
 // LogLine is one line of output, with the time at which the runtime received it.

@@ -44,8 +44,6 @@ const (
 	Rejected    = "credentials rejected"
 	TimedOut    = "timed out"
 	Interrupted = "interrupted"
-	// NoKubeletLog is a kubelet that answers, and has no log to serve.
-	NoKubeletLog = "no log query API, and no log file"
 )
 
 // Fact is an answer as a rule sees it. Value is set only when State is Present,

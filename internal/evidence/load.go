@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -88,7 +89,7 @@ func decodeAnswer(raw json.RawMessage, into map[Query]Answer) error {
 		return err
 	}
 	switch kind.Query.Verb {
-	case Get, List, Index, Scan, Troubled, Discover, EventsOf, ReadLog, TryWrite, MayPatchPods, RunningPods, KubeletLog, CaptureNode:
+	case Get, List, Index, Scan, Troubled, Discover, EventsOf, ReadLog, TryWrite, MayPatchPods, RunningPods, KubeletLog, ServerVersion, CaptureNode:
 	default:
 		// A later release wrote it, and no rule here can ask for it.
 		return nil
@@ -102,6 +103,7 @@ func decodeAnswer(raw json.RawMessage, into map[Query]Answer) error {
 	}
 	q := saved.Query
 	a := Answer{State: saved.State, Why: saved.Why, Scanned: saved.Scanned, Allowed: saved.Allowed, DryRun: saved.DryRun, Log: saved.Log, Capture: saved.Capture, Types: saved.Types}
+	a.Version, a.Contact = saved.Version, cmp.Or(saved.Contact, savedContacts[saved.Why])
 	for _, rawObject := range saved.Objects {
 		o := NewObject(q)
 		if q.Verb == EventsOf {

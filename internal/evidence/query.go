@@ -41,8 +41,10 @@ const (
 	// RunningPods asks the kubelet of Node what its runtime runs. The pods hold
 	// only a name, a namespace, a UID and their running containers' names.
 	RunningPods Verb = "running-pods"
-	// KubeletLog reads the warnings and errors at the end of the log of Node's kubelet.
+	// KubeletLog reads the warnings, errors and finished unmounts at the end of the log of Node's kubelet.
 	KubeletLog Verb = "kubelet-log"
+	// ServerVersion reads the version of the API server.
+	ServerVersion Verb = "version"
 	// CaptureNode runs the capture script on Node.
 	CaptureNode Verb = "node-capture"
 )
@@ -111,6 +113,8 @@ func (q Query) Subject() string {
 		what = "dry-run writes"
 	case Discover:
 		return "the server's types"
+	case ServerVersion:
+		return "the server's version"
 	case MayPatchPods:
 		return "access reviews"
 	case RunningPods, KubeletLog:

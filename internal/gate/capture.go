@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,45 +12,44 @@ import (
 	"github.com/podcause/podcause/internal/podstate"
 )
 
-// surveyCapture goes by the node's own process and mount tables.
-func (r *review) surveyCapture() remains {
-	node, uid := r.pod.Spec.NodeName, string(r.pod.UID)
-	found := r.Capture(node)
-	const retry = "Mend the capture, or run this without one."
-	if !found.Present() || found.Value == nil {
-		return remains{processes: blocked(Unknown, retry, "the capture of %s failed: %s", node, found.Why)}
+// inCapture words what a capture lacks. By the time that a proof asks, the capture
+// is known to be whole and of this node, and to hold nothing that objects.
+func (s *survey) inCapture(lacks string) string {
+	if !s.captured {
+		return ""
 	}
-	c := found.Value
-	left := remains{processes: passed("a capture of %s shows no process of it", node), rest: passed("and no mount")}
-	switch {
+	return fmt.Sprintf("a capture of %s shows %s of it", s.pod.Spec.NodeName, lacks)
+}
+
+// flawInCapture says why what the capture lacks may still be on the node.
+func (s *survey) flawInCapture() (Check, bool) {
+	node, needs := s.pod.Spec.NodeName, "Fix the capture, or run this without one."
+	if !s.alive {
+		needs = "If the machine is off, run this without --node-exec and with --confirm node-fenced."
+	}
+	switch c, ok := s.capture.Get(); {
+	case !ok:
+		return blocked(Unknown, needs, "the capture of %s failed: %s", node, s.capture.Why), true
 	case len(c.Problems) > 0:
-		left.processes = blocked(Unknown, retry, "the capture of %s is not whole: %s", node, c.Problems[0])
-	case !r.isOfNode(c):
-		left.processes = blocked(Unknown, retry, "the capture is of host %s, which is not seen to be node %s", c.Hostname, node)
+		return blocked(Unknown, needs, "the capture of %s is not whole: %s", node, c.Problems[0]), true
+	case !s.isOfNode(c):
+		return blocked(Unknown, needs, "the capture is of host %s, which is not seen to be node %s", c.Hostname, node), true
 	}
-	if i := slices.IndexFunc(c.Processes, func(p *capture.Process) bool { return p.PodUID == uid }); i >= 0 {
-		left.processes = blocked(Failed, mendIt, "its PID %d (%s) is still on %s, in state %c", c.Processes[i].PID, c.Processes[i].Name, node, c.Processes[i].State)
-	}
-	if i := slices.IndexFunc(c.Mounts, func(m capture.Mount) bool { return strings.Contains(m.Point, "/pods/"+uid+"/") }); i >= 0 {
-		left.rest = blocked(Failed, mendIt, "%s is still mounted on %s", c.Mounts[i].Point, node)
-	}
-	return left
+	return Check{}, false
 }
 
 // isOfNode guards against a --node-exec command that reaches the wrong machine,
 // where nothing of the pod would be found either. Host names repeat across
 // clusters, so one counts only for a node that has no other pod to know it by.
 func (r *review) isOfNode(c *capture.Capture) bool {
-	holds := func(pod *corev1.Pod) bool {
-		_, logged := c.Pods[string(pod.UID)]
-		return logged || slices.ContainsFunc(c.Processes, func(p *capture.Process) bool { return p.PodUID == string(pod.UID) })
-	}
+	uids := c.PodUIDs()
+	holds := func(pod *corev1.Pod) bool { return uids[string(pod.UID)] }
 	// The capture's own pod ran where the API server put it.
 	if holds(r.pod) || !r.ReachesLostNodes {
 		return true
 	}
 	name := r.pod.Spec.NodeName
 	neighbours := evidence.Pods.Select(r.Reader, "", evidence.OnNode(name))
-	return slices.ContainsFunc(neighbours.Value, holds) ||
-		neighbours.Present() && !slices.ContainsFunc(neighbours.Value, podstate.Ready) && strings.EqualFold(c.Hostname, name)
+	return slices.ContainsFunc(evidence.Seen(neighbours), holds) ||
+		evidence.Find(neighbours, podstate.Ready).Absent() && strings.EqualFold(c.Hostname, name)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -53,32 +54,20 @@ func (r *review) dueIn() time.Duration {
 	return min(longest, r.pod.DeletionTimestamp.Add(longest).Sub(r.now))
 }
 
-// remains is what is known to be left of the pod on its node.
-type remains struct {
-	// processes passes when nothing of the pod can act, and the rest when its
-	// network and mounts are gone too.
-	processes, rest Check
-}
-
-func (l remains) nodeClear() Check {
-	if l.processes.Result == Failed || l.processes.Result == Unknown && l.rest.Result != Failed || l.rest.Result == "" {
-		return l.processes.named("node-clear")
-	}
-	if l.processes.Result == Passed && l.rest.Result == Passed {
-		return l.rest.after(l.processes.Evidence[0]).named("node-clear")
-	}
-	return l.rest.named("node-clear")
-}
+func (l remains) nodeClear() Check { return all(l.processes, l.sandbox, l.mounts).named("node-clear") }
 
 func (l remains) noStaleWriter() Check { return l.processes.named("no-stale-writer") }
 
 func (r *review) noTwin(left remains) Check {
-	owner := metav1.GetControllerOfNoCopy(r.pod)
+	owner, ofStatefulSet := metav1.GetControllerOfNoCopy(r.pod), r.pod.Labels[appsv1.StatefulSetPodNameLabel] != ""
 	switch {
+	// A StatefulSet that was deleted and made again does not adopt a pod that is being deleted.
+	case owner == nil && ofStatefulSet:
+		return left.processes.after("a StatefulSet may start a pod of the same name as soon as this one is gone").named("no-twin")
 	case owner == nil:
 		return passed("no controller will replace it").named("no-twin")
 	// An operator that chooses its pods' names reuses them as a StatefulSet does.
-	case owner.Kind != "StatefulSet" && r.pod.GenerateName != "" && r.pod.Labels["statefulset.kubernetes.io/pod-name"] == "":
+	case owner.Kind != "StatefulSet" && r.pod.GenerateName != "" && !ofStatefulSet:
 		return passed("a replacement from %s %s gets another name", owner.Kind, owner.Name).named("no-twin")
 	}
 	return left.processes.after(fmt.Sprintf("%s %s starts a pod of the same name as soon as this one is gone", owner.Kind, owner.Name)).named("no-twin")
@@ -112,10 +101,11 @@ func (r *review) jobIsOver() string {
 	if owner.Kind != "Job" {
 		return ""
 	}
-	switch job := evidence.Jobs.Get(r.Reader, r.Namespace, owner.Name); {
-	case job.Absent() || job.Present() && job.Value.UID != owner.UID:
+	found := evidence.Jobs.Get(r.Reader, r.Namespace, owner.Name)
+	switch job, read := found.Get(); {
+	case found.Absent() || read && job.UID != owner.UID:
 		return "Job " + owner.Name + " is gone"
-	case job.Present() && podstate.JobFinished(job.Value):
+	case read && podstate.JobFinished(job):
 		return "Job " + owner.Name + " has finished"
 	}
 	return ""

@@ -1,6 +1,8 @@
 // Package gate decides whether a pod may be forced out. It is pure, and it is
 // the only maker of a Permit.
 //
+// What is left of a pod on its node is three claims: no process, no sandbox and no
+// mount. Each has a list of proofs, of which one is needed, and fails on any objection.
 // Hiding evidence never makes it more permissive: whatever could fail a check
 // has to be read for that check to pass.
 package gate
@@ -129,12 +131,12 @@ func (r *review) decide() Decision {
 	case !found.Present():
 		return Decision{Refusal: "the pod could not be read: " + found.Why}
 	}
-	r.pod = found.Value
+	r.pod = found.Or(nil)
 	d := Decision{Pod: r.pod, Refusal: r.refusal()}
 	if r.pod.DeletionTimestamp == nil || podstate.Mirror(r.pod) {
 		return d
 	}
-	left := r.survey()
+	left := r.findRemains()
 	overdue, others := r.overdue(), []Check{left.nodeClear(), r.noTwin(left), left.noStaleWriter()}
 	if slices.Contains(r.pod.Finalizers, r.Finalizer) {
 		var cleanup Check

@@ -7,116 +7,150 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 )
 
 const (
-	mendIt   = "Remove what holds the pod on its node; its kubelet then finishes by itself."
+	fixIt    = "Remove what holds the pod on its node; its kubelet then finishes by itself."
 	lookThen = "Look on the node, with --deep or --node-exec."
 )
 
-// survey finds out what is left of the pod on its node.
-func (r *review) survey() remains {
+// survey is what each source says of the pod on its node.
+type survey struct {
+	*review
+	heartbeat
+	events evidence.Fact[[]*corev1.Event]
+	// running is the pod as the runtime has it, and contact is what came of asking the kubelet.
+	running evidence.Fact[*corev1.Pod]
+	contact evidence.Contact
+	// log is read only from a live kubelet.
+	log evidence.Fact[evidence.Log]
+	// captured is set when a capture was asked for and can reach the node.
+	captured bool
+	capture  evidence.Fact[*capture.Capture]
+	// teardowns holds what the kubelet's log and the capture's copy of it say of the pod.
+	teardowns []teardown
+}
+
+// remains is what is known to be left of the pod on its node.
+type remains struct{ processes, sandbox, mounts Check }
+
+// findRemains reads every source, and weighs each claim.
+func (r *review) findRemains() remains {
 	node := r.pod.Spec.NodeName
 	if node == "" {
-		return remains{processes: passed("it was never on a node")}
+		never := passed("it was never on a node")
+		return remains{never, never, never}
 	}
-	pulse, alive := r.pulse()
-	switch {
-	case pulse.Result != Passed:
-		return remains{processes: pulse}
-	case !alive:
-		return r.surveyLostNode(pulse.Evidence[0])
+	beat, unclear := r.readHeartbeat()
+	if unclear != nil {
+		return remains{*unclear, *unclear, *unclear}
 	}
-	left := r.surveyLiveNode()
-	if r.confirmed(NodeFenced) {
-		left.processes.Evidence = append(left.processes.Evidence, fmt.Sprintf("%s, so it is not fenced", pulse.Evidence[0]))
+	s := &survey{review: r, heartbeat: beat, captured: r.snapshot.Scope.DeepNode && (beat.alive || r.ReachesLostNodes)}
+	s.events = r.Events(evidence.Pods.Type, r.pod.Namespace, r.pod.Name, r.pod.UID)
+	// A kubelet that cannot reach the API server may still answer it. Without a Node there is no address to ask at.
+	if s.alive || s.registered {
+		s.running = evidence.Find(r.RunningPods(node), func(pod *corev1.Pod) bool { return pod.UID == r.pod.UID })
+		s.contact = r.RunningPodsContact(node)
+	}
+	if s.alive {
+		s.log = r.KubeletLog(node)
+	}
+	if log, ok := s.log.Get(); ok {
+		s.teardowns = append(s.teardowns, s.readTeardown("the kubelet's log", log))
+	}
+	if s.captured {
+		s.capture = r.Capture(node)
+	}
+	if c, ok := s.capture.Get(); ok {
+		s.teardowns = append(s.teardowns, s.readTeardown("the kubelet's log in the capture", s.logIn(c)))
+	}
+	left := remains{s.weigh(noProcesses), s.weigh(noSandbox), s.weigh(noMounts)}
+	if s.alive && r.confirmed(NodeFenced) {
+		left.processes.Evidence = append(left.processes.Evidence, s.pulse+", so it is not fenced")
 	}
 	return left
 }
 
-// pulse passes when it is known whether the node's kubelet is at work. A
-// confirmation counts only then, since that is the evidence that could refute it.
-func (r *review) pulse() (known Check, alive bool) {
+// unread names a source that could object and was not read. A kubelet that
+// replies that it does not serve something has nothing there to hide.
+func (s *survey) unread() (Check, bool) {
+	node := s.pod.Spec.NodeName
+	askAgain := func(why string) string {
+		if why == evidence.Forbidden {
+			return "Run this as a user who may get nodes/proxy."
+		}
+		return "Try again once the API server can put this question to the kubelet."
+	}
+	switch {
+	case s.events.Unknown():
+		return blocked(Unknown, "Run this as a user who may list events.", "its Events could not be read (%s), so its teardown may be failing", s.events.Why), true
+	case s.alive && s.running.Unknown() && s.contact != evidence.NotServed:
+		return blocked(Unknown, askAgain(s.running.Why), "the kubelet on %s did not list its running pods (%s)", node, s.running.Why), true
+	case s.alive && s.log.Unknown() && s.KubeletLogContact(node) != evidence.NotServed:
+		return blocked(Unknown, askAgain(s.log.Why), "the kubelet's log could not be read (%s), so its teardown may be failing", s.log.Why), true
+	case !s.alive && s.registered && s.contact == evidence.NoContact:
+		return blocked(Unknown, askAgain(s.running.Why), "%s, and its kubelet could not be asked whether it is up (%s)", s.pulse, s.running.Why), true
+	case s.captured:
+		return s.flawInCapture()
+	}
+	return Check{}, false
+}
+
+// heartbeat is what the Node and its Lease say of the kubelet.
+type heartbeat struct {
+	// alive is set while the kubelet talks to the API server, and pulse says so or not in words.
+	alive bool
+	pulse string
+	// lasts is how long a sign of life counts.
+	lasts time.Duration
+	// registered is set when the Node exists.
+	registered, outOfService bool
+}
+
+// readHeartbeat returns a check when it is not known whether the kubelet is at work.
+func (r *review) readHeartbeat() (heartbeat, *Check) {
 	name := r.pod.Spec.NodeName
-	node, lease := evidence.Nodes.Get(r.Reader, "", name), evidence.Leases.Get(r.Reader, corev1.NamespaceNodeLease, name)
+	nodeFact, leaseFact := evidence.Nodes.Get(r.Reader, "", name), evidence.Leases.Get(r.Reader, corev1.NamespaceNodeLease, name)
 	const ask = "Run this as a user who may get nodes, and leases in kube-node-lease."
 	switch {
-	case node.Unknown():
-		return blocked(Unknown, ask, "node %s could not be read (%s), so it may be alive", name, node.Why), false
-	case lease.Unknown():
-		return blocked(Unknown, ask, "the Lease of %s could not be read (%s), so it may be alive", name, lease.Why), false
+	case nodeFact.Unknown():
+		return heartbeat{}, new(blocked(Unknown, ask, "node %s could not be read (%s), so it may be alive", name, nodeFact.Why))
+	case leaseFact.Unknown():
+		return heartbeat{}, new(blocked(Unknown, ask, "the Lease of %s could not be read (%s), so it may be alive", name, leaseFact.Why))
 	}
-	ready := podstate.NodeReady(node.Value)
-	if lease.Absent() || lease.Value.Spec.RenewTime == nil {
-		switch {
-		case node.Absent():
-			return passed("node %s and its Lease are gone, which does not stop the machine", name), false
-		case ready.Status == corev1.ConditionUnknown:
-			return passed("%s has no Lease, and has stopped reporting", name), false
+	node, registered := nodeFact.Get()
+	h := heartbeat{registered: registered, lasts: 40 * time.Second}
+	h.outOfService = registered && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+	reports := registered && podstate.NodeReady(node).Status != corev1.ConditionUnknown
+	lease, leased := leaseFact.Get()
+	if !leased || lease.Spec.RenewTime == nil {
+		switch h.alive = reports; {
+		case reports:
+			h.pulse = name + " reports its status"
+		case registered:
+			h.pulse = name + " has no Lease, and has stopped reporting"
+		default:
+			h.pulse = fmt.Sprintf("node %s and its Lease are gone, which does not stop the machine", name)
 		}
-		return passed("%s reports its status", name), true
+		return h, nil
 	}
-	lasts := 40 * time.Second
-	if d := lease.Value.Spec.LeaseDurationSeconds; d != nil {
-		lasts = time.Duration(*d) * time.Second
+	if d := lease.Spec.LeaseDurationSeconds; d != nil {
+		h.lasts = time.Duration(*d) * time.Second
 	}
-	age := r.now.Sub(lease.Value.Spec.RenewTime.Time)
-	if age <= lasts {
-		return passed("%s renewed its Lease %s ago", name, phrase.Duration(age)), true
-	}
+	age := r.now.Sub(lease.Spec.RenewTime.Time)
+	switch h.alive = age <= h.lasts; {
+	case h.alive:
+		h.pulse = fmt.Sprintf("%s renewed its Lease %s ago", name, phrase.Duration(age))
 	// The node's own clock dates its Lease, and may be slow. The node controller goes by changes.
-	if ready.Status == corev1.ConditionTrue {
-		return blocked(Unknown, "Wait until the node is no longer Ready.", "the Lease of %s is dated %s ago, and the node is still Ready", name, phrase.Duration(age)), false
+	case reports:
+		return h, new(blocked(Unknown, "Wait until the node's Ready condition is Unknown.",
+			"the Lease of %s is dated %s ago, and the node controller has not given the node up", name, phrase.Duration(age)))
+	default:
+		h.pulse = fmt.Sprintf("%s last renewed its Lease %s ago", name, phrase.Duration(age))
 	}
-	return passed("%s last renewed its Lease %s ago", name, phrase.Duration(age)), false
-}
-
-// surveyLostNode has no kubelet to ask. The pod's status is an old report, or the
-// garbage collector's invention.
-func (r *review) surveyLostNode(silence string) remains {
-	node := r.pod.Spec.NodeName
-	if r.snapshot.Scope.DeepNode && r.ReachesLostNodes {
-		left := r.surveyCapture()
-		if left.processes.Result == Unknown {
-			left.processes.Needs = "If the machine is off, run this without --node-exec and with --confirm node-fenced."
-		}
-		if left.processes.Result == Failed {
-			left.processes.Needs = fmt.Sprintf("Power %s off, or stop the pod's containers there.", node)
-		}
-		return r.withNetwork(left)
-	}
-	if !r.confirmed(NodeFenced) {
-		needs := fmt.Sprintf("Power %s off, or cut it from its storage, and pass --confirm node-fenced.", node)
-		return remains{processes: blocked(Unknown, needs, "%s; a silent kubelet stops no container", silence)}
-	}
-	// A kubelet that cannot reach the API server may still answer it.
-	if evidence.Nodes.Get(r.Reader, "", node).Present() {
-		switch running := r.RunningPods(node); {
-		case running.Why == evidence.Forbidden:
-			return remains{processes: blocked(Unknown, "Run this as a user who may get nodes/proxy.", "%s, and its kubelet could not be asked whether it is up (forbidden)", silence)}
-		case slices.ContainsFunc(running.Value, func(pod *corev1.Pod) bool { return pod.UID == r.pod.UID }):
-			return remains{processes: blocked(Failed, fmt.Sprintf("Power %s off.", node), "%s, but its kubelet answers, and still runs the pod", silence)}
-		}
-	}
-	vouched := passed("%s, and you confirmed that it is fenced", silence)
-	vouched.VouchedBy = NodeFenced
-	return remains{processes: vouched}
-}
-
-func (r *review) surveyLiveNode() remains {
-	if r.snapshot.Scope.DeepNode {
-		return r.withNetwork(r.surveyCapture())
-	}
-	return r.withNetwork(remains{processes: r.askKubelet(), rest: r.volumesByKubelet()})
-}
-
-// withNetwork adds what neither a capture nor the runtime shows: an address that is still allocated.
-func (r *review) withNetwork(left remains) remains {
-	if network := r.networkTornDown(); network.Result == Failed || network.Result == Unknown && left.rest.Result == Passed {
-		left.rest = network
-	}
-	return left
+	return h, nil
 }

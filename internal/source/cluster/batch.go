@@ -62,6 +62,8 @@ func (b *batch) start(ctx context.Context, queries []evidence.Query) {
 			alone(q, b.runningPods)
 		case evidence.KubeletLog:
 			alone(q, b.kubeletLog)
+		case evidence.ServerVersion:
+			alone(q, b.serverVersion)
 		default:
 			b.answer(q, unknown(reason("a cluster cannot answer this")))
 		}

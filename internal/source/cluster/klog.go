@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
 )
 
 const (
@@ -22,22 +22,29 @@ const (
 
 var (
 	// syslogPrefix is journald's or rsyslog's: the time, the host and the program.
-	syslogPrefix = regexp.MustCompile(`^(?:[A-Z][a-z]{2} [ \d]\d [\d:.]+|(\d{4}-\d\d-\d\dT\S+)) \S+ ([^\s:\[]+)(?:\[\d+\])?: ?`)
+	syslogPrefix = regexp.MustCompile(`^(?:([A-Z][a-z]{2} [ \d]\d [\d:.]+)|(\d{4}-\d\d-\d\dT\S+)) \S+ ([^\s:\[]+)(?:\[\d+\])?: ?`)
 	// kubeletProgram covers the distributions that build the kubelet into another program.
 	kubeletProgram = regexp.MustCompile(`kubelet|kubelite|kubenswrapper|hyperkube|k3s|k0s|rke2`)
-	klogHeader     = regexp.MustCompile(`^([IWEF])(\d{4} \d\d:\d\d:\d\d\.\d+) +\d+ `)
+	klogHeader     = regexp.MustCompile(`^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ `)
 	// attemptDetail is what differs between two tries of one operation.
 	attemptDetail = regexp.MustCompile(`\d{4}-\d\d-\d\d[ T][\d:.]+|m=[+-][\d.]+|durationBeforeRetry \S+|"ts":[\d.e+]+|[0-9a-f]{64}`)
 	// aboutTeardown marks the entries that a stuck pod's diagnosis rests on. The kubelet repeats them only every two minutes.
-	aboutTeardown = regexp.MustCompile(`Unmount|subPath mounts|[Uu]nprepare|KillPod|KillContainer|cgroup paths|status for pod`)
+	aboutTeardown = regexp.MustCompile(`Unmount|Unmap|subPath mounts|\bmounted volumes=|[Oo]rphaned pod|[Uu]nprepare|KillPod|Kill ?[Cc]ontainer|termination failed|detected running|cgroup paths|processes attached|status for pod`)
 )
 
-// klogReader gathers a kubelet's warnings and errors.
+// nodeZone marks a time that was read from the node's wall clock, whose zone is yet to be found.
+var nodeZone = time.FixedZone("node", 0)
+
+// klogReader gathers a kubelet's warnings and errors, and the unmounts that it has finished.
 type klogReader struct {
-	now     time.Time
+	now time.Time
+	// queried is set for the log query API, which runs journalctl with --utc.
+	queried bool
 	entries []evidence.LogLine
-	// since is the time of the first line, of any severity.
-	since time.Time
+	// since and until are the times of the kubelet's first and last lines, of any severity.
+	since, until time.Time
+	// last is the time of the last line of any program.
+	last time.Time
 	// open is set while further lines belong to the last entry.
 	open bool
 	// recognised is set once any line, of any severity, was a kubelet's.
@@ -45,10 +52,10 @@ type klogReader struct {
 }
 
 // readKubeletLog returns nil for a text that holds no line of a kubelet's.
-func readKubeletLog(resp reply) (*evidence.Log, error) {
+func readKubeletLog(resp reply, queried bool) (*evidence.Log, error) {
 	input := &io.LimitedReader{R: resp.body, N: maxReadBytes}
 	lines := bufio.NewReaderSize(input, 2*maxEntryBytes)
-	k := klogReader{now: resp.date}
+	k := klogReader{now: resp.date, queried: queried}
 	for {
 		data, err := lines.ReadSlice('\n')
 		k.add(strings.TrimRight(string(data), "\r\n"))
@@ -64,7 +71,7 @@ func readKubeletLog(resp reply) (*evidence.Log, error) {
 		case !k.recognised:
 			return nil, nil
 		default:
-			return &evidence.Log{Lines: newestDistinct(k.entries), Cut: true, Since: k.since}, nil
+			return k.finish(resp.modified), nil
 		}
 	}
 }
@@ -72,28 +79,33 @@ func readKubeletLog(resp reply) (*evidence.Log, error) {
 func (k *klogReader) add(line string) {
 	var logged time.Time
 	if prefix := syslogPrefix.FindStringSubmatch(line); prefix != nil {
-		if !kubeletProgram.MatchString(prefix[2]) {
+		if logged, _ = time.Parse(time.RFC3339, prefix[2]); prefix[1] != "" {
+			if logged = kubeletlog.Dated(time.Stamp, prefix[1], k.now); !k.queried {
+				logged = onNodeClock(logged)
+			}
+		}
+		if k.last = logged; !kubeletProgram.MatchString(prefix[3]) {
 			return
 		}
-		logged, _ = time.Parse(time.RFC3339, prefix[1])
 		line = line[len(prefix[0]):]
 	}
 	at, severe, starts := k.header(line)
 	switch {
 	case starts:
-		if !k.recognised {
-			k.since = cmp.Or(logged, at).UTC()
-		}
-		if k.recognised, k.open = true, severe; !severe {
-			return
-		}
 		if !logged.IsZero() {
 			at = logged
 		}
-		if len(k.entries) > 10*maxKubeletEntries {
-			k.entries = newestDistinct(k.entries)
+		if !k.recognised {
+			k.since = at
 		}
-		k.entries = append(k.entries, evidence.LogLine{At: at.UTC(), Text: clip(line)})
+		k.recognised, k.open, k.until, k.last = true, severe, at, at
+		if _, released := kubeletlog.ReleaseIn(line); !severe && !released {
+			return
+		}
+		if len(k.entries) > 10*maxKubeletEntries {
+			k.thin()
+		}
+		k.entries = append(k.entries, evidence.LogLine{At: at, Text: clip(line)})
 	case strings.HasPrefix(line, `time="`), strings.HasPrefix(line, "-- "):
 		// These are k3s's own lines, and journalctl's.
 		k.open = false
@@ -105,8 +117,8 @@ func (k *klogReader) add(line string) {
 
 // header reads the start of an entry, in klog's text or JSON form.
 func (k *klogReader) header(line string) (at time.Time, severe, ok bool) {
-	if h := klogHeader.FindStringSubmatch(line); h != nil {
-		return k.dated(h[2]), h[1] != "I", true
+	if klogHeader.MatchString(line) {
+		return onNodeClock(kubeletlog.WallClock(line, k.now)), line[0] != 'I', true
 	}
 	var entry struct {
 		Milliseconds float64 `json:"ts"`
@@ -123,36 +135,58 @@ func (k *klogReader) header(line string) (at time.Time, severe, ok bool) {
 	return at, entry.Verbosity == nil || entry.Err != "", true
 }
 
-// dated supplies the year that klog leaves out. It also leaves out the zone,
-// which on nearly every node is UTC.
-func (k *klogReader) dated(stamp string) time.Time {
-	at, err := time.Parse("0102 15:04:05", stamp)
-	if err != nil {
+func onNodeClock(at time.Time) time.Time {
+	if at.IsZero() {
+		return at
+	}
+	return at.In(nodeZone)
+}
+
+// finish turns the node's wall clock into UTC. The file's last line was written when the
+// file was last modified, which gives the zone. Without that, such times are left out.
+func (k *klogReader) finish(modified time.Time) *evidence.Log {
+	ahead := k.last.Sub(modified)
+	zone := ahead.Round(15 * time.Minute)
+	found := k.last.Location() == nodeZone && (ahead-zone).Abs() < time.Minute && zone.Abs() <= 14*time.Hour
+	inUTC := func(at time.Time) time.Time {
+		switch {
+		case at.Location() != nodeZone:
+			return at.UTC()
+		case found:
+			return at.Add(-zone).UTC()
+		}
 		return time.Time{}
 	}
-	if dated := at.AddDate(k.now.Year(), 0, 0); dated.Before(k.now.AddDate(0, 0, 1)) {
-		return dated
+	k.thin()
+	for i := range k.entries {
+		k.entries[i].At = inUTC(k.entries[i].At)
 	}
-	return at.AddDate(k.now.Year()-1, 0, 0)
+	return &evidence.Log{Lines: k.entries, Cut: true, Since: inUTC(k.since), Until: inUTC(k.until)}
 }
 
 func clip(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxEntryBytes)], "\uFFFD")
 }
 
-// newestDistinct keeps the last of each message, so that one noisy pod does not
-// push out the lines about another.
-func newestDistinct(entries []evidence.LogLine) []evidence.LogLine {
+// thin keeps the last of each message, and a share for each kind, so that one noisy
+// pod does not push out the lines about another.
+func (k *klogReader) thin() {
+	type kind struct{ teardown, release bool }
 	var kept []evidence.LogLine
-	seen, taken := map[string]bool{}, map[bool]int{}
-	for _, entry := range slices.Backward(entries) {
+	seen, taken := map[string]bool{}, map[kind]int{}
+	for _, entry := range slices.Backward(k.entries) {
 		message := attemptDetail.ReplaceAllString(entry.Text[len(klogHeader.FindString(entry.Text)):], "")
-		if teardown := aboutTeardown.MatchString(entry.Text); !seen[message] && taken[teardown] < maxKubeletEntries {
+		_, release := kubeletlog.ReleaseIn(entry.Text)
+		switch of := (kind{aboutTeardown.MatchString(entry.Text) && !release, release}); {
+		case seen[message]:
+		case taken[of] < maxKubeletEntries:
 			seen[message] = true
-			taken[teardown]++
+			taken[of]++
 			kept = append(kept, entry)
+		case of.teardown && entry.At.After(k.since):
+			k.since = entry.At
 		}
 	}
 	slices.Reverse(kept)
-	return kept
+	k.entries = kept
 }

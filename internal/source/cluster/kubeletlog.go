@@ -15,7 +15,7 @@ const (
 	kubeletTailBytes = 1 << 20
 	maxListingBytes  = 1 << 20
 
-	errNoKubeletLog = reason(evidence.NoKubeletLog)
+	errNoKubeletLog = reason("no log query API, and no log file")
 )
 
 // kubeletLogFiles are the places under /var/log that may hold the kubelet's
@@ -24,12 +24,14 @@ var kubeletLogFiles = []string{"kubelet.log", "kubelet/kubelet.log", "kubelet.WA
 
 func (s *Source) kubeletLog(ctx context.Context, q evidence.Query) evidence.Answer {
 	var log *evidence.Log
-	err := s.askKubelet(ctx, q.Node, func() (err error) {
-		log, err = s.findKubeletLog(ctx, q.Node)
-		return err
+	err := s.proxy.try(func() error {
+		return s.kubelets.call(ctx, q.Node, func() (err error) {
+			log, err = s.findKubeletLog(ctx, q.Node)
+			return err
+		})
 	})
 	if err != nil {
-		return unknown(err)
+		return unanswered(err, contactOf(err, 0))
 	}
 	return evidence.Answer{State: evidence.Present, Log: log}
 }
@@ -37,23 +39,26 @@ func (s *Source) kubeletLog(ctx context.Context, q evidence.Query) evidence.Answ
 func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log, error) {
 	var log *evidence.Log
 	var listing []byte
+	queried := true
 	// A kubelet with the query API turned off ignores the query, and lists the folder.
 	readEither := func(resp reply) (err error) {
 		if resp.mediaType == "text/html" {
 			listing, err = readAtMost(resp.body, maxListingBytes)
 		} else {
-			log, err = readKubeletLog(resp)
+			log, err = readKubeletLog(resp, queried)
 		}
 		return err
 	}
 	query := url.Values{"query": {"kubelet"}, "tailLines": {strconv.Itoa(kubeletTailLines)}}
 	err := s.viaProxy(ctx, node, request{path: "/logs/", query: query}, readEither)
-	if log == nil && listing == nil && (err == nil || onlyThisLog(err)) {
+	if queried = false; log == nil && listing == nil && (err == nil || onlyThisLog(err)) {
 		err = s.viaProxy(ctx, node, request{path: "/logs/"}, readEither)
 	}
 	if err != nil || log != nil {
 		return log, err
 	}
+	// A log that is there and cannot be read is not the same as none.
+	var failure error = errNoKubeletLog
 	for _, file := range kubeletLogFiles {
 		if entry := strings.SplitAfter(file, "/")[0]; !strings.Contains(string(listing), ">"+entry+"</a>") {
 			continue
@@ -62,8 +67,11 @@ func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log
 		if log != nil || err != nil && !onlyThisLog(err) {
 			return log, err
 		}
+		if err != nil && !notFound(err) {
+			failure = err
+		}
 	}
-	return nil, errNoKubeletLog
+	return nil, failure
 }
 
 // onlyThisLog reports whether a refusal leaves hope for another of the node's logs.

@@ -17,7 +17,7 @@ import (
 
 const (
 	errNoProxy       = reason(evidence.Forbidden)
-	errNoDebugging   = reason("the kubelet does not serve this")
+	errKubeletHangs  = reason("the kubelet is up, and hangs on this request")
 	errRuntimeSilent = reason("the container runtime does not answer")
 
 	// headStart is long enough for a refusal to arrive, and short beside a dead kubelet's silence.
@@ -47,17 +47,8 @@ func (g *proxyGrant) try(send func() error) error {
 		return errNoProxy
 	}
 	err := send()
-	if refusalIn(err).code == http.StatusForbidden {
+	if r := refusalIn(err); r.code == http.StatusForbidden && !fromKubelet(r) {
 		g.forbidden.Store(true)
-	}
-	return err
-}
-
-// askKubelet runs a conversation with one kubelet, unless it is known to be in vain.
-func (s *Source) askKubelet(ctx context.Context, node string, talk func() error) error {
-	err := s.proxy.try(func() error { return s.kubelets.call(ctx, node, talk) })
-	if notFound(err) || refusalIn(err).code == http.StatusMethodNotAllowed {
-		return errNoDebugging
 	}
 	return err
 }
@@ -72,30 +63,54 @@ func (s *Source) viaProxy(ctx context.Context, node string, r request, read func
 	return s.do(ctx, r, read)
 }
 
+// listRunning asks the kubelet, which asks its runtime. When the reply is slow it finds out
+// who hangs: a kubelet that is up has a log worth reading, and is on a machine that is on.
+func (s *Source) listRunning(ctx context.Context, node string, list *corev1.PodList) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var healthy, heard atomic.Bool
+	probe := func(path string, then func(error)) *time.Timer {
+		return time.AfterFunc(s.deadlines.log.idle/3, func() { then(s.viaProxy(ctx, node, request{path: path}, discard)) })
+	}
+	defer probe("/healthz", func(err error) { healthy.Store(err == nil) }).Stop()
+	// A kubelet whose packets to the API server are dropped hangs while it authorizes a
+	// request. It has nothing at its root, and says so without asking anyone.
+	defer probe("/", func(err error) {
+		if err == nil || fromKubelet(refusalIn(err)) {
+			heard.Store(true)
+		}
+	}).Stop()
+	err := s.viaProxy(ctx, node, request{path: "/runningpods/"}, func(resp reply) error {
+		heard.Store(true)
+		return into(list)(resp)
+	})
+	switch {
+	case timedOut(err) && healthy.Load():
+		return errRuntimeSilent
+	case timedOut(err) && heard.Load():
+		return errKubeletHangs
+	case err == nil && list.Kind != "PodList":
+		// Any other JSON would read as a node on which nothing runs.
+		return errUnreadable
+	}
+	return err
+}
+
 func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Answer {
 	var list corev1.PodList
-	err := s.askKubelet(ctx, q.Node, func() error {
-		// The kubelet asks its runtime for this. When only the runtime hangs, the
-		// kubelet's log is the best evidence left, and must not be given up too.
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		var alive atomic.Bool
-		probe := time.AfterFunc(s.deadlines.log.idle/3, func() {
-			alive.Store(s.viaProxy(ctx, q.Node, request{path: "/healthz"}, discard) == nil)
+	var contact evidence.Contact
+	err := s.proxy.try(func() error {
+		return s.kubelets.callAnyway(ctx, q.Node, func() error {
+			start := time.Now()
+			err := s.listRunning(ctx, q.Node, &list)
+			if ctx.Err() == nil {
+				contact = contactOf(err, time.Since(start))
+			}
+			return err
 		})
-		defer probe.Stop()
-		err := s.viaProxy(ctx, q.Node, request{path: "/runningpods/"}, into(&list))
-		if timedOut(err) && alive.Load() {
-			return errRuntimeSilent
-		}
-		return err
 	})
-	if err == nil && list.Kind != "PodList" {
-		// Any other JSON would read as a node on which nothing runs.
-		err = errUnreadable
-	}
 	if err != nil {
-		return unknown(err)
+		return unanswered(err, contact)
 	}
 	answer := evidence.Answer{State: evidence.Present}
 	for _, pod := range list.Items {

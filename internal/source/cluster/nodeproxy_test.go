@@ -1,12 +1,14 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,10 +23,10 @@ var (
 )
 
 // varLog serves files as a kubelet with no log query API does.
-func varLog(files map[string]string) http.HandlerFunc {
+func varLog(modified time.Time, files map[string]string) http.HandlerFunc {
 	folder := fstest.MapFS{}
 	for name, text := range files {
-		folder[name] = &fstest.MapFile{Data: []byte(text)}
+		folder[name] = &fstest.MapFile{Data: []byte(text), ModTime: modified}
 	}
 	return http.StripPrefix(proxyRoot+"/logs/", http.FileServerFS(folder)).ServeHTTP
 }
@@ -54,11 +56,23 @@ func TestProxyRefusalIsNotRepeated(t *testing.T) {
 }
 
 func TestSilenceIsBlamedOnKubeletOrRuntime(t *testing.T) {
-	dead := serve(t, Options{}, hang)
+	dead := serve(t, Options{}, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	dead.deadlines.log = within(brief)
 	equal(t, "log", outline(dead.ask(logOfN1)), "unknown (timed out)")
-	equal(t, "pods", outline(dead.ask(runningOnN1)), "unknown (timed out)")
+	equal(t, "log again", outline(dead.ask(logOfN1)), "unknown (timed out)")
 	equal(t, "requests", len(dead.requests()), 1)
+	equal(t, "so short a wait", dead.ask(runningOnN1), evidence.Answer{Why: evidence.TimedOut, Contact: evidence.NoContact})
+	equal(t, "a full wait", contactOf(context.DeadlineExceeded, deadlinesFor(0).log.idle), evidence.Silent)
+
+	// All but the root needs authorizing, which hangs while the kubelet's packets to the API server are dropped.
+	cutOff := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != proxyRoot+"/" {
+			<-r.Context().Done()
+		}
+		http.NotFound(w, r)
+	})
+	cutOff.deadlines.log = within(3 * brief)
+	equal(t, "cut off", cutOff.ask(runningOnN1), evidence.Answer{Why: string(errKubeletHangs), Contact: evidence.Replied})
 
 	f := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "runningpods") {
@@ -81,15 +95,15 @@ func TestKubeletLogForms(t *testing.T) {
 		want    []evidence.LogLine
 	}{
 		"query API": {func(w http.ResponseWriter, _ *http.Request) {
-			respond(w, []byte("Feb 03 04:00:00.000100 n1 kubelet[812]: "+busy+"\nFeb 03 04:00:00.000200 n1 kubelet[812]: Output: target is busy\n"))
+			respond(w, []byte("Feb 03 04:00:00.000000 n1 kubelet[812]: "+busy+"\nFeb 03 04:00:00.000200 n1 kubelet[812]: Output: target is busy\n"))
 		}, joined},
-		"tail of a file": {varLog(map[string]string{"kubelet.log": "E0101 00:00:00.000000 1 a.go:1] too old\n" +
+		"tail of a file": {varLog(at, map[string]string{"kubelet.log": "E0101 00:00:00.000000 1 a.go:1] too old\n" +
 			strings.Repeat("I0203 03:00:00.000000 1 a.go:1] noise\n  more noise\n", 30_000) + busy + "\nOutput: target is busy\n"}), joined},
-		"shared syslog": {varLog(map[string]string{"kubelet.log": "", "syslog": "Feb  3 04:00:00 n1 k3s[812]: " + busy +
+		"shared syslog": {varLog(at, map[string]string{"kubelet.log": "", "syslog": "Feb  3 04:00:00 n1 k3s[812]: " + busy +
 			"\nFeb  3 04:00:00 n1 sshd[9]: welcome\nFeb  3 04:00:00 n1 k3s[812]: Output: target is busy\n"}), joined},
-		"JSON": {varLog(map[string]string{"kubelet/kubelet.log": jsonError + "\n" + `{"ts":981172800001.0,"msg":"fine","v":0}`}),
+		"JSON": {varLog(at, map[string]string{"kubelet/kubelet.log": jsonError + "\n" + `{"ts":981172800001.0,"msg":"fine","v":0}`}),
 			[]evidence.LogLine{{At: at, Text: jsonError}}},
-		"repeats, from last year": {varLog(map[string]string{"kubelet.log": "W1231 01:00:00.000000 1 a.go:1] retry at 2000-12-31 01:00:02\n" +
+		"repeats, from last year": {varLog(time.Date(2000, 12, 31, 2, 0, 0, 0, time.UTC), map[string]string{"kubelet.log": "W1231 01:00:00.000000 1 a.go:1] retry at 2000-12-31 01:00:02\n" +
 			"W1231 02:00:00.000000 1 a.go:1] retry at 2000-12-31 02:00:04\n"}),
 			[]evidence.LogLine{{At: time.Date(2000, 12, 31, 2, 0, 0, 0, time.UTC), Text: "W1231 02:00:00.000000 1 a.go:1] retry at 2000-12-31 02:00:04"}}},
 	} {
@@ -99,6 +113,122 @@ func TestKubeletLogForms(t *testing.T) {
 			t.Errorf("%s: the log is said to reach back to %v", name, got.Since)
 		}
 	}
-	none := serve(t, Options{}, varLog(map[string]string{"dpkg.log": "", "messages": "Feb  3 04:00:00 n1 cron[1]: ran\n"}))
-	equal(t, "no log", none.ask(logOfN1).Why, string(errNoKubeletLog))
+	none := serve(t, Options{}, varLog(at, map[string]string{"dpkg.log": "", "messages": "Feb  3 04:00:00 n1 cron[1]: ran\n"}))
+	equal(t, "no log", none.ask(logOfN1), evidence.Answer{Why: string(errNoKubeletLog), Contact: evidence.NotServed})
+
+	broken := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, ".log") {
+			http.Error(w, "500 Internal Server Error", http.StatusInternalServerError)
+			return
+		}
+		varLog(at, map[string]string{"kubelet.log": busy})(w, r)
+	})
+	equal(t, "a log that cannot be read", broken.ask(logOfN1).Contact, evidence.Replied)
+}
+
+func TestKubeletLogTimesAreLocal(t *testing.T) {
+	at := time.Date(2001, 2, 3, 4, 0, 0, 0, time.UTC)
+	const failure = "     812 op.go:3] unmount failed\n"
+	journal := func(w http.ResponseWriter, _ *http.Request) {
+		respond(w, []byte("Feb 03 04:00:00.000000 n1 kubelet[812]: E0202 23:00:00.000000"+failure))
+	}
+	file := func(modified time.Time, name, text string) http.HandlerFunc {
+		return varLog(modified, map[string]string{name: text})
+	}
+	for name, c := range map[string]struct {
+		kubelet http.HandlerFunc
+		want    time.Time
+	}{
+		"west":                   {file(at, "kubelet.log", "E0202 23:00:00.000000"+failure), at},
+		"east, by 5:45":          {file(at, "kubelet.log", "E0203 09:45:00.000000"+failure), at},
+		"the journal, in UTC":    {journal, at},
+		"a prefix with the zone": {file(time.Time{}, "syslog", "2001-02-02T23:00:00-05:00 n1 kubelet[812]: E0202 23:00:00.000000"+failure), at},
+		"another program last": {file(at.Add(7*time.Minute), "messages",
+			"Feb  2 23:00:00 n1 kubelet[812]: E0202 23:00:00.000000"+failure+"Feb  2 23:07:00 n1 cron[1]: ran\n"), at},
+		"no time of the file":         {file(time.Time{}, "kubelet.log", "E0202 23:00:00.000000"+failure), time.Time{}},
+		"a file that was since moved": {file(at.Add(7*time.Minute), "kubelet.log", "E0202 23:00:00.000000"+failure), time.Time{}},
+	} {
+		got := serve(t, Options{}, c.kubelet).ask(logOfN1).Log
+		equal(t, name, []time.Time{got.Since, got.Lines[0].At, got.Until}, []time.Time{c.want, c.want, c.want})
+	}
+}
+
+func TestKubeletLogKeepsUnmountsAndOwnsUpToDroppedLines(t *testing.T) {
+	const done = `I0203 03:00:00.000000 1 op.go:3] UnmountVolume.TearDown succeeded for volume "v" pod "u" (UID: "u"). InnerVolumeSpecName "data"`
+	var text strings.Builder
+	text.WriteString(done + "\n")
+	for i := range maxKubeletEntries + 1 {
+		fmt.Fprintf(&text, "E0203 04:00:00.000000 1 op.go:3] UnmountVolume.TearDown failed for volume %d\n", i)
+	}
+	at := time.Date(2001, 2, 3, 4, 0, 0, 0, time.UTC)
+	got := serve(t, Options{}, varLog(at, map[string]string{"kubelet.log": text.String()})).ask(logOfN1).Log
+	equal(t, "first line", got.Lines[0].Text, done)
+	equal(t, "since", got.Since, at)
+}
+
+// The kubelet's texts are those of its server's auth filter; the API server's, of apimachinery's proxy.
+func TestAnyReplyOfAKubeletIsContact(t *testing.T) {
+	kubelet := func(code int, text string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, text, code) }
+	}
+	server := func(code int, text string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { refuse(w, code, text) }
+	}
+	relay := func(text string) http.HandlerFunc { return server(503, "error trying to reach service: "+text) }
+	const who = " (user=kube-apiserver, verb=get, resource=nodes, subresource=proxy)"
+	for want, replies := range map[evidence.Contact][]http.HandlerFunc{
+		evidence.Replied: {
+			kubelet(500, "Authorization error"+who), kubelet(401, "Unauthorized"), kubelet(403, "Forbidden"+who),
+			kubelet(500, "Internal Error: rpc error: dial unix /run/containerd/containerd.sock: connect: connection refused"),
+			kubelet(200, "not JSON"), kubelet(200, "{}"),
+			relay("remote error: tls: internal error"), relay("tls: failed to verify certificate: x509: certificate has expired"), relay("net/http: TLS handshake timeout"),
+		},
+		evidence.NotServed:  {kubelet(405, "Debug endpoints are disabled."), kubelet(404, "404 page not found")},
+		evidence.PortClosed: {relay("dial tcp 192.0.2.7:10250: connect: connection refused")},
+		evidence.Silent: {
+			relay("dial tcp 192.0.2.7:10250: connect: no route to host"), relay("dial tcp 192.0.2.7:10250: i/o timeout"),
+			relay("proxy error from 127.0.0.1:6443 while dialing 192.0.2.7:10250, code 502: 502 Bad Gateway"),
+		},
+		evidence.NoContact: {
+			server(403, "nodes is forbidden"), server(404, `nodes "n1" not found`), server(429, "too many requests"), server(500, "etcdserver: request timed out"),
+			relay("No agent available"), relay("dial unix /run/konnectivity.socket: connect: connection refused"),
+			kubelet(502, "Bad Gateway"), kubelet(403, "access denied by the gateway"),
+		},
+	} {
+		for i, reply := range replies {
+			f := serve(t, Options{}, reply)
+			// The pod was read before, so a 401 is not taken for bad credentials.
+			f.answered.Store(true)
+			a := f.ask(runningOnN1)
+			equal(t, fmt.Sprintf("reply %d (%s)", i, a.Why), a.Contact, want)
+		}
+	}
+}
+
+func TestOneKubeletsRefusalIsNotTheUsers(t *testing.T) {
+	f := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, proxyRoot) {
+			http.Error(w, "Forbidden (user=kube-apiserver, verb=get, resource=nodes, subresource=proxy)", http.StatusForbidden)
+			return
+		}
+		respond(w, []byte(`{"kind":"PodList"}`))
+	})
+	equal(t, "n1", f.ask(runningOnN1).Why, "the kubelet refuses the API server")
+	equal(t, "n2", outline(f.ask(evidence.Query{Verb: evidence.RunningPods, Type: evidence.Pods.Type, Node: "n2"})), "present")
+}
+
+func FuzzKubeletLog(f *testing.F) {
+	f.Add("Feb  3 04:00:00 n1 k3s[812]: E0203 04:00:00.000000 1 a.go:1] UnmapVolume failed\nOutput: busy\n", true)
+	f.Add(`{"ts":981172800000.0,"msg":"UnmapVolume succeeded for volume \"v\" pod \"u\" (UID: \"u\")","v":0}`, false)
+	f.Fuzz(func(t *testing.T, text string, queried bool) {
+		log, err := readKubeletLog(reply{date: serverTime, modified: serverTime, body: strings.NewReader(text)}, queried)
+		if err != nil || log == nil {
+			return
+		}
+		for _, line := range log.Lines {
+			if line.At.Location() != time.UTC || !utf8.ValidString(line.Text) {
+				t.Errorf("%q gave the line %+v", text, line)
+			}
+		}
+	})
 }

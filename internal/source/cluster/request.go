@@ -36,8 +36,10 @@ type request struct {
 
 // reply is a successful response, whose body is closed once it has been read.
 type reply struct {
-	code      int
-	date      time.Time
+	code int
+	date time.Time
+	// modified is when a file was last written, if the server says.
+	modified  time.Time
 	mediaType string
 	body      io.Reader
 }
@@ -115,7 +117,8 @@ func (s *Source) attempt(ctx context.Context, r request, read func(reply) error)
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		return readRefusal(resp)
 	}
-	return read(reply{code: resp.StatusCode, date: dateOf(resp.Header), mediaType: mediaType(resp), body: resp.Body})
+	modified, _ := http.ParseTime(resp.Header.Get("Last-Modified"))
+	return read(reply{code: resp.StatusCode, date: dateOf(resp.Header), modified: modified, mediaType: mediaType(resp), body: resp.Body})
 }
 
 func (s *Source) send(ctx context.Context, r request) (*http.Response, error) {

@@ -22,7 +22,7 @@ var (
 	kubeletFile = regexp.MustCompile(`^(?:kubelet(?:_(?:pods|volumes|node_status|getters))?|kuberuntime_\w+|pod_workers|remote_runtime|remote_image|pod_container_\w+|docker_sandbox|eviction_manager)$`)
 	// sharedFile matches those that other programs have too, and kubeletWords what only the kubelet says in them.
 	sharedFile   = regexp.MustCompile(`^(?:nestedpendingoperations|operation_generator|reconciler\w*|status_manager|log|cni)$`)
-	kubeletWords = regexp.MustCompile(`UnmountVolume|UnmountDevice|MountVolume\.|subPath mounts|status for pod|from runtime service failed|Failed to delete status`)
+	kubeletWords = regexp.MustCompile(`Un(?:mount|map)(?:Volume|Device)|(?:Mount|Map)Volume\.|subPath mounts|status for pod|from runtime service failed|Failed to delete status`)
 )
 
 // record is one entry of a log in klog's format.

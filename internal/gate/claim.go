@@ -1,0 +1,84 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+)
+
+// proof is one thing that suffices to show a claim. docs/release.md has a row for each.
+type proof struct {
+	name string
+	// source is the code that makes it a proof, below pkg/ of Kubernetes unless it names another project.
+	source   string
+	versions string
+	// vouchedBy is set when it rests on a person's word.
+	vouchedBy Confirmation
+	// shows returns the evidence, or nothing if the proof does not hold.
+	shows func(*survey) string
+}
+
+// supported is every version of Kubernetes that podcause supports.
+const supported = "1.30 and later"
+
+// objection is evidence against a claim.
+type objection struct{ evidence, needs string }
+
+func object(needs, format string, args ...any) objection {
+	return objection{fmt.Sprintf(format, args...), needs}
+}
+
+// claim is a statement about what is left of the pod on its node.
+type claim struct {
+	proofs     []proof
+	objections func(*survey) []objection
+	// unproven says what is lacking when no proof holds on a live node.
+	unproven func(*survey) string
+}
+
+// weigh fails a claim that any source speaks against, whatever would prove it. It
+// passes one only on a proof, and only once every source that could object has been read.
+func (s *survey) weigh(c claim) Check {
+	if against := slices.Concat(s.againstFencing(), c.objections(s)); len(against) > 0 {
+		check := Check{Result: Failed, Needs: against[0].needs}
+		for _, o := range against {
+			check.Evidence = append(check.Evidence, o.evidence)
+		}
+		return check
+	}
+	if !s.alive && !s.captured && !s.confirmed(NodeFenced) {
+		return s.awaitingFence()
+	}
+	if gap, ok := s.unread(); ok {
+		return gap
+	}
+	for _, p := range c.proofs {
+		if shown := p.shows(s); shown != "" {
+			return Check{Result: Passed, Evidence: []string{shown}, VouchedBy: p.vouchedBy}
+		}
+	}
+	return blocked(Unknown, lookThen, "%s", c.unproven(s))
+}
+
+// all passes when each of the checks does. Otherwise it gives those with the worst result.
+func all(checks ...Check) Check {
+	joined := Check{Result: Passed}
+	for _, worse := range []Result{Unknown, Failed} {
+		if i := slices.IndexFunc(checks, func(c Check) bool { return c.Result == worse }); i >= 0 {
+			joined = Check{Result: worse, Needs: checks[i].Needs}
+		}
+	}
+	for _, c := range checks {
+		if c.Result != joined.Result {
+			continue
+		}
+		if c.VouchedBy != "" {
+			joined.VouchedBy = c.VouchedBy
+		}
+		for _, text := range c.Evidence {
+			if !slices.Contains(joined.Evidence, text) {
+				joined.Evidence = append(joined.Evidence, text)
+			}
+		}
+	}
+	return joined
+}

@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
+	"github.com/podcause/podcause/internal/phrase"
+)
+
+// eventRepeat is longer than two of the pauses in a repeating Event. A source that has used up its burst gets one every five minutes.
+const eventRepeat = 11 * time.Minute
+
+// failedKills gives the FailedKillPod Event about one step, unless it is shown to be over.
+func (s *survey) failedKills(step kubeletlog.Step) []objection {
+	// What a kubelet failed at before its machine was switched off no longer matters.
+	if !s.alive && !s.captured {
+		return nil
+	}
+	e, found := evidence.Find(s.events, func(e *corev1.Event) bool {
+		ofContainer := strings.Contains(e.Message, "KillContainerError")
+		return e.Reason == "FailedKillPod" && ofContainer == (step == kubeletlog.StopContainers) && !s.outlived(lastSeen(e))
+	}).Get()
+	if !found {
+		return nil
+	}
+	return []objection{object(repairNetwork, "its teardown failed %s ago: %s", phrase.Duration(s.now.Sub(lastSeen(e))), phrase.Clip(e.Message, 400))}
+}
+
+// outlived reports whether the teardown went on after a failure at that time.
+func (s *survey) outlived(at time.Time) bool {
+	stopped := s.now.Sub(at) > eventRepeat
+	if !s.kubeletReportedEnd() {
+		return stopped && s.captured
+	}
+	unmounted := slices.ContainsFunc(s.teardowns, func(t teardown) bool { return len(t.released) > 0 })
+	return stopped || unmounted || at.Before(s.containersEnded())
+}
+
+func lastSeen(e *corev1.Event) time.Time {
+	switch {
+	case e.Series != nil && !e.Series.LastObservedTime.IsZero():
+		return e.Series.LastObservedTime.Time
+	case !e.LastTimestamp.IsZero():
+		return e.LastTimestamp.Time
+	case !e.EventTime.IsZero():
+		return e.EventTime.Time
+	}
+	return e.CreationTimestamp.Time
+}

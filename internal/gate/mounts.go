@@ -1,0 +1,169 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/kubeletlog"
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+// noMounts is the claim that no volume of the pod is mounted, or mapped as a raw block
+// device. The kubelet turns the phase terminal before it unmounts, and tells the API nothing of it.
+var noMounts = claim{
+	proofs: []proof{
+		fenced, noMountInCapture,
+		afterGrace(nothingToUnmount), afterGrace(loggedUnmounts), afterGrace(closedStatus), afterGrace(finalDelete), afterGrace(quietLogOfLocalVolumes),
+	},
+	objections: func(s *survey) []objection {
+		return slices.Concat(s.mountInCapture(), s.loggedFailures(fixIt, kubeletlog.Unmount))
+	},
+	unproven: func(s *survey) string {
+		if podstate.Grace(s.pod) > 0 {
+			return "the kubelet has not sent its final delete, so its mounts may remain"
+		}
+		var names []string
+		for _, v := range s.mounted() {
+			names = append(names, "volume "+v.Name)
+		}
+		return "nothing shows that the kubelet has unmounted " + phrase.List(names)
+	},
+}
+
+// afterGrace holds a proof back while the grace period is above zero. A live kubelet
+// that had finished would have ended it, so only a look at the node can say more.
+func afterGrace(p proof) proof {
+	shows := p.shows
+	p.shows = func(s *survey) string {
+		if !s.alive || podstate.Grace(s.pod) > 0 {
+			return ""
+		}
+		return shows(s)
+	}
+	return p
+}
+
+var noMountInCapture = proof{
+	name: "capture", source: "Linux's /proc", versions: "any",
+	shows: func(s *survey) string { return s.inCapture("no mount or block device") },
+}
+
+var nothingToUnmount = proof{
+	name: "no volume", source: "the pod's spec", versions: "any",
+	shows: func(s *survey) string {
+		if len(s.mounted()) > 0 {
+			return ""
+		}
+		return "it has no volume to unmount"
+	},
+}
+
+// loggedUnmounts counts, because the log names a PVC's volume only by its PersistentVolume.
+var loggedUnmounts = proof{
+	name: "logged unmounts", source: "volume/util/operationexecutor/operation_generator.go", versions: supported,
+	shows: func(s *survey) string {
+		volumes := map[string]bool{}
+		for _, v := range s.pod.Spec.Volumes {
+			switch {
+			case v.PersistentVolumeClaim != nil:
+				volumes["claim/"+v.PersistentVolumeClaim.ClaimName] = true
+			case v.Image == nil:
+				volumes[v.Name] = true
+			}
+		}
+		if !slices.ContainsFunc(s.teardowns, func(t teardown) bool { return len(t.released) >= len(volumes) }) {
+			return ""
+		}
+		return "the kubelet logged the unmount of each of its volumes"
+	},
+}
+
+// closedStatus rests on TerminatePod, the last step of SyncTerminatedPod. Nothing
+// else gives an end to a container that the runtime never had.
+var closedStatus = proof{
+	name: "closed status", source: "kubelet/status/status_manager.go", versions: supported,
+	shows: func(s *survey) string {
+		if !s.kubeletReportedEnd() || !slices.ContainsFunc(s.statuses(), func(c corev1.ContainerStatus) bool {
+			end := c.State.Terminated
+			return end != nil && end.Reason == "ContainerStatusUnknown" && c.ContainerID == "" && end.ContainerID == "" &&
+				c.RestartCount == 0 && c.LastTerminationState.Terminated == nil
+		}) {
+			return ""
+		}
+		return "the kubelet closed the status of a container that never started, which it does after the unmounts"
+	},
+}
+
+// finalDeleteWithin is how soon after the containers' end the kubelet sends its own delete.
+const finalDeleteWithin = 10 * time.Second
+
+// datesDeletes is the first API server whose BeforeDelete dates a second delete to its
+// own time. An older one dates the kubelet's and a force delete alike, back to the first.
+var datesDeletes = version.MajorMinor(1, 33)
+
+// finalDelete knows the kubelet's delete, which follows the unmounts, by its time.
+var finalDelete = proof{
+	name: "final delete", source: "k8s.io/apiserver registry/rest/delete.go", versions: "API server 1.33 and later",
+	shows: func(s *survey) string {
+		deleted, ended := s.pod.DeletionTimestamp.Time, s.containersEnded()
+		if !s.kubeletReportedEnd() || !s.stoppedByDeletion() || deleted.Before(ended) || deleted.Before(s.sandboxEnded()) || deleted.Sub(ended) > finalDeleteWithin {
+			return ""
+		}
+		// A pod that is forced while it runs may end within the same second.
+		if deleted.Equal(ended) && !s.stoppingBefore(ended) {
+			return ""
+		}
+		// The server sets the timestamp, so the kubelet's version does not matter.
+		if server, err := version.ParseGeneric(s.ServerVersion().Or("")); err != nil || !server.AtLeast(datesDeletes) {
+			return ""
+		}
+		return "the kubelet's final delete, which follows the unmounts, came " + phrase.Duration(deleted.Sub(ended)) + " after its end"
+	},
+}
+
+// quietLogOfLocalVolumes leaves out what another pod could mount too. A retry of
+// an unmount can hang without a word, and for those volumes that would cost data.
+var quietLogOfLocalVolumes = proof{
+	name: quietLog.name, source: quietLog.source, versions: quietLog.versions,
+	shows: func(s *survey) string {
+		if slices.ContainsFunc(s.mounted(), func(v corev1.Volume) bool {
+			return v.Secret == nil && v.ConfigMap == nil && v.Projected == nil && v.DownwardAPI == nil && v.EmptyDir == nil
+		}) {
+			return ""
+		}
+		return quietLog.shows(s)
+	},
+}
+
+// mounted lists the volumes for which the kubelet makes something on the node. The
+// runtime mounts an image and a hostPath, unless the kubelet has to bind a subPath of it.
+func (s *survey) mounted() []corev1.Volume {
+	return slices.DeleteFunc(slices.Clone(s.pod.Spec.Volumes), func(v corev1.Volume) bool {
+		return v.Image != nil || v.HostPath != nil && !slices.ContainsFunc(podstate.Containers(s.pod), func(c podstate.Container) bool {
+			return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name && m.SubPath+m.SubPathExpr != "" })
+		})
+	})
+}
+
+// mountInCapture goes by the UID alone. A file system is mounted below
+// pods/UID, and a raw block device on a file named UID in its plugin's folder.
+func (s *survey) mountInCapture() []objection {
+	c, ok := s.capture.Get()
+	if !ok {
+		return nil
+	}
+	uid, node := string(s.pod.UID), s.pod.Spec.NodeName
+	if i := slices.IndexFunc(c.Mounts, func(m capture.Mount) bool { return strings.Contains(m.Point, uid) }); i >= 0 {
+		return []objection{object(fixIt, "%s is still mounted on %s", c.Mounts[i].Point, node)}
+	}
+	if i := slices.IndexFunc(c.Loops, func(l capture.Loop) bool { return strings.Contains(l.File, uid) }); i >= 0 {
+		return []objection{object(fixIt, "%s on %s still holds its block device %s", c.Loops[i].Device, node, c.Loops[i].File)}
+	}
+	return nil
+}

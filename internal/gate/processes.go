@@ -1,0 +1,89 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/capture"
+	"github.com/podcause/podcause/internal/kubeletlog"
+)
+
+// noProcesses is the claim that nothing of the pod can act.
+var noProcesses = claim{
+	proofs: []proof{fenced, noProcessInCapture, reportedEnd, notInRuntime},
+	objections: func(s *survey) []objection {
+		return slices.Concat(s.inRuntime(), s.processInCapture(), s.runningInStatus(),
+			s.failedKills(kubeletlog.StopContainers), s.loggedFailures(fixIt, kubeletlog.StopContainers, kubeletlog.RemoveCgroup))
+	},
+	unproven: func(s *survey) string {
+		return fmt.Sprintf("its kubelet has not reported its end, and does not list its running pods (%s)", s.running.Why)
+	},
+}
+
+var noProcessInCapture = proof{
+	name: "capture", source: "Linux's /proc", versions: "any",
+	shows: func(s *survey) string { return s.inCapture("no process") },
+}
+
+var notInRuntime = proof{
+	name: "not running", source: "kubelet/server/server.go", versions: supported,
+	shows: func(s *survey) string {
+		if !s.alive || !s.running.Absent() {
+			return ""
+		}
+		return fmt.Sprintf("the runtime on %s runs nothing of it", s.pod.Spec.NodeName)
+	},
+}
+
+// stopIt says how to end what runs.
+func (s *survey) stopIt() string {
+	if s.alive {
+		return fixIt
+	}
+	return fmt.Sprintf("Power %s off, or stop the pod's containers there.", s.pod.Spec.NodeName)
+}
+
+func (s *survey) inRuntime() []objection {
+	pod, runs := s.running.Get()
+	if !runs {
+		return nil
+	}
+	what := "its sandbox"
+	if len(pod.Spec.Containers) > 0 {
+		what = "container " + pod.Spec.Containers[0].Name
+	}
+	return []objection{object(s.stopIt(), "the runtime on %s still runs %s", s.pod.Spec.NodeName, what)}
+}
+
+func (s *survey) runningInStatus() []objection {
+	statuses := s.statuses()
+	if i := slices.IndexFunc(statuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil }); i >= 0 && s.alive {
+		return []objection{object(fixIt, "its live kubelet reports container %s as running", statuses[i].Name)}
+	}
+	return nil
+}
+
+// processInCapture knows a process by its container too, since a kubelet with cgroupsPerQOS off gives pods no cgroup.
+func (s *survey) processInCapture() []objection {
+	c, ok := s.capture.Get()
+	if !ok {
+		return nil
+	}
+	var containers []string
+	for _, status := range s.statuses() {
+		if _, id, _ := strings.Cut(status.ContainerID, "://"); id != "" {
+			containers = append(containers, id)
+		}
+	}
+	i := slices.IndexFunc(c.Processes, func(p *capture.Process) bool {
+		return p.PodUID == string(s.pod.UID) || !p.Monitor && slices.ContainsFunc(containers, func(id string) bool { return strings.Contains(p.Cgroup, id) })
+	})
+	if i < 0 {
+		return nil
+	}
+	p := c.Processes[i]
+	return []objection{object(s.stopIt(), "its PID %d (%s) is still on %s, in state %c", p.PID, p.Name, s.pod.Spec.NodeName, p.State)}
+}

@@ -1,0 +1,276 @@
+package gate
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+const (
+	second, minute = time.Second, time.Minute
+
+	networkStays = `failed to "KillPodSandbox" for "x" with KillPodSandboxError: "failed to destroy network for sandbox"`
+	blockMount   = "mount 700 90 20 0:5 /rbd0 /var/lib/kubelet/plugins/kubernetes.io/csi/volumeDevices/publish/pvc-1/" + podUID + " rw shared:2 - devtmpfs udev"
+)
+
+var (
+	unmapFails   = failedTo("UnmapVolume.UnmapPodDevice", "data")
+	unmountFails = failedTo("UnmountVolume.TearDown", "data")
+)
+
+func evicted(m *moment) {
+	m.pod.Status.Reason = "Evicted"
+	disrupted(corev1.PodReasonTerminationByKubelet)(m)
+}
+
+func neverRestarts(m *moment) { m.pod.Spec.RestartPolicy = corev1.RestartPolicyNever }
+
+func exits(code int32) change {
+	return func(m *moment) {
+		m.pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, FinishedAt: ago(hour)}}
+	}
+}
+
+func neverStarted(m *moment) {
+	m.pod.Status.ContainerStatuses[0] = corev1.ContainerStatus{Name: "db", State: corev1.ContainerState{
+		Terminated: &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "ContainerStatusUnknown"},
+	}}
+}
+
+func debugged(m *moment) {
+	m.pod.Status.EphemeralContainerStatuses = []corev1.ContainerStatus{{Name: "debug", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
+}
+
+// history is what happened to the finished pod, what node-clear makes of it, and some of its words.
+type history struct {
+	want    Result
+	words   string
+	changes []change
+}
+
+func gives(want Result, words string, changes ...change) history {
+	return history{want, words, changes}
+}
+
+var histories = map[string]history{
+	// The final delete.
+	"the kubelet's own delete shows the unmount":                     gives(Passed, "final delete"),
+	"a finished pod with no volume may go":                           gives(Passed, "no volume", volumes()),
+	"before 1.33 a force delete is dated back to the first delete":   gives(Unknown, "volume data", server("v1.32.13"), dated(hour)),
+	"before 1.33 no date shows the kubelet's delete":                 gives(Unknown, "volume data", server("v1.32.13-eks-1a2b3c")),
+	"from 1.33 a late force delete is not the kubelet's":             gives(Unknown, "volume data", forcedLater),
+	"a pod that is forced while it runs ends within that second":     gives(Unknown, "volume data", dated(hour)),
+	"a pod that needed SIGKILL was deleted before its last second":   gives(Passed, "final delete", dated(hour), exits(137)),
+	"an Event shows that a pod was deleted before its last second":   gives(Passed, "final delete", dated(hour), event(hour+5*second, "Killing", "Stopping container db")),
+	"an unknown version is not a new one":                            gives(Unknown, "volume data", server("unknown")),
+	"the server dates the delete, whatever the kubelet's version":    gives(Passed, "final delete", func(m *moment) { m.node.Status.NodeInfo.KubeletVersion = "v1.31.2" }),
+	"an evicted pod is deleted by its controller, not its kubelet":   gives(Unknown, "volume data", evicted, exits(137), dated(hour-second)),
+	"a pod that ran out of time is deleted by its controller":        gives(Unknown, "volume data", neverRestarts, func(m *moment) { m.pod.Status.Reason = "DeadlineExceeded" }),
+	"a pod that completed is deleted by its controller":              gives(Unknown, "volume data", neverRestarts, exits(0)),
+	"a pod that its probe killed is deleted by its controller":       gives(Unknown, "volume data", neverRestarts, func(m *moment) { m.pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{} }),
+	"a Job's pod that its deletion stopped has the kubelet's delete": gives(Passed, "final delete", neverRestarts),
+	"a crashing container may end just before a force delete":        gives(Unknown, "volume data", exits(1), func(m *moment) { m.pod.Status.ContainerStatuses[0].RestartCount = 5 }),
+	"a kubelet that has not sent its delete may still have mounts":   gives(Unknown, "not sent its final delete", awaited, volumes()),
+	"the kubelet closes a status after the unmounts":                 gives(Passed, "never started", neverStarted, server("v1.30.3")),
+
+	// Volumes, and the kubelet's log.
+	"the token is a mount like any other": gives(Unknown, token.Name, volumes(token), forcedLater),
+	"a held token mount fails":            gives(Failed, token.Name, volumes(token), logs(hour, says(20*second, failedTo("UnmountVolume.TearDown", token.Name)))),
+	"a hostPath needs no unmount":         gives(Passed, "no volume", volumes(hostPath), forcedLater),
+	"a subPath of a hostPath needs an unmount": gives(Unknown, "volume data", volumes(hostPath), forcedLater, func(m *moment) {
+		m.pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", SubPath: "db"}}
+	}),
+	"a failing unmount outweighs the final delete":                  gives(Failed, "TearDown", logs(hour, says(20*second, unmountFails))),
+	"a raw block volume's failing unmap outweighs the final delete": gives(Failed, "UnmapPodDevice", logs(hour, says(20*second, unmapFails))),
+	"a hung unmount outweighs the final delete":                     gives(Failed, "mounted volumes", logs(hour, says(minute, cannotSync("mounted volumes=[data]: context deadline exceeded")))),
+	"a failing unmount on a node in UTC is recent":                  gives(Failed, "TearDown", volumes(emptyDir), forcedLater, logs(400*second, says(20*second, unmountFails))),
+	"a failing unmount in an unknown time zone is not old":          gives(Failed, "TearDown", volumes(emptyDir), forcedLater, logs(400*second, says(20*second, unmountFails)), inUnknownZone),
+	"a log in an unknown time zone is not seen to be quiet":         gives(Unknown, "volume data", volumes(emptyDir), forcedLater, logs(hour), inUnknownZone),
+	"a quiet log shows that local volumes are gone":                 gives(Passed, "no failing teardown", volumes(emptyDir, token), forcedLater, logs(5*minute)),
+	"a short log shows nothing":                                     gives(Unknown, "volume data", volumes(emptyDir), forcedLater, logs(2*minute)),
+	"a log that fell quiet after a failure shows nothing":           gives(Unknown, "volume data", volumes(emptyDir), forcedLater, logs(hour, says(30*minute, unmountFails))),
+	"a quiet log is not enough for a PVC":                           gives(Unknown, "volume data", forcedLater, logs(hour)),
+	"logged unmounts are a proof before 1.33 too": gives(Passed, "each of its volumes", server("v1.30.3"), volumes(pvc, token),
+		logs(hour, says(hour, unmounted(token.Name)), says(minute, unmountFails), says(second, unmounted("data"))), inUnknownZone),
+	"one logged unmount of two is none":                   gives(Unknown, "volume data", forcedLater, volumes(pvc, token), logs(hour, says(hour, unmounted(token.Name)))),
+	"one volume's unmount does not end another's failure": gives(Failed, "TearDown", volumes(pvc, token), logs(hour, says(minute, unmountFails), says(second, unmounted(token.Name)))),
+	"a log that cannot be read may hold a failure":        gives(Unknown, "log could not be read", volumes(), func(m *moment) { m.log = failing(evidence.Replied) }),
+
+	// The phase.
+	"the collector's unmarked Failed yields to a failing teardown": gives(Failed, "destroy network", volumes(), forcedLater, outOfService, event(20*second, "FailedKillPod", networkStays)),
+	"the collector's unmarked Failed proves nothing":               gives(Unknown, "garbage collector", volumes(), forcedLater, outOfService),
+	"the collector's marked Failed proves nothing":                 gives(Unknown, "garbage collector", volumes(), forcedLater, disrupted("DeletionByPodGC")),
+	"a failing teardown outweighs a terminal phase":                gives(Failed, "destroy network", volumes(), event(20*second, "FailedKillPod", networkStays)),
+	"a failing teardown in the log outweighs a terminal phase":     gives(Failed, "destroy network", volumes(), logs(hour, says(10*second, cannotSync(networkStays)))),
+	"a teardown that failed long ago and then ended may go":        gives(Passed, "reported its containers", event(50*minute, "FailedKillPod", networkStays)),
+	"a teardown that failed and went on to unmount may go": gives(Passed, "each of its volumes", event(minute, "FailedKillPod", networkStays),
+		logs(hour, says(minute, cannotSync(networkStays)), says(30*second, unmounted("data")))),
+	"the runtime's list outweighs a terminal phase":                 gives(Failed, "still runs container db", volumes(), listed),
+	"a running ephemeral container counts":                          gives(Failed, "container debug", volumes(), debugged),
+	"a live kubelet with no debugging handlers has only its status": gives(Passed, "reported its containers", kubeletGives(evidence.NotServed)),
+	"a runtime that cannot be asked may run it":                     gives(Unknown, "did not list", volumes(), kubeletGives(evidence.Replied)),
+
+	// Captures.
+	"a clean capture is a proof":                                gives(Passed, "capture of n1", awaited, captures()),
+	"a capture shows a raw block device's mount":                gives(Failed, "volumeDevices", awaited, captures(blockMount, captureLogs(20*second, unmapFails))),
+	"a capture shows a raw block device's loop device":          gives(Failed, "/dev/loop3", awaited, captures("loop /dev/loop3 /var/lib/kubelet/plugins/kubernetes.io/csi/volumeDevices/pvc-1/dev/"+podUID+" (deleted)")),
+	"a capture does not overrule a kubelet that runs the pod":   gives(Failed, "still runs container db", awaited, shownRunning, listed, volumes(hostPath), captures()),
+	"a capture does not overrule a running status":              gives(Failed, "as running", awaited, shownRunning, captures()),
+	"a capture does not overrule the kubelet's log":             gives(Failed, "TearDown", awaited, captures(), logs(hour, says(minute, unmountFails))),
+	"a capture does not overrule its own log, in any time zone": gives(Failed, "in the capture", awaited, captures(captureLogs(20*second, unmountFails), captureLogs(second, "other"))),
+	"a failure that a capture's log has left behind is over":    gives(Passed, "capture of n1", awaited, captures(captureLogs(hour, unmountFails), captureLogs(second, "other"))),
+	"a process outside any pod's cgroup is known by its container": gives(Failed, "PID 900", awaited,
+		captures("process 900 State=S PPid=1 Name=postgres", "cgroup 900 /k8s.io/"+containerID)),
+	"a capture that is not whole shows no absence": gives(Unknown, "not whole", awaited, captures("late mounts")),
+
+	// Lost nodes.
+	"a silent node needs a confirmation":                   gives(Unknown, "stops no container", lost),
+	"a machine that is off may be vouched for":             gives(Passed, "you confirmed", lost, vouched),
+	"a machine whose Node is gone may be vouched for":      gives(Passed, "you confirmed", lost, vouched, func(m *moment) { m.gone = true }),
+	"a kubelet that cannot authorize a request is on":      gives(Failed, "machine is on", lost, vouched, kubeletGives(evidence.Replied)),
+	"a kubelet with no debugging handlers is on":           gives(Failed, "machine is on", lost, vouched, kubeletGives(evidence.NotServed)),
+	"a kubelet that lists the pod is on":                   gives(Failed, "still runs container db", lost, vouched, listed),
+	"a kubelet that lists nothing is on":                   gives(Failed, "machine is on", lost, vouched, func(m *moment) { m.running = evidence.Answer{State: evidence.Present} }),
+	"a machine that refuses the connection is on":          gives(Failed, "refuses connections", lost, vouched, kubeletGives(evidence.PortClosed)),
+	"a kubelet that writes Events is on":                   gives(Failed, "wrote the Event", lost, vouched, event(5*second, "Unhealthy", "Readiness probe failed")),
+	"what failed before the machine was off is over":       gives(Passed, "you confirmed", lost, vouched, event(5*minute, "FailedKillPod", networkStays)),
+	"a kubelet that was not asked is not silent":           gives(Unknown, "could not be asked", lost, vouched, kubeletGives(evidence.NoContact)),
+	"a node with a slow clock is not lost":                 gives(Unknown, "not given the node up", lost, vouched, ready(corev1.ConditionTrue)),
+	"a node that reports that it is not Ready is not lost": gives(Unknown, "not given the node up", lost, vouched, ready(corev1.ConditionFalse)),
+	"a node that renews its Lease is not fenced":           gives(Failed, "as running", awaited, shownRunning, vouched),
+	"a capture of a lost node needs no confirmation":       gives(Passed, "capture of n1", lost, kubeletGives(evidence.Replied), captures()),
+	"a capture outweighs a confirmation":                   gives(Failed, "PID 900", lost, vouched, captures("process 900 State=S PPid=1 Name=postgres", "cgroup 900 /kubepods/pod"+podUID+"/"+containerID)),
+	"a capture does not overrule a lost node's kubelet":    gives(Failed, "still runs container db", lost, listed, captures()),
+}
+
+func TestWhatShowsThatANodeIsClear(t *testing.T) {
+	for name, h := range histories {
+		t.Run(name, func(t *testing.T) {
+			d, _ := after(t, h.changes...)(nothing)
+			got := d.Checks[1]
+			if got.Name != "node-clear" || got.Result != h.want || !strings.Contains(strings.Join(got.Evidence, "\n"), h.words) || (got.Needs == "") != (h.want == Passed) {
+				t.Errorf("want %s with %q, got %+v", h.want, h.words, got)
+			}
+			if (d.Permit != nil) != (h.want == Passed) {
+				t.Errorf("the permit is %v: %+v", d.Permit, d)
+			}
+		})
+	}
+}
+
+func TestAnOrphanOfAStatefulSetMayHaveATwin(t *testing.T) {
+	d, _ := after(t, lost, func(m *moment) {
+		m.pod.OwnerReferences, m.pod.Labels = nil, map[string]string{"statefulset.kubernetes.io/pod-name": "db-0"}
+	})(nothing)
+	if got := d.Checks[2]; got.Name != "no-twin" || got.Result != Unknown {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// mixed returns histories that join two of the table's, which need not make sense together.
+func mixed(random *rand.Rand, n int) (mixes []history) {
+	names := slices.Sorted(maps.Keys(histories))
+	for range n {
+		one, other := histories[names[random.IntN(len(names))]], histories[names[random.IntN(len(names))]]
+		mixes = append(mixes, history{changes: slices.Concat(one.changes, other.changes)})
+	}
+	return mixes
+}
+
+// hideEach hides each further piece of evidence in turn, from several starting points, and counts the permits that this cost.
+func hideEach(t *testing.T, random *rand.Rand, decide decider) (permitsLost int) {
+	t.Helper()
+	_, asked := decide(nothing)
+	for start := range 3 {
+		already := slices.DeleteFunc(slices.Clone(asked), func(evidence.Query) bool { return start == 0 || random.IntN(4) > 0 })
+		before, asked := decide(func(q evidence.Query) bool { return slices.Contains(already, q) })
+		for _, piece := range asked {
+			after, _ := decide(func(q evidence.Query) bool { return q == piece || slices.Contains(already, q) })
+			if after.Permit != nil && before.Permit == nil {
+				t.Errorf("hiding %+v gave a permit: %+v", piece, before.Checks)
+			}
+			for i, c := range after.Checks {
+				if c.Result == Passed && before.Checks[i].Result != Passed {
+					t.Errorf("hiding %+v passed %+v", piece, before.Checks[i])
+				}
+			}
+			if before.Permit != nil && after.Permit == nil && after.Pod != nil {
+				permitsLost++
+			}
+		}
+	}
+	return permitsLost
+}
+
+func TestHidingEvidenceNeverHelps(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 2))
+	permitsLost := 0
+	for _, sc := range scenarios {
+		permitsLost += hideEach(t, random, sc.decider(t))
+	}
+	for _, name := range slices.Sorted(maps.Keys(histories)) {
+		permitsLost += hideEach(t, random, after(t, histories[name].changes...))
+	}
+	for _, h := range mixed(random, 150) {
+		permitsLost += hideEach(t, random, after(t, h.changes...))
+	}
+	if permitsLost == 0 {
+		t.Error("no permit ever depended on the evidence that was hidden")
+	}
+}
+
+func TestContraryEvidenceOutweighsEveryProof(t *testing.T) {
+	anywhere := map[string]change{
+		"the runtime":       listed,
+		"a process":         captures("process 900 State=D PPid=1 Name=postgres", "cgroup 900 /kubepods/pod"+podUID),
+		"a mount":           captures(blockMount),
+		"the capture's log": captures(captureLogs(0, unmapFails)),
+	}
+	onALiveNode := map[string]change{"the status": debugged, "the log": logs(hour, says(second, unmountFails))}
+	for name, h := range histories {
+		if h.want != Passed {
+			continue
+		}
+		m := finished()
+		for _, step := range h.changes {
+			step(m)
+		}
+		against := maps.Clone(anywhere)
+		switch {
+		case m.gone:
+			delete(against, "the runtime")
+		case m.node.Status.Conditions[0].Status == corev1.ConditionTrue:
+			maps.Copy(against, onALiveNode)
+		}
+		for source, contrary := range against {
+			if d, _ := after(t, slices.Concat(h.changes, []change{contrary, vouched})...)(nothing); d.Permit != nil || d.Checks[1].Result != Failed {
+				t.Errorf("%s, against %s: %+v", name, source, d.Checks[1])
+			}
+		}
+	}
+}
+
+func TestTheManualListsEveryProof(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/release.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range slices.Concat(noProcesses.proofs, noSandbox.proofs, noMounts.proofs) {
+		start, end := "| "+p.name+" |", fmt.Sprintf("| %s | %s |", p.source, p.versions)
+		if !slices.ContainsFunc(strings.Split(strings.ReplaceAll(string(manual), "`", ""), "\n"), func(row string) bool {
+			row = strings.TrimSpace(row)
+			return strings.HasPrefix(row, start) && strings.HasSuffix(row, end)
+		}) {
+			t.Errorf("docs/release.md has no row %s ... %s", start, end)
+		}
+	}
+}
