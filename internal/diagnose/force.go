@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
-// forceVerdict says what `kubectl delete --force` would do.
+// forceVerdict says what `kubectl delete --force` would do. Only a pod that no kubelet
+// ever had is safe; for any other, the proof takes the checks of a release.
 func (p *Pass) forceVerdict() *report.Force {
 	verdict := func(v report.Verdict, format string, args ...any) *report.Force {
 		return &report.Force{Verdict: v, Reason: fmt.Sprintf(format, args...)}
@@ -24,8 +27,10 @@ func (p *Pass) forceVerdict() *report.Force {
 		return verdict(report.Useless, "Admission would refuse a force delete too.")
 	case podstate.Mirror(p.pod):
 		return verdict(report.Useless, "It mirrors a static pod, which only its manifest on the node controls.")
-	case p.pod.Spec.NodeName == "":
+	case neverOnNode(p.pod):
 		return verdict(report.Safe, "It was never on a node.")
+	case p.pod.Spec.NodeName == "":
+		return verdict(report.Undecided, "It names no node, and does not show that it was never on one.")
 	case inStatefulSet(p.pod) && !p.reached(report.Network):
 		return verdict(report.Unsafe, "It may still run: its replacement would be a second writer.")
 	case node.lost():
@@ -36,4 +41,14 @@ func (p *Pass) forceVerdict() *report.Force {
 		return verdict(report.Unsafe, "The pod would leave the API and its mounts would stay.")
 	}
 	return verdict(report.Unsafe, "The pod would leave the API while its containers still run.")
+}
+
+// neverOnNode asks for more than an empty nodeName, which a copy with lines missing has too.
+// The API server gives an unscheduled pod no grace period, and only a kubelet writes the rest of a status.
+func neverOnNode(pod *corev1.Pod) bool {
+	status, scheduled := &pod.Status, podstate.Condition(pod, corev1.PodScheduled)
+	return pod.Spec.NodeName == "" && pod.DeletionGracePeriodSeconds != nil && podstate.Grace(pod) == 0 &&
+		(status.Phase == corev1.PodPending || status.Phase == corev1.PodFailed) &&
+		(scheduled == nil || scheduled.Status != corev1.ConditionTrue) &&
+		status.StartTime == nil && status.HostIP == "" && len(status.ContainerStatuses)+len(status.InitContainerStatuses) == 0
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
@@ -16,12 +17,28 @@ import (
 var kubeletRation = ration{10, "the kubelets of further nodes", "over %d nodes have a stuck pod; name fewer pods"}
 
 // kubeletLines lists what the kubelet has complained of about a stuck pod, newest first.
+// It leaves out the failures that a later unmount shows to be over.
 func (p *Pass) kubeletLines() []string {
 	if !p.stuckOnNode() {
 		return nil
 	}
-	var out []string
+	var (
+		out      []string
+		released []kubeletlog.Release
+	)
 	for _, line := range slices.Backward(p.kubeletRecords(p.pod.Spec.NodeName)) {
+		if release, ok := kubeletlog.ReleaseIn(line); ok {
+			if release.PodUID == p.uid() {
+				released = append(released, release)
+			}
+			continue
+		}
+		if slices.ContainsFunc(released, func(r kubeletlog.Release) bool {
+			failure, failed := kubeletlog.FailureOf(line, r.PodUID)
+			return failed && failure.VolumeID == r.VolumeID
+		}) {
+			continue
+		}
 		// The line for a failed final delete has only the pod's name.
 		if strings.Contains(line, string(p.pod.UID)) || strings.Contains(line, `pod="`+p.pod.Namespace+"/"+p.pod.Name+`"`) && !strings.Contains(line, "podUID=") {
 			out = append(out, phrase.Unescape(line))
@@ -37,27 +54,12 @@ func (r *run) kubeletRecords(node string) []string {
 		return records
 	}
 	if s, ok := r.captureOf(node); ok {
-		records = joinRecords(s.KubeletLog)
+		records = kubeletlog.Records(s.KubeletLog)
 	}
 	if len(records) == 0 && r.draw(kubeletRation, node) {
 		records = textOf(r.KubeletLog(node))
 	}
 	r.kubeletLogs[node] = records
-	return records
-}
-
-var recordStart = regexp.MustCompile(`\b[IWEF]\d{4} \d\d:\d\d|^\S*\s*\{"|level=`)
-
-// joinRecords puts a record's further lines, such as the output of a failed umount, on its first.
-func joinRecords(lines []string) []string {
-	var records []string
-	for _, line := range lines {
-		if len(records) > 0 && !recordStart.MatchString(line[:min(len(line), 160)]) {
-			records[len(records)-1] += "\n" + line
-		} else {
-			records = append(records, line)
-		}
-	}
 	return records
 }
 
@@ -76,9 +78,10 @@ func (p *Pass) quoteKubelet(format string, args ...any) report.Evidence {
 }
 
 var (
-	failedUnmount = regexp.MustCompile(`(?s)(?:UnmountVolume\.\w+ failed|error cleaning subPath mounts) for volume "([^"]+)" \(UniqueName: "[^"]*"\) pod "[^"]*" \(UID: "[^"]*"\) ?: ?(.*)`)
+	failedUnmount = regexp.MustCompile(`(?s)(?:Un(?:mount|map)Volume\.\w+ failed|error cleaning subPath mounts) for volume "([^"]+)" \(UniqueName: "[^"]*"\) pod "[^"]*" \(UID: "[^"]*"\) ?: ?(.*)`)
 	umountOutput  = regexp.MustCompile(`(?s)exit status \d+.*Output: umount: \S+ ([^.\n]+)`)
-	longPath      = regexp.MustCompile(`\S*/pods/[0-9a-f-]{32,36}/volume[^\s:"]*`)
+	mapDetail     = regexp.MustCompile(`^blkUtil\.\w+ failed\..*?bindMount: \w+: `)
+	longPath      = regexp.MustCompile(`\S*/pods/[0-9a-f-]{32,36}/volume[^\s:"]*|/[^\s:]*/volumeDevices/[^\s:,"]*`)
 )
 
 // unmountFailure is the kubelet's last word on a volume of the pod, or on any when none is named.
@@ -88,7 +91,8 @@ func (p *Pass) unmountFailure(volume string) (name string, proof report.Evidence
 		if m == nil || volume != "" && m[1] != volume && !strings.Contains(line, "/"+volume+"/") {
 			continue
 		}
-		reason := longPath.ReplaceAllStringFunc(umountOutput.ReplaceAllString(m[2], "$1"), shortPath)
+		reason := mapDetail.ReplaceAllString(m[2], "")
+		reason = longPath.ReplaceAllStringFunc(umountOutput.ReplaceAllString(reason, "$1"), shortPath)
 		return m[1], p.quoteKubelet("volume %s: %s", m[1], reason), true
 	}
 	return "", report.Evidence{}, false

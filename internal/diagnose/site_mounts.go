@@ -23,7 +23,14 @@ type volumePlace struct {
 // volume is mounted one folder down, and a subPath under its container and index.
 var volumePath = regexp.MustCompile(`/pods/([0-9a-f-]{32,36})/(?:volumes/(?:kubernetes\.io~(csi)/([^/]+)/mount|[^/]*?~?([^/~]+)/([^/]+))|volume-subpaths/([^/]+)/[^/]+/\d+)(/.*)?$`)
 
+// A raw block device is bound to a file that is named after the pod, in its plugin's folder.
+// A CSI driver publishes it at publish/VOLUME/UID, and the kubelet binds that to VOLUME/dev/UID.
+var devicePath = regexp.MustCompile(`/plugins/kubernetes\.io[/~]([^/]+)/volumeDevices/(?:publish/)?(.+?)(?:/dev)?/([0-9a-f-]{32,36})$`)
+
 func volumeAt(path string) (volumePlace, bool) {
+	if m := devicePath.FindStringSubmatch(path); m != nil {
+		return volumePlace{podUID: m[3], plugin: m[1], volume: m[2], key: m[0]}, true
+	}
 	m := volumePath.FindStringSubmatch(path)
 	if m == nil {
 		return volumePlace{}, false
@@ -85,6 +92,10 @@ func (s site) holders(m podMount) []hold {
 	var out []hold
 	for _, p := range s.Processes {
 		i := slices.IndexFunc(p.Files, func(file capture.File) bool {
+			// The kubelet's loop device keeps the mount open for as long as anyone has the device open.
+			if slices.Contains(s.Loops, capture.Loop{Device: file.Path, File: m.Point}) {
+				return true
+			}
 			on, known := s.mountOf(p, file)
 			if !known || on.Major != m.Major || on.Minor != m.Minor {
 				return false

@@ -70,4 +70,14 @@ func TestVolumePaths(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", path, got, want)
 		}
 	}
+	for folder, want := range map[string]string{
+		"kubernetes.io/csi/volumeDevices/publish/pvc-1": "csi pvc-1",
+		"kubernetes.io/csi/volumeDevices/pvc-1/dev":     "csi pvc-1",
+		"kubernetes.io~local-volume/volumeDevices/disk": "local-volume disk",
+	} {
+		at, _ := volumeAt("/var/lib/kubelet/plugins/" + folder + "/" + someUID)
+		if got := at.plugin + " " + at.volume + at.below; got != want || at.podUID != someUID {
+			t.Errorf("%s: got %q, want %q", folder, got, want)
+		}
+	}
 }

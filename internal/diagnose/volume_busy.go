@@ -18,7 +18,8 @@ var volumeBusy = &Cause{
 	ID: "volume-busy",
 	Doc: Doc{
 		Title: "A process holds a file, directory or copy of the volume's mount",
-		Meaning: `The kubelet cannot unmount a volume while a process has a file open in it or works in it.
+		Meaning: `The kubelet cannot unmount a volume while a process has a file open in it or works in it,
+			nor unmap a raw block volume while a process has its loop device open.
 			The holder is often a backup, log or security agent, on the host or in another pod.`,
 		Confirm: `A node capture shows the process's descriptor, directory or mapping on that mount, or on a
 			copy in another namespace that follows it. A private copy blocks nothing, and is blamed only when

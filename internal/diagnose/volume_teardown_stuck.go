@@ -54,6 +54,8 @@ func suspectVolumes(pod *corev1.Pod) []string {
 	var remote, local []string
 	for _, v := range pod.Spec.Volumes {
 		switch {
+		case v.PersistentVolumeClaim != nil && isRawBlock(pod, v.Name):
+			remote = append(remote, v.Name+" (claim "+v.PersistentVolumeClaim.ClaimName+", a raw block device)")
 		case v.PersistentVolumeClaim != nil:
 			remote = append(remote, v.Name+" (claim "+v.PersistentVolumeClaim.ClaimName+")")
 		case v.CSI != nil:
@@ -72,4 +74,10 @@ func suspectVolumes(pod *corev1.Pod) []string {
 		return all
 	}
 	return []string{"only the service account token, if any"}
+}
+
+func isRawBlock(pod *corev1.Pod, volume string) bool {
+	return slices.ContainsFunc(podstate.Containers(pod), func(c podstate.Container) bool {
+		return slices.ContainsFunc(c.VolumeDevices, func(d corev1.VolumeDevice) bool { return d.Name == volume })
+	})
 }
