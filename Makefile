@@ -14,9 +14,11 @@ SCRIPTS = .ci/run test/e2e/lab $(COMPLETER) $(shell find . -path ./.tools -prune
 # lint runs all of vet, and the part that go test adds would analyse every dependency again.
 TEST = go test -vet=off
 E2E = $(TEST) -tags e2e -count=1 -timeout 40m -v
+BARE = TestReleaseOnABareLab
+OLDEST_K8S = 1.30.3
 WITH_TOOLS = tools=$$(test/e2e/lab tools) && eval "$$tools" &&
 
-.PHONY: build install dist goreleaser test lint e2e record bench docs
+.PHONY: build install dist goreleaser test lint e2e e2e-release record bench docs
 
 build:
 	go build -o bin/ ./cmd/kubectl-podcause
@@ -53,10 +55,16 @@ e2e: goreleaser
 	$(WITH_TOOLS) $(E2E) ./test/scale
 	$(WITH_TOOLS) $(E2E) ./test/install
 	$(WITH_TOOLS) $(E2E) ./test/browser
-	$(E2E) ./test/e2e
+	$(E2E) ./test/e2e -skip $(BARE)
+	$(MAKE) e2e-release
+
+# What a release may rest on differs between versions, so this runs on the oldest too.
+e2e-release:
+	E2E_FAULTS=none $(E2E) ./test/e2e -run $(BARE)
+	E2E_FAULTS=none LAB_K8S=$(OLDEST_K8S) $(E2E) ./test/e2e -run $(BARE)
 
 record:
-	$(E2E) ./test/e2e -record
+	$(E2E) ./test/e2e -skip $(BARE) -record
 
 bench:
 	$(WITH_TOOLS) go run ./test/scale/bench $(SIZES)

@@ -42,18 +42,22 @@ func findLab(ctx context.Context, work string) (*cluster, error) {
 }
 
 func (c *cluster) start(ctx context.Context, reuse bool) (err error) {
+	nodes := 6
+	if bareLab() {
+		nodes = 2
+	}
 	if !reuse {
 		log.Print("starting the lab")
 		up := exec.CommandContext(ctx, "./lab", "up")
-		up.Env = append(os.Environ(), "LAB_NODES=6")
+		up.Env = append(os.Environ(), fmt.Sprint("LAB_NODES=", nodes))
 		if _, err := output(up); err != nil {
 			return err
 		}
 	}
-	if _, err := c.kubectl(ctx, "", "get", "node", "node6"); err != nil {
-		return fmt.Errorf("no lab with six nodes is up; run with E2E_KEEP=1 instead of E2E_REUSE: %w", err)
+	if _, err := c.kubectl(ctx, "", "get", "node", fmt.Sprint("node", nodes)); err != nil {
+		return fmt.Errorf("no lab with %d nodes is up; run with E2E_KEEP=1 instead of E2E_REUSE: %w", nodes, err)
 	}
-	if c.authority, err = loadAuthority(filepath.Join(c.dir, "pki")); err != nil {
+	if c.authority, err = loadAuthority(filepath.Join(c.dir, "pki")); err != nil || bareLab() {
 		return err
 	}
 	// Only pods that ask for them land on the nodes that faults will break.

@@ -24,4 +24,5 @@
 //	E2E_REUSE=1         use the lab that is up, with the faults that stand in it; implies E2E_KEEP
 //	E2E_HEAL=1          run the printed fixes and the outages, which spoil faults, even on a lab that is kept
 //	E2E_FAULTS=cni,term provoke and check only these fault files
+//	E2E_FAULTS=none     two nodes and no standing fault, which TestReleaseOnABareLab needs
 package e2e

@@ -92,6 +92,9 @@ func runSuite(m *testing.M) (err error) {
 
 func keepsLab() bool { return os.Getenv("E2E_KEEP") != "" || os.Getenv("E2E_REUSE") != "" }
 
+// bareLab reports whether the lab has two nodes and no standing fault.
+func bareLab() bool { return os.Getenv("E2E_FAULTS") == "none" }
+
 // spoilsLab skips a test that ends or changes standing faults, if they are to be used again.
 func spoilsLab(t *testing.T) {
 	t.Helper()
@@ -106,6 +109,9 @@ func chooseFaults(names string) ([]expect.Fault, error) {
 		return all, err
 	}
 	var chosen []expect.Fault
+	if bareLab() {
+		return nil, nil
+	}
 	for name := range strings.SplitSeq(names, ",") {
 		i := slices.IndexFunc(all, func(f expect.Fault) bool { return f.Name == name })
 		if i < 0 {
