@@ -27,6 +27,10 @@ var killFailing = &Cause{
 			return
 		}
 		node := p.nodeOf(p.pod)
+		// No kubelet is there to try.
+		if node.lost() {
+			return
+		}
 		running := phrase.List(containerNames(p.notEnded()))
 		f := Finding{Confidence: report.Likely, Summary: fmt.Sprintf("the kubelet on %s cannot kill container %s", node.name, running)}
 		// The status shows them all as running until the kubelet's attempt has ended.

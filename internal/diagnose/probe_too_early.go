@@ -25,6 +25,10 @@ var probeTooEarly = &Cause{
 		if k == nil || k.hadPassed(p) {
 			return
 		}
+		// A server that answers 500 has started, and no delay helps a probe that asks the wrong thing.
+		if _, wrong := p.misconfigured(k.kind, k.Probe, k.said()); wrong || serverError.MatchString(k.said()) {
+			return
+		}
 		period, failures := cmp.Or(k.PeriodSeconds, 10), cmp.Or(k.FailureThreshold, 3)
 		budget := phrase.Duration(seconds(k.InitialDelaySeconds + period*failures))
 		f := k.finding(p, report.Likely, fmt.Sprintf("its %s probe kills it after %s, before it has started", k.kind, budget))

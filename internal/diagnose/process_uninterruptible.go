@@ -26,10 +26,16 @@ var processUninterruptible = &Cause{
 	On:       deleting,
 	Explains: nodeCauses,
 	Check: func(p *Pass) {
-		if s, ok := p.site(); ok {
-			if f, found := s.findBlockedThread(p.uid()); found {
-				p.Report(f)
-			}
+		s, ok := p.site()
+		if !ok {
+			return
+		}
+		// The freezer of cgroup v1 shows its processes in state D too.
+		if _, frozen := s.findFrozenCgroup(p.uid()); frozen && !s.CgroupV2 {
+			return
+		}
+		if f, found := s.findBlockedThread(p.uid()); found {
+			p.Report(f)
 		}
 	},
 }

@@ -85,5 +85,5 @@ func (p *Pass) sandboxStillFails(e *corev1.Event) bool {
 		return ready != nil && ready.Status == corev1.ConditionFalse
 	}
 	// A runtime that lost its process does not know why. A memory limit does that too.
-	return !runtimeDied.MatchString(e.Message) && !runtimeStarved.MatchString(e.Message)
+	return sandboxError.MatchString(e.Message) && !runtimeDied.MatchString(e.Message) && !runtimeStarved.MatchString(e.Message)
 }

@@ -29,6 +29,10 @@ var wrongArchitecture = &Cause{
 		}
 		var f Finding
 		if clue := p.startClue(logread.WrongArchitecture); clue != nil {
+			// A ConfigMap's text is no binary, for any processor.
+			if c, mounted := p.configAt(clue.Path); mounted && p.valueOf(c).Or("") != "" && !strings.HasPrefix(p.valueOf(c).Or(""), "#!") {
+				return
+			}
 			f = p.fromClue(cmp.Or(clue.Path, "its program") + " is not built for " + arch)
 			if !strings.Contains(strings.ToLower(clue.Text), "format") {
 				f.Summary = "it uses an instruction that the CPU of " + node.name + " lacks"
