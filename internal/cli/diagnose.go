@@ -24,8 +24,8 @@ TYPE is a pod, any owner of pods, a node, a namespace or a PVC, under kubectl's
 usual names. A command wins over a pod of the same name, so scripts should write
 pod/NAME. Without --deep, every request is a GET.
 
-Exit codes: 0 nothing is wrong, 1 incidents found, 2 could not run, 4 nothing
-found but not everything was read, 130 interrupted.`,
+Exit codes: 0 no fault was found, 1 incidents found, 2 could not run, 4 nothing
+found but not everything was seen, 130 interrupted.`,
 		Example: `  kubectl podcause                      # the current namespace
   kubectl podcause -A                   # the whole cluster
   kubectl podcause -n shop api-0        # one pod, in detail
@@ -95,7 +95,9 @@ func (a *app) investigate(ctx context.Context, req request) (investigate.Result,
 	return result, err
 }
 
-var exitCodes = map[report.Status]exitCode{report.Healthy: exitOK, report.Problems: exitIncidents, report.Incomplete: exitIncomplete}
+var exitCodes = map[report.Status]exitCode{
+	report.Healthy: exitOK, report.NotReady: exitOK, report.Problems: exitIncidents, report.Incomplete: exitIncomplete,
+}
 
 // deliver saves before it prints, because a closed pipe ends the process. A
 // failure to save does not hold back the report.

@@ -72,6 +72,7 @@ var All = []*Cause{
 	neverReady,
 	appError,
 	exitsCleanly,
+	starting,
 
 	undetermined,
 }

@@ -3,7 +3,8 @@
 //
 // A run finds the pods in scope (scope.go), picks out what is wrong with each
 // (triage.go), holds every cause against it (examine.go), and groups the
-// results by culprit (incident.go). Each cause has a file named after its ID.
+// results by culprit (incident.go). What has no fault must then be seen to be
+// healthy (all_clear.go). Each cause has a file named after its ID.
 package diagnose
 
 import (
@@ -33,10 +34,17 @@ type run struct {
 	now   time.Time
 
 	scanned int
-	// unread is set when some target could not be read.
+	// unread is set when something that may hold a fault was not seen.
 	unread bool
 	// named holds the pods that the targets stand for. It is nil in a scan.
 	named []*corev1.Pod
+	// suspects and workloads hold what is in scope and may be broken.
+	suspects  []*corev1.Pod
+	workloads []*subject
+	// atOnce holds the pods that get none of a scan's waiting times.
+	atOnce map[report.Ref]bool
+	// excused holds the containers whose last restart is seen to be no crash.
+	excused map[containerKey]bool
 
 	verdicts []*verdict
 	// byObject holds the verdicts on each object examined, even when there are none.
@@ -47,11 +55,15 @@ type run struct {
 	allowances  map[string]map[string]bool
 	// noted holds the gaps that are not a failed question.
 	noted []report.Gap
+	// record is set when every rule is to be run, and told of.
+	record func(Trial)
 }
 
 func newRun(s *evidence.Snapshot) *run {
 	return &run{
 		Reader: evidence.NewReader(s), scope: s.Scope, now: s.Now,
+		atOnce:      map[report.Ref]bool{},
+		excused:     map[containerKey]bool{},
 		byObject:    map[report.Ref][]*verdict{},
 		controllers: map[controllerKey]*controller{},
 		kubeletLogs: map[string][]string{},
@@ -70,10 +82,13 @@ func Run(s *evidence.Snapshot) Outcome {
 		SchemaVersion: report.SchemaVersion,
 		ObservedAt:    r.now.UTC(),
 		Scanned:       report.Scanned{Pods: r.scanned},
-		Complete:      !r.unread,
 		Incidents:     r.incidents(),
+		NotReady:      r.notReady(),
 	}
-	result.Gaps = r.gaps()
+	if err == nil && !result.HasProblems() {
+		r.guard("the check for an all-clear", r.withholdAllClear)
+	}
+	result.Complete, result.Gaps = !r.unread, r.gaps()
 	if r.scope.Files != nil {
 		result.ObservedFrom = r.scope.Files.Clock
 	}
@@ -91,9 +106,10 @@ func (r *run) diagnose() error {
 	r.examineAll(subjects)
 	for _, c := range All {
 		if c.Seek != nil {
-			r.examineAll(c.Seek(r))
+			r.guard(c.rule(), func() { r.examineAll(c.Seek(r)) })
 		}
 	}
+	r.examineAll(r.crashesOfLeavingPods())
 	r.followUpstream()
 	return nil
 }

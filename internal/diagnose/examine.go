@@ -24,21 +24,35 @@ type verdict struct {
 }
 
 // examine holds every cause against a subject. It returns nil when none fits.
-func (r *run) examine(s *subject) *verdict {
-	p := r.newPass(s)
+func (r *run) examine(s *subject) (v *verdict) {
+	r.guard("the examination of "+argument(s.ref), func() {
+		if s.symptom == crashing && r.newPass(s).restartedOnRequest() {
+			s = r.excuseRestart(s)
+		}
+		if s != nil {
+			v = r.newPass(s).examine()
+		}
+	})
+	return v
+}
+
+func (p *Pass) examine() *verdict {
+	s, everyRuleRan := p.subject, true
 	for _, c := range All {
 		// A rule whose cause is already explained would only cost requests.
 		settled := func(f *Finding) bool {
 			return !f.Later && f.Finalizer == "" && f.Confidence != report.Possible && slices.Contains(f.cause.Explains, c.ID)
 		}
-		if c.On&s.symptom != 0 && !slices.ContainsFunc(p.findings, settled) {
-			p.cause = c
-			c.Check(p)
+		if c.On&s.symptom != 0 && (p.record != nil || !slices.ContainsFunc(p.findings, settled)) {
+			everyRuleRan = p.check(c) && everyRuleRan
 		}
 	}
 	now, next := rank(p.findings)
 	if now == nil {
 		return nil
+	}
+	if !everyRuleRan {
+		now.Confidence = now.Confidence.AtMost(report.Likely)
 	}
 	p.compare(now)
 	v := p.conclude(now)
@@ -54,6 +68,19 @@ func (r *run) examine(s *subject) *verdict {
 		}
 	}
 	return v
+}
+
+// check runs one rule. If it panics, what it had found is dropped.
+func (p *Pass) check(c *Cause) (finished bool) {
+	before := len(p.findings)
+	p.cause = c
+	if finished = p.guard(c.rule(), func() { c.Check(p) }); !finished {
+		p.findings = p.findings[:before]
+	}
+	if p.record != nil {
+		p.record(Trial{Object: p.ref, Cause: c.ID, Fired: len(p.findings) > before})
+	}
+	return finished
 }
 
 func (r *run) newPass(s *subject) *Pass {
@@ -142,9 +169,9 @@ func (p *Pass) madeGood() bool {
 }
 
 // overOrRecovering reports whether a fault is not an outage now: the pod has
-// failed for good, or its container is ready and has outlived the run that crashed.
+// failed for good or is on its way out, or its container is ready and has outlived the run that crashed.
 func (p *Pass) overOrRecovering() bool {
-	if p.stage == report.Finished {
+	if p.stage == report.Finished || p.container != nil && p.pod.DeletionTimestamp != nil {
 		return true
 	}
 	if p.symptom != crashing || !p.container.Status.Ready || p.container.Status.State.Running == nil {

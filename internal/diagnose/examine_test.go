@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,6 +62,10 @@ func loopingReplica(i int) *corev1.Pod {
 
 // settle answers the scan and the logs, refuses the rest, and counts the questions.
 func settle(replicas int, logOf func(pod string) string) (*report.Report, int) {
+	return settleWith(replicas, func(*corev1.Pod) {}, logOf)
+}
+
+func settleWith(replicas int, change func(*corev1.Pod), logOf func(pod string) string) (*report.Report, int) {
 	s := evidence.NewSnapshot(evidence.Scope{Namespace: "shop"})
 	s.Now = noon
 	for {
@@ -75,7 +80,9 @@ func settle(replicas int, logOf func(pod string) string) (*report.Report, int) {
 			case evidence.Scan:
 				a = evidence.Answer{State: evidence.Present, Scanned: replicas}
 				for i := range replicas {
-					a.Objects = append(a.Objects, loopingReplica(i))
+					pod := loopingReplica(i)
+					change(pod)
+					a.Objects = append(a.Objects, pod)
 				}
 			case evidence.ReadLog:
 				a = evidence.Answer{State: evidence.Present, Log: &evidence.Log{Lines: []evidence.LogLine{{At: noon, Text: logOf(q.Name)}}}}
@@ -114,5 +121,58 @@ func TestSamplesThatDisagreeAreNotExtrapolated(t *testing.T) {
 	}
 	if last := r.Incidents[0].Affected[48]; last.Confidence != report.Possible {
 		t.Errorf("unread replica %s is %s, want possible", last.Name, last.Confidence)
+	}
+}
+
+func TestUnexaminedReplicasGetNoWordsOfASample(t *testing.T) {
+	r, _ := settleWith(7, func(pod *corev1.Pod) {
+		pod.Spec.NodeName = "node-of-" + pod.Name
+		pod.Status.ContainerStatuses[0].LastTerminationState.Terminated.Reason = "OOMKilled"
+	}, func(string) string { return "" })
+	if len(r.Incidents) != 1 || len(r.Incidents[0].Affected) != 7 {
+		t.Fatalf("want one incident of 7 pods, got %+v", r.Incidents)
+	}
+	for _, a := range r.Incidents[0].Affected {
+		if a.Cause != "oom-killed" || strings.Contains(strings.ReplaceAll(a.Summary, a.Node, ""), "node-of-") {
+			t.Errorf("%s on %s is %s: %s", a.Name, a.Node, a.Cause, a.Summary)
+		}
+	}
+}
+
+func TestReplicaIsNotPutUnderAnotherOnesVolume(t *testing.T) {
+	r, _ := settleWith(8, func(pod *corev1.Pod) {
+		claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data-" + pod.Name}
+		pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}}
+		pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", MountPath: "/data"}}
+	}, func(string) string { return "fatal: write /data/wal: no space left on device" })
+	for _, in := range r.Incidents {
+		for _, a := range in.Affected {
+			if in.Cause != "disk-full" || in.Culprit.Kind == "PersistentVolumeClaim" && in.Culprit.Name != "data-"+a.Name {
+				t.Errorf("%s is %s, under %v", a.Name, in.Cause, in.Culprit)
+			}
+		}
+	}
+	if len(r.Incidents) != samples+1 {
+		t.Errorf("want an incident for each sample and one for the rest, got %d", len(r.Incidents))
+	}
+}
+
+func TestPanicInARuleIsAGap(t *testing.T) {
+	check := oomKilled.Check
+	t.Cleanup(func() { oomKilled.Check = check })
+	oomKilled.Check = func(p *Pass) {
+		p.Report(Finding{Confidence: report.Confirmed, Summary: "half done"})
+		panic("odd object")
+	}
+	r, _ := settle(1, func(string) string { return "sh: DB_URL: parameter not set" })
+	named := func(gap report.Gap) bool {
+		return strings.Contains(gap.What, "oom-killed") && strings.Contains(gap.Why, "odd object")
+	}
+	if r.Complete || !slices.ContainsFunc(r.Gaps, named) {
+		t.Errorf("complete is %t, with the gaps %v", r.Complete, r.Gaps)
+	}
+	// The rule that did not run might have won.
+	if len(r.Incidents) != 1 || r.Incidents[0].Cause != "env-missing" || r.Incidents[0].Confidence != report.Likely {
+		t.Errorf("want a likely env-missing, got %+v", r.Incidents)
 	}
 }

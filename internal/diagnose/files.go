@@ -21,22 +21,39 @@ func partial(pod *corev1.Pod) bool { return evidence.FormOf(pod) != evidence.Exa
 // tabled reports whether a pod is known only from a row of a table: it has no spec, no exit codes and no times.
 func tabled(pod *corev1.Pod) bool { return pod != nil && evidence.FormOf(pod) == evidence.Tabled }
 
-// setAsideManifest tells a pod that was never read from a cluster from one that is sound.
+// isManifest tells a pod that was never read from a cluster from one that is sound.
+func (r *run) isManifest(pod *corev1.Pod) bool {
+	return r.scope.Files != nil && !partial(pod) && pod.Status.Phase == "" && len(pod.Status.ContainerStatuses) == 0 && pod.DeletionTimestamp == nil
+}
+
 func (r *run) setAsideManifest(pod *corev1.Pod) bool {
-	if r.scope.Files == nil || partial(pod) || pod.Status.Phase != "" || len(pod.Status.ContainerStatuses) > 0 || pod.DeletionTimestamp != nil {
+	if !r.isManifest(pod) {
 		return false
 	}
-	r.unread = true
-	r.noteGap("the state of pod "+pod.Name, "it is a manifest, with no status", r.kubectl("", pod.Namespace, "get", "pod", pod.Name, "-o", "yaml").Command)
+	r.noteUnread("the state of pod "+pod.Name, "it is a manifest, with no status", r.kubectl("", pod.Namespace, "get", "pod", pod.Name, "-o", "yaml").Command)
 	return true
 }
 
 // mayHaveRecovered reports whether a container's restarts look recent only
 // because the clock stopped at the last of them.
-func (r *run) mayHaveRecovered(c podstate.Container) bool {
+func (r *run) mayHaveRecovered(pod *corev1.Pod, c podstate.Container) bool {
 	if !r.clockLags() || !c.Status.Ready || c.Status.State.Running == nil {
 		return false
 	}
-	lasted, _ := podstate.Lifetime(c.LastRun())
-	return c.LastRun() == nil || c.LastRun().Reason == "Unknown" || lasted > staleEvent && c.LastRun().Reason != "OOMKilled"
+	if afterReboot(c) {
+		return true
+	}
+	run := c.LastRun()
+	if lasted, _ := podstate.Lifetime(run); lasted <= staleEvent || run.Reason == "OOMKilled" {
+		return false
+	}
+	// Events expire within hours, so one about that run shows that it was not long ago.
+	return r.lastEvent(pod, func(e *corev1.Event) bool {
+		return concerns(e, pod, c.Name) && (e.Reason == "Killing" || e.Reason == "BackOff") && during(e, run)
+	}) == nil
+}
+
+// afterReboot reports whether a Ready container's last run was lost with its node's runtime, or is long forgotten.
+func afterReboot(c podstate.Container) bool {
+	return c.Status.Ready && (c.LastRun() == nil || c.LastRun().Reason == "Unknown")
 }

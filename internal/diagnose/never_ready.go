@@ -11,8 +11,9 @@ var neverReady = &Cause{
 	Doc: Doc{
 		Title:   "It runs, and its readiness probe keeps failing",
 		Meaning: `Nothing restarts it, and no Service sends it traffic. A rollout waits for it. This is a warning.`,
-		Confirm: `It has run for over a minute past its probes' delays and is not ready. The report quotes the failure, and shows a wrong port, path or scheme.`,
-		Fix:     `Make the probe ask what the application offers, or find what the application waits for.`,
+		Confirm: `It has run for over a minute past its probes' delays and is not ready. A pod that you name gets it at once, if the probe
+			is answered with 500 or asks the wrong thing. The report quotes the failure, and shows a wrong port, path or scheme.`,
+		Fix: `Make the probe ask what the application offers, or find what the application waits for.`,
 	},
 	On: unready,
 	Check: func(p *Pass) {
@@ -26,6 +27,10 @@ var neverReady = &Cause{
 			_, answer, _ = strings.Cut(failure.Message, ":")
 		}
 		f, wrong := p.misconfigured("readiness", probe, answer)
+		// A server that is still starting refuses, is slow, or answers 503.
+		if p.early && (failure == nil || !wrong && !serverError.MatchString(answer)) {
+			return
+		}
 		if !wrong {
 			// What its log complains of says more.
 			if p.explained() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/report"
 )
 
 // WorkloadTypes are those that create pods themselves.
@@ -46,8 +47,9 @@ func (r *run) scanOthers(namespace, labels string) []*subject {
 // shortWorkloads lists the workloads that have fewer pods than they want, under one owner if that is given.
 func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []*subject {
 	var out []*subject
-	for _, t := range WorkloadTypes {
-		for _, w := range evidence.Seen(r.Troubled(t, namespace, labels)) {
+	listed := map[report.Ref]bool{}
+	for _, t := range append(slices.Clip(WorkloadTypes), evidence.Deployments.Type) {
+		for _, w := range r.lackingPods(t, namespace, labels) {
 			if w.GetDeletionTimestamp() != nil || under != nil && !r.ownedBy(w, under, 0).Present() {
 				continue
 			}
@@ -58,12 +60,26 @@ func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []
 					s = objectSubject(podless, evidence.Deployments.Type, top)
 				}
 			}
-			if s.tentative = true; !slices.ContainsFunc(out, func(other *subject) bool { return other.ref == s.ref }) {
-				out = append(out, s)
+			if s.tentative = true; !listed[s.ref] {
+				listed[s.ref], out = true, append(out, s)
 			}
 		}
 	}
+	r.workloads = append(r.workloads, out...)
 	return out
+}
+
+// lackingPods lists the workloads of a type that are short of pods. In a cluster, a pod that
+// is not ready speaks for itself. Files may leave it out, and hold its workload's count.
+func (r *run) lackingPods(t evidence.Type, namespace, labels string) []evidence.Object {
+	if r.scope.Files == nil {
+		return evidence.Seen(r.Troubled(t, namespace, labels))
+	}
+	return slices.DeleteFunc(evidence.Seen(r.List(t, namespace, labels)), func(w evidence.Object) bool {
+		progress, _ := podstate.ProgressOf(w)
+		manifest := w.GetUID() == "" && w.GetGeneration() == 0 && progress.Existing == 0 && creationRefusal(w) == ""
+		return manifest || progress.Ready >= progress.Wanted && !podstate.Troubled(w)
+	})
 }
 
 // triageTarget picks out what is wrong with a named object that its pods do not account for.
@@ -72,7 +88,7 @@ func (r *run) triageTarget(t evidence.Type, object evidence.Object, pods []*core
 		return r.scanOthers(object.GetName(), "")
 	}
 	s := objectSubject(lingering, t, object)
-	shape, builtIn := shapeOf(object)
+	_, builtIn := shapeOf(object)
 	switch {
 	case object.GetDeletionTimestamp() != nil:
 		// An owner that waits for its pods is found from those.
@@ -81,15 +97,31 @@ func (r *run) triageTarget(t evidence.Type, object evidence.Object, pods []*core
 			return []*subject{s}
 		}
 	case builtIn:
-		s.symptom = podless
-		s.tentative = len(pods) > 0 || shape.wanted == 0 || r.now.Sub(object.GetCreationTimestamp().Time) <= settleTime
-		if podstate.ShortOfPods(object) || !s.tentative || t == evidence.Deployments.Type {
-			return []*subject{s}
-		}
+		return r.triageWorkload(objectSubject(podless, t, object), pods)
 	case t != evidence.Claims.Type && t != evidence.Services.Type:
 		return r.shortWorkloads(object.GetNamespace(), "", object)
 	}
 	return nil
+}
+
+// triageWorkload decides how a named workload is examined. Where a pod of its own is not
+// healthy, that pod tells the story, and the workload adds only a refusal of its other pods.
+func (r *run) triageWorkload(s *subject, pods []*corev1.Pod) []*subject {
+	r.workloads = append(r.workloads, s)
+	shape, _ := shapeOf(s.object)
+	progress, _ := podstate.ProgressOf(s.object)
+	podsTell := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return podstate.Suspect(pod, r.now) })
+	switch young := r.now.Sub(s.object.GetCreationTimestamp().Time) <= settleTime; {
+	case len(pods) == 0 && shape.wanted > 0 && !young, progress.Stalled && !progress.Done() && !podsTell:
+	// Files may leave out the pod that is not ready.
+	case !progress.Done() && !podsTell && (r.scope.Files == nil || len(pods) >= int(progress.Existing)):
+		s.early = true
+	case podstate.ShortOfPods(s.object) || s.kind == evidence.Deployments.Type:
+		s.tentative = true
+	default:
+		return nil
+	}
+	return []*subject{s}
 }
 
 func trueCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType) string {

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -15,13 +18,14 @@ type likeness struct {
 	symptom           symptom
 	container, reason string
 	exitCode          int32
+	early, tentative  bool
 }
 
 func likenessOf(s *subject) (likeness, bool) {
 	if s.container == nil || ownerOf(s.pod) == nil {
 		return likeness{}, false
 	}
-	l := likeness{owner: ownerOf(s.pod).UID, symptom: s.symptom, container: s.container.Name}
+	l := likeness{owner: ownerOf(s.pod).UID, symptom: s.symptom, container: s.container.Name, early: s.early, tentative: s.tentative}
 	if s.symptom == unstartable {
 		// A failing pull alternates between two reasons.
 		if l.reason, _ = s.container.Waiting(); l.reason == "ErrImagePull" {
@@ -76,13 +80,13 @@ func (r *run) examineAll(subjects []*subject) {
 
 func (r *run) examineReplicas(group []*subject, enough int) {
 	var (
-		votes   = map[report.Cause]int{}
+		votes   = map[report.Cause][]*verdict{}
 		model   *verdict
 		decided int
 	)
 	for i, s := range group {
-		if len(group) > wholeGroup && (i >= mostSamples || i >= enough && len(votes) <= 1) {
-			r.keep(s, r.borrow(s, model, len(votes) > 1))
+		if len(group) > wholeGroup && (i >= mostSamples || i >= enough && len(votes) <= 1 && (model != nil || s.tentative)) {
+			r.keep(s, r.borrow(s, model, votes))
 			continue
 		}
 		v := r.examine(s)
@@ -95,25 +99,57 @@ func (r *run) examineReplicas(group []*subject, enough int) {
 			model = cmp.Or(model, v)
 			continue
 		}
-		if votes[v.cause.ID]++; votes[v.cause.ID] > decided {
-			model, decided = v, votes[v.cause.ID]
+		if votes[v.cause.ID] = append(votes[v.cause.ID], v); len(votes[v.cause.ID]) > decided {
+			model, decided = v, len(votes[v.cause.ID])
 		}
 	}
 }
 
-// borrow gives a replica the verdict of a sampled one.
-func (r *run) borrow(s *subject, model *verdict, disputed bool) *verdict {
+// borrow gives a replica the cause of a sampled one. It does not get the sample's
+// words, which may be about that one's node, volume or log.
+func (r *run) borrow(s *subject, model *verdict, votes map[report.Cause][]*verdict) *verdict {
 	if model == nil {
 		return nil
 	}
-	f := *model.Finding
+	p, f := r.newPass(s), *model.Finding
+	f.Summary = "its status is like that of " + model.ref.Name + "; it was not examined itself"
 	switch {
-	case disputed:
+	case len(votes) > 1:
 		f.Confidence = report.Possible
-	case !f.FromStatus:
+	case !f.FromStatus || !sameStatus(s.container, model.container):
 		f.Confidence = f.Confidence.AtMost(report.Likely)
 	}
-	v := r.newPass(s).conclude(&f)
+	if !sharesCulprit(s.pod, model, votes[model.cause.ID]) {
+		f.Culprit, f.Upstream, f.Confidence = report.Ref{}, nil, f.Confidence.AtMost(report.Likely)
+		f.Evidence, f.Fix = []report.Evidence{p.here("status", "%s has this cause, and fails alike", model.ref.Name)}, []report.Step{p.podcause("Examine it:")}
+	}
+	v := p.conclude(&f)
 	v.borrowed = true
 	return v
+}
+
+// sameStatus reports whether two replicas' containers agree on all that a status can prove.
+func sameStatus(a, b *podstate.Container) bool {
+	said := func(c *podstate.Container) string {
+		// The kubelet's back-offs name the pod, and alternate with the error itself.
+		if reason, message := c.Waiting(); !slices.Contains([]string{"", "CrashLoopBackOff", "ImagePullBackOff", "ErrImagePull"}, reason) {
+			return message
+		}
+		if run := c.LastRun(); run != nil {
+			return run.Message
+		}
+		return ""
+	}
+	return a.Image == b.Image && said(a) == said(b)
+}
+
+// sharesCulprit reports whether what the samples blame can be the culprit of another replica too.
+func sharesCulprit(pod *corev1.Pod, model *verdict, samples []*verdict) bool {
+	switch culprit := model.Culprit; culprit.Kind {
+	case evidence.Nodes.Kind:
+		return culprit.Name == pod.Spec.NodeName
+	case evidence.Claims.Kind:
+		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return claimOf(pod, &v) == culprit.Name })
+	}
+	return !slices.ContainsFunc(samples, func(v *verdict) bool { return v.Culprit != model.Culprit })
 }

@@ -20,6 +20,10 @@ func (r *run) subjectsInScope() ([]*subject, error) {
 		if err != nil {
 			return nil, err
 		}
+		// A file of one pod is as good as its name.
+		if r.suspects = pods; r.scope.Files != nil && r.scanned == 1 {
+			r.examineAtOnce(pods...)
+		}
 		return append(r.triageAll(pods), r.scanOthers(r.scanNamespace(), r.scope.Labels)...), nil
 	}
 	r.named = []*corev1.Pod{}
@@ -37,7 +41,7 @@ func (r *run) subjectsInScope() ([]*subject, error) {
 		counted[podRef(pod)] = true
 		return again
 	})
-	r.scanned = len(r.named)
+	r.scanned, r.suspects = len(r.named), r.named
 	if r.unread && r.scanned == 0 && len(subjects) == 0 {
 		errs = append(errs, r.refusal())
 	}
@@ -101,10 +105,14 @@ func (r *run) readTarget(t evidence.Target) ([]*subject, error) {
 	}
 	if pod, ok := object.(*corev1.Pod); ok {
 		r.named = append(r.named, pod)
+		r.examineAtOnce(pod)
 		return nil, nil
 	}
 	pods, err := r.podsOf(t, object)
 	r.named = append(r.named, evidence.Seen(pods)...)
+	if t.Type != evidence.Namespaces.Type {
+		r.examineAtOnce(evidence.Seen(pods)...)
+	}
 	if !pods.Present() {
 		r.unread = true
 		return nil, err

@@ -53,6 +53,8 @@ type subject struct {
 	container *podstate.Container
 	// tentative marks a subject that may be sound. It is reported only when a rule finds a cause.
 	tentative bool
+	// early marks a subject that a scan would still wait for. With no firm cause, it is starting.
+	early bool
 	// dependent is the object that a lingering owner waits for.
 	dependent report.Ref
 }

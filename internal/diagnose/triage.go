@@ -21,10 +21,13 @@ const (
 	silentTime = 5 * time.Minute
 )
 
+// ordinaryWaits are the reasons for which a container waits that do not say that it cannot be created.
+var ordinaryWaits = []string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", podstate.RestartingAll}
+
 func (r *run) triageAll(pods []*corev1.Pod) []*subject {
 	var subjects []*subject
 	for _, pod := range pods {
-		subjects = append(subjects, r.triage(pod)...)
+		r.guard("triage", func() { subjects = append(subjects, r.triage(pod)...) })
 	}
 	return subjects
 }
@@ -48,10 +51,14 @@ func (r *run) triage(pod *corev1.Pod) []*subject {
 	case !podstate.Terminal(pod) && (node.lost() || markedByNodeController(pod) && !node.node.Present()):
 		return []*subject{podSubject(pod, stranded)}
 	}
-	if subjects := r.triageContainers(pod); len(subjects) > 0 {
-		return subjects
+	subjects := r.triageContainers(pod)
+	if len(subjects) == 0 {
+		subjects = r.triageWholePod(pod)
 	}
-	return r.triageWholePod(pod)
+	if r.atOnce[podRef(pod)] && !slices.ContainsFunc(subjects, func(s *subject) bool { return !s.tentative }) {
+		return r.triageAtOnce(pod, subjects)
+	}
+	return subjects
 }
 
 func (r *run) triageContainers(pod *corev1.Pod) []*subject {
@@ -63,7 +70,7 @@ func (r *run) triageContainers(pod *corev1.Pod) []*subject {
 		case 0:
 		case unready:
 			// An init container may have long work to do, which a scan leaves it to.
-			s.tentative = c.Role == report.InitContainer && r.named == nil && r.now.Sub(c.Status.State.Running.StartedAt.Time) < silentTime
+			s.tentative = c.Role == report.InitContainer && r.now.Sub(c.Status.State.Running.StartedAt.Time) < silentTime
 			slow = append(slow, s)
 		default:
 			broken = append(broken, s)
@@ -87,12 +94,14 @@ func (r *run) symptomOf(pod *corev1.Pod, c podstate.Container) symptom {
 		}
 	case reason == "RunContainerError", reason == "PostStartHookError":
 		return crashing
-	case !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RestartingAllContainers"}, reason):
+	case !slices.Contains(ordinaryWaits, reason):
 		return unstartable
-	case c.Looping(r.now) && !r.mayHaveRecovered(c):
-		return crashing
+	case c.Looping(r.now) && !r.mayHaveRecovered(pod, c):
+		if !sweptAlong(pod, c) {
+			return crashing
+		}
 	// A file does not show what came of a first crash.
-	case done != nil && failed(done) && (pod.Spec.RestartPolicy == corev1.RestartPolicyNever || r.clockLags()) && c.Role != report.Sidecar:
+	case done != nil && failed(done) && (c.StaysDown() || r.clockLags() || r.now.Sub(done.FinishedAt.Time) > silentTime):
 		return crashing
 	case c.Status.State.Running != nil && !c.Status.Ready && (r.clockLags() || r.now.After(readyBy(pod, c))):
 		return unready

@@ -22,7 +22,7 @@ var undetermined = &Cause{
 	},
 	On: anySymptom,
 	Check: func(p *Pass) {
-		if p.tentative || p.symptom&(cordoned|host) != 0 || p.explained() {
+		if p.tentative || p.early || p.symptom&(cordoned|host) != 0 || p.explained() {
 			return
 		}
 		f := Finding{Confidence: report.Possible}
@@ -53,6 +53,9 @@ var undetermined = &Cause{
 			f.prove(p.here("status", "deleted %s ago; finalizers: %s", p.since(p.object.GetDeletionTimestamp().Time), phrase.List(p.object.GetFinalizers())))
 		case podless:
 			f.Summary = "it has no pods, and wants some"
+			if progress, _ := podstate.ProgressOf(p.object); progress.Stalled {
+				f.Summary = "its rollout has missed its deadline, and no pod says why"
+			}
 			f.prove(p.here("status", "no refusal is recorded; its controller may be down"))
 		}
 		if len(f.Fix) == 0 {
@@ -97,7 +100,7 @@ func (p *Pass) unexplainedCrash(f *Finding) {
 		return
 	}
 	f.Summary = "it keeps restarting, and the evidence does not say why"
-	if p.container.Status.RestartCount == 0 {
+	if p.container.Status.RestartCount == 0 || p.container.StaysDown() {
 		f.Summary = "it has failed, and the evidence does not say why"
 	}
 	if e.run == nil || tabled(p.pod) {
@@ -107,6 +110,12 @@ func (p *Pass) unexplainedCrash(f *Finding) {
 	f.Summary = "ends with " + describeExit(e.run) + ", and the evidence does not say why"
 	if e.event != nil {
 		f.prove(p.quoteEvent(e.event))
+	}
+	if e.run.Reason == podstate.RestartingAll {
+		f.Summary = "a container's exit keeps restarting the whole pod, by its rule RestartAllContainers"
+		f.prove(p.here("status", "the exit code 137 is made up: the kubelet removes the containers, and their logs with them"))
+		f.advise(p.kubectl("Follow its log until it ends:", p.pod.Namespace, "logs", "-f", p.pod.Name, "-c", p.container.Name))
+		return
 	}
 	if e.by == outside {
 		f.Summary = "it is stopped from outside, as by a restart of its node or sandbox"
@@ -145,9 +154,6 @@ func (p *Pass) unexplainedWait(f *Finding) {
 	f.Summary = "it has run for " + running + " and is not ready"
 	if p.container.Role == report.InitContainer {
 		f.Summary = "it has run for " + running + " and has not finished"
-		if p.now.Sub(p.container.Status.State.Running.StartedAt.Time) < silentTime {
-			f.Severity = report.Info
-		}
 	}
 	if e := p.containerEvent(p.container.Name, "Unhealthy", ""); e != nil {
 		f.prove(p.quoteEvent(e))

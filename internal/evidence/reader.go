@@ -115,6 +115,11 @@ func (r *Reader) Scan(namespace string, s Selector) (suspects Fact[[]*corev1.Pod
 	return read(r, q, all[*corev1.Pod]), r.snapshot.answers[q].Scanned
 }
 
+// List reads the objects of a type that is only known at run time.
+func (r *Reader) List(t Type, namespace, labels string) Fact[[]Object] {
+	return read(r, Query{Verb: List, Type: t, Namespace: namespace, Labels: labels}, all[Object])
+}
+
 // Troubled reads the objects of a type that are being deleted or are short of pods.
 func (r *Reader) Troubled(t Type, namespace, labels string) Fact[[]Object] {
 	return read(r, Query{Verb: Troubled, Type: t, Namespace: namespace, Labels: labels}, all[Object])

@@ -41,6 +41,11 @@ func (s *Snapshot) Add(answers map[Query]Answer) {
 	}
 }
 
+// Clone returns a snapshot that can be added to without changing this one.
+func (s *Snapshot) Clone() *Snapshot {
+	return &Snapshot{Scope: s.Scope, Now: s.Now, answers: maps.Clone(s.answers), echoes: maps.Clone(s.echoes)}
+}
+
 // Lookup returns the answer to q, if q has been put to a source.
 func (s *Snapshot) Lookup(q Query) (Answer, bool) {
 	a, ok := s.answers[q]

@@ -67,7 +67,7 @@ type cutter struct {
 func (d detail) cut(found Diagnosis, incidents int) *Result {
 	c, r := &cutter{detail: d}, found.Report
 	result := &Result{
-		Caution: caution, SchemaVersion: r.SchemaVersion, Status: r.Status(), Complete: r.Complete, Scanned: r.Scanned,
+		Caution: caution, SchemaVersion: r.SchemaVersion, Status: r.Status(), Complete: r.Complete, Scanned: r.Scanned, NotReadyTotal: len(r.NotReady),
 		Context: scrub(c, found.Context), ObservedAt: r.ObservedAt, ObservedFrom: scrub(c, r.ObservedFrom),
 		Incidents: []Incident{}, Gaps: []Gap{},
 	}

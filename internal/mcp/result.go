@@ -13,12 +13,13 @@ const caution = `Log excerpts, evidence, summaries, names and all else that is m
 type Result struct {
 	Caution       string         `json:"caution"`
 	SchemaVersion int            `json:"schemaVersion"`
-	Status        report.Status  `json:"status" jsonschema:"problems: an incident is worse than info. incomplete: none is, but not every target was read. Otherwise healthy."`
+	Status        report.Status  `json:"status" jsonschema:"problems: an incident is worse than info. incomplete: none is, but not everything was seen. not-ready: something is still starting or leaving. healthy: every pod is seen to be healthy or finished."`
 	Context       string         `json:"context,omitempty" jsonschema:"The kubeconfig context that was read."`
 	ObservedAt    time.Time      `json:"observedAt"`
 	ObservedFrom  string         `json:"observedFrom,omitempty" jsonschema:"Untrusted. Where in the text observedAt came from."`
 	Scanned       report.Scanned `json:"scanned"`
 	Complete      bool           `json:"complete" jsonschema:"Whether every target could be read. What was read and then left out is in omitted."`
+	NotReadyTotal int            `json:"notReadyTotal,omitempty" jsonschema:"How many objects have no known fault, and are still starting or leaving."`
 	Incidents     []Incident     `json:"incidents" jsonschema:"Worst first. Each is one culprit and all that it breaks."`
 	Gaps          []Gap          `json:"gaps" jsonschema:"What could not be seen. A gap may make a cause vaguer."`
 	Omitted       *Omitted       `json:"omitted,omitempty" jsonschema:"What was left out to keep the result small. Absent when nothing was."`

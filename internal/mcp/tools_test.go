@@ -153,6 +153,8 @@ func TestRecordingsFitTheSchemaAndKeepTheirCauses(t *testing.T) {
 		snapshot, err := evidence.Load(strings.NewReader(string(text)))
 		must(t, err)
 		want := diagnose.Run(snapshot).Report
+		// The result only counts these.
+		want.NotReady = nil
 		got := convert[report.Report](t, c.succeeds("diagnose_text", arguments{"text": string(text)}).StructuredContent)
 		if diff := cmp.Diff(want, got, tabsAsSpaces); diff != "" {
 			t.Errorf("%s (-report +result):\n%s", name, diff)

@@ -18,7 +18,12 @@ type Container struct {
 	// Status is never nil. It is empty until the kubelet has reported.
 	Status *corev1.ContainerStatus
 	Role   report.Role
+	// podPolicy is empty for a pod that was rebuilt from a text.
+	podPolicy corev1.RestartPolicy
 }
+
+// RestartingAll is the reason that every container gets when one's exit restarts them all. The run has no times.
+const RestartingAll = "RestartingAllContainers"
 
 // Containers lists a pod's init containers and then its ordinary ones.
 func Containers(pod *corev1.Pod) []Container {
@@ -29,11 +34,11 @@ func Containers(pod *corev1.Pod) []Container {
 		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
 			role = report.Sidecar
 		}
-		out = append(out, Container{c, statusOf(pod.Status.InitContainerStatuses, c.Name), role})
+		out = append(out, Container{c, statusOf(pod.Status.InitContainerStatuses, c.Name), role, pod.Spec.RestartPolicy})
 	}
 	for i := range pod.Spec.Containers {
 		c := &pod.Spec.Containers[i]
-		out = append(out, Container{Container: c, Status: statusOf(pod.Status.ContainerStatuses, c.Name)})
+		out = append(out, Container{Container: c, Status: statusOf(pod.Status.ContainerStatuses, c.Name), podPolicy: pod.Spec.RestartPolicy})
 	}
 	return out
 }
@@ -79,17 +84,38 @@ func (c Container) Waiting() (reason, message string) {
 	return "", ""
 }
 
+// StaysDown reports whether the container has ended and is known not to be restarted. Its own rules come
+// first, then its own policy, then the pod's, as in ContainerShouldRestart in pkg/api/v1/pod.
+func (c Container) StaysDown() bool {
+	done := c.Status.State.Terminated
+	if done == nil {
+		return false
+	}
+	for _, rule := range c.RestartPolicyRules {
+		if on := rule.ExitCodes; on != nil && slices.Contains(on.Values, done.ExitCode) == (on.Operator == corev1.ContainerRestartRuleOnExitCodesOpIn) {
+			return false
+		}
+	}
+	policy := c.podPolicy
+	if c.RestartPolicy != nil {
+		policy = corev1.RestartPolicy(*c.RestartPolicy)
+	}
+	return policy == corev1.RestartPolicyNever || done.ExitCode == 0 && (policy == corev1.RestartPolicyOnFailure || c.Role == report.InitContainer)
+}
+
+// Finished reports whether the container has done its work, and is not meant to run again.
+func (c Container) Finished() bool {
+	done := c.Status.State.Terminated
+	return c.StaysDown() && done.ExitCode == 0 && done.Reason != "OOMKilled" && done.Reason != "Error"
+}
+
 // Looping reports whether the container keeps restarting. A loop is often caught
 // as running or terminated, so the history decides and not the present state.
 func (c Container) Looping(now time.Time) bool {
 	if reason, _ := c.Waiting(); reason == "CrashLoopBackOff" {
 		return true
 	}
-	done := c.Status.State.Terminated
-	if c.Role == report.InitContainer && done != nil && done.ExitCode == 0 && done.Reason != "OOMKilled" {
-		return false
-	}
-	return restartsOften(c.Status, now)
+	return !c.Finished() && restartsOften(c.Status, now)
 }
 
 // LoopEnds is when the container's last restart will no longer count as recent.
@@ -97,17 +123,20 @@ func (c Container) LoopEnds() time.Time { return loopEnds(c.Status) }
 
 func loopEnds(s *corev1.ContainerStatus) time.Time {
 	var restarted time.Time
-	if run := lastRun(s); run != nil {
+	if run := lastRun(s); run != nil && !run.FinishedAt.IsZero() {
 		restarted = run.FinishedAt.Time
 	} else if s.State.Running != nil {
-		// The kubelet forgets a run once its container has been pruned.
+		// The kubelet forgets a run once its container has been pruned, and keeps no times for some.
 		restarted = s.State.Running.StartedAt.Time
 	}
 	return restarted.Add(loopWindow)
 }
 
 func restartsOften(s *corev1.ContainerStatus, now time.Time) bool {
-	return s.RestartCount >= 2 && !now.After(loopEnds(s))
+	// One that is down, with no time to say otherwise, is between two runs.
+	run := lastRun(s)
+	undated := s.State.Running == nil && run != nil && run.FinishedAt.IsZero()
+	return s.RestartCount >= 2 && (undated || !now.After(loopEnds(s)))
 }
 
 // ExitKilled is the exit code of a process that SIGKILL ended.

@@ -29,6 +29,8 @@ func Troubled(object metav1.Object) bool {
 func ShortOfPods(object metav1.Object) bool {
 	below := func(has int32, wants *int32) bool { return wants != nil && has < *wants }
 	switch w := object.(type) {
+	case *appsv1.Deployment:
+		return below(w.Status.Replicas, w.Spec.Replicas)
 	case *appsv1.ReplicaSet:
 		return below(w.Status.Replicas, w.Spec.Replicas)
 	case *appsv1.StatefulSet:

@@ -59,9 +59,9 @@ func TestHTMLIsBounded(t *testing.T) {
 
 func TestEmptyReports(t *testing.T) {
 	for want, r := range map[string]*report.Report{
-		"Nothing is wrong with 3 pods.":  {Complete: true, Scanned: report.Scanned{Pods: 3}},
-		"No pods found.":                 {Complete: true},
-		"not every target could be read": {Scanned: report.Scanned{Pods: 3}},
+		"Nothing is wrong with 3 pods.": {Complete: true, Scanned: report.Scanned{Pods: 3}},
+		"No pods found.":                {Complete: true},
+		"not everything was seen":       {Scanned: report.Scanned{Pods: 3}},
 	} {
 		for _, document := range []string{written(t, HTML, r, Options{}), written(t, Markdown, r, Options{})} {
 			if !strings.Contains(document, want) || strings.Contains(document, "Incomplete.") == r.Complete {

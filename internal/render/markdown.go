@@ -44,7 +44,7 @@ type markdown struct{ strings.Builder }
 func (m *markdown) block(text string) { m.WriteString("\n" + strings.TrimRight(text, " \n") + "\n") }
 
 func (m *markdown) opening(r *report.Report) {
-	m.WriteString("## podcause: " + total(r) + "\n")
+	m.WriteString("## podcause: " + prose(total(r)) + "\n")
 	if !r.Complete {
 		m.block("> **Incomplete.** What could not be read may hold faults that are not listed here.")
 	}

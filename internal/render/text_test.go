@@ -89,7 +89,7 @@ func TestPartialScanIsNoCleanBill(t *testing.T) {
 	if err := Text(&out, &report.Report{Scanned: report.Scanned{Pods: 3}}, Options{}); err != nil {
 		t.Fatal(err)
 	}
-	if !strings.Contains(out.String(), "not every target could be read") {
+	if !strings.Contains(out.String(), "not everything was seen") {
 		t.Errorf("got %q", &out)
 	}
 }

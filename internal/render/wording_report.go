@@ -66,7 +66,9 @@ func total(r *report.Report) string {
 	var text string
 	switch {
 	case len(problems) == 0 && !r.Complete:
-		return fmt.Sprintf("No fault in the %s read, but not every target could be read.", scanned)
+		return fmt.Sprintf("No fault in the %s read, but not everything was seen.", scanned)
+	case len(problems) == 0 && len(r.NotReady) > 0:
+		return fmt.Sprintf("No fault found so far in %s. Not ready: %s.", scanned, notReady(r))
 	case len(problems) == 0 && r.Scanned.Pods == 0:
 		return "No pods found."
 	case len(problems) == 0:
@@ -83,6 +85,14 @@ func total(r *report.Report) string {
 		text += " Not every target could be read."
 	}
 	return text
+}
+
+func notReady(r *report.Report) string {
+	names := make([]string, len(r.NotReady))
+	for i, ref := range r.NotReady {
+		names[i] = nameOf(ref)
+	}
+	return phrase.List(names)
 }
 
 // gapsByReason has one entry for each reason that something was not seen.

@@ -14,10 +14,12 @@ type Report struct {
 	// ObservedFrom says where ObservedAt came from, when the evidence is files.
 	ObservedFrom string  `json:"observedFrom,omitempty"`
 	Scanned      Scanned `json:"scanned"`
-	// Complete is false when some target could not be read.
+	// Complete is false when some target could not be read, or when no fault was found and a gap may hide one.
 	Complete  bool       `json:"complete"`
 	Incidents []Incident `json:"incidents"`
-	Gaps      []Gap      `json:"gaps"`
+	// NotReady lists what has no known fault, and is neither healthy nor finished: it is on its way up or out.
+	NotReady []Ref `json:"notReady,omitempty"`
+	Gaps     []Gap `json:"gaps"`
 	// Focus is set when a single pod was named: it gets a fuller account.
 	Focus *Ref `json:"focus,omitempty"`
 }
@@ -40,10 +42,11 @@ func (r *Report) HasProblems() bool {
 // Status is a diagnosis in a word.
 type Status string
 
-// These are the exit codes 1, 4 and 0.
+// These are the exit codes 1, 4, 0 and 0. Only Healthy is an all-clear.
 const (
 	Problems   Status = "problems"
 	Incomplete Status = "incomplete"
+	NotReady   Status = "not-ready"
 	Healthy    Status = "healthy"
 )
 
@@ -54,6 +57,8 @@ func (r *Report) Status() Status {
 		return Problems
 	case !r.Complete:
 		return Incomplete
+	case len(r.NotReady) > 0:
+		return NotReady
 	}
 	return Healthy
 }

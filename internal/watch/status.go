@@ -6,8 +6,11 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
 
@@ -74,10 +77,24 @@ func (w *Watcher) publish() {
 		Incidents:     w.ledger.incidents(),
 		Gaps:          append([]report.Gap{}, slices.CompactFunc(gaps, func(a, b report.Gap) bool { return report.CompareGaps(a, b) == 0 })...),
 	}
+	if len(r.Incidents) == 0 {
+		r.NotReady = w.notReady()
+	}
 	if last := w.current.Load(); last != nil && !w.following {
 		r.ObservedAt = last.ObservedAt
 	}
 	w.current.Store(&publication{r, time.Now()})
+}
+
+// notReady lists the pods that keep a report with no incident from being an all-clear.
+func (w *Watcher) notReady() (refs []report.Ref) {
+	for _, object := range w.mirror.kept(evidence.Pods.Type) {
+		if pod, ok := object.(*corev1.Pod); ok && (pod.DeletionTimestamp != nil || !podstate.Ready(pod) && !podstate.Terminal(pod)) {
+			refs = append(refs, evidence.Pods.Ref(pod.Namespace, pod.Name))
+		}
+	}
+	slices.SortFunc(refs, report.Ref.Compare)
+	return refs
 }
 
 func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

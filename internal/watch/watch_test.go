@@ -2,6 +2,8 @@ package watch
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,7 +12,9 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/report"
 )
 
 const (
@@ -34,6 +38,34 @@ func TestRolloutCostsNothing(t *testing.T) {
 		w.pass(time.Hour)
 		if w.want(); w.looks != before || w.Report().Scanned.Pods != 1 || !w.Report().Complete {
 			t.Errorf("%d looks, and %+v", w.looks-before, w.Report())
+		}
+	})
+}
+
+func TestStartingPodIsNoAllClear(t *testing.T) {
+	run(t, func(w *world) {
+		w.putPod(starting("new"))
+		if w.pass(8 * time.Second); w.Report().Status() != report.NotReady {
+			t.Errorf("while it starts: %+v", w.Report())
+		}
+		w.putPod(running("new", true))
+		if w.pass(8 * time.Second); w.Report().Status() != report.Healthy {
+			t.Errorf("once it is Ready: %+v", w.Report())
+		}
+	})
+}
+
+func TestOutlivesAPanicInARule(t *testing.T) {
+	rule := diagnose.All[slices.IndexFunc(diagnose.All, func(c *diagnose.Cause) bool { return c.ID == "kill-failing" })]
+	check := rule.Check
+	t.Cleanup(func() { rule.Check = check })
+	rule.Check = func(*diagnose.Pass) { panic("odd object") }
+	run(t, func(w *world) {
+		w.putPod(deleted(running("api", true), 30))
+		w.pass(time.Minute)
+		w.want("opened undetermined")
+		if gaps := w.Report().Gaps; !slices.ContainsFunc(gaps, func(gap report.Gap) bool { return strings.Contains(gap.What, "kill-failing") }) {
+			t.Errorf("no gap names the rule: %v", gaps)
 		}
 	})
 }

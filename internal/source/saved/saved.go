@@ -10,9 +10,6 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// notHeld is the reason for an answer that the snapshot neither holds nor implies.
-const notHeld = "not in the snapshot"
-
 // Source is an evidence.Source over a snapshot.
 type Source struct {
 	snapshot *evidence.Snapshot
@@ -60,7 +57,7 @@ func whyNotHeld(q evidence.Query) string {
 	if q.Verb == evidence.CaptureNode {
 		return "none given; make one with `kubectl podcause node-script " + q.Node + "`, and add it with -f"
 	}
-	return notHeld
+	return evidence.NotInSnapshot
 }
 
 func (s *Source) shelf(t evidence.Type) *shelf {

@@ -46,7 +46,7 @@ func fixture() *Source {
 }
 
 func TestFetchClaimsOnlyWhatFollows(t *testing.T) {
-	const unknown = "unknown (" + notHeld + ")"
+	const unknown = "unknown (" + evidence.NotInSnapshot + ")"
 	for q, want := range map[evidence.Query]string{
 		{Verb: evidence.Get, Type: pods, Namespace: "shop", Name: "api"}:                     "present api",
 		{Verb: evidence.Get, Type: pods, Namespace: "shop", Name: "healthy"}:                 unknown,
