@@ -65,8 +65,9 @@ func deleteClaim(s *scene) {
 	s.wait("jsonpath={.status.phase}=Bound", "pvc/exports", "pvc/imports")
 	s.applyLate()
 	s.wait("jsonpath={.status.phase}=Succeeded", "pod/exporter")
-	s.kubectl("delete", "pvc/exports", "--wait=false")
+	s.kubectl("delete", "pvc/exports", "pvc/retired", "--wait=false")
 	s.awaitOverdue("pvc/exports")
+	s.awaitOverdue("pvc/retired")
 }
 
 func abandonBucket(s *scene) {

@@ -4,13 +4,22 @@ package e2e
 
 import (
 	"testing"
+	"time"
 )
 
-// outages holds the faults that reach the whole cluster, with the steps that begin
-// each one after its file is applied, and those that end it.
-var outages = map[string]struct{ begin, end func(*scene) }{
-	"dead-api": {deleteBehindDeadAPI, func(s *scene) { s.kubectl("delete", "apiservice/v1beta1.gauges.example.com") }},
-	"no-dns":   {stopDNS, restoreDNS},
+// outages holds the faults that reach the whole cluster or do not last, with the steps
+// that begin each one after its file is applied, and those that end it.
+var outages = map[string]struct {
+	begin, end func(*scene)
+	// pods are named as soon as begin returns. Without them, the fault ripens and its namespace is named.
+	pods []string
+}{
+	"dead-api": {begin: deleteBehindDeadAPI, end: func(s *scene) { s.kubectl("delete", "apiservice/v1beta1.gauges.example.com") }},
+	"no-dns":   {begin: stopDNS, end: restoreDNS},
+	"named": {
+		begin: catchEarly, end: func(s *scene) { s.kubectl("delete", "pod", "--all", "--force") },
+		pods: []string{"migrating", "warming", "erring", "relapsed", "leaving"},
+	},
 }
 
 func TestOutages(t *testing.T) {
@@ -27,15 +36,19 @@ func TestOutages(t *testing.T) {
 			s.apply()
 			outages[f.Name].begin(s)
 			must(t, s.err)
-			must(t, poll(s.ctx, func() error {
-				now, err := observe(s.ctx)
-				if err != nil {
-					return err
-				}
-				return now.unripe(f)
-			}))
+			targets := append([]string{"-n", f.Name}, outages[f.Name].pods...)
+			if outages[f.Name].pods == nil {
+				targets = []string{"namespace/" + f.Name}
+				must(t, poll(s.ctx, func() error {
+					now, err := observe(s.ctx)
+					if err != nil {
+						return err
+					}
+					return now.unripe(f)
+				}))
+			}
 			saved := snapshotPath(t)
-			complain(t, f.Check(admin(t).diagnose("namespace/"+f.Name, "--save", saved)))
+			complain(t, f.Check(admin(t).diagnose(append(targets, "--save", saved)...)))
 			keep(t, saved, f.Name)
 		})
 	}
@@ -47,6 +60,25 @@ func deleteBehindDeadAPI(s *scene) {
 	s.wait("condition=NamespaceDeletionDiscoveryFailure", namespace)
 	s.kubectl("patch", "configmap/anchor", "-p", `{"metadata":{"finalizers":null}}`)
 	s.awaitOverdue(namespace)
+}
+
+func catchEarly(s *scene) {
+	events := func(pod string) []string {
+		return []string{"get", "events", "--field-selector=involvedObject.name=" + pod}
+	}
+	s.await("applying", "logs", "migrating", "-c", "migrate")
+	s.wait("jsonpath={.status.initContainerStatuses[0].state.running}", "pod/migrating")
+	s.await("connection refused", events("warming")...)
+	s.await("statuscode: 500", events("erring")...)
+	s.wait("jsonpath={.status.containerStatuses[0].restartCount}=1", "pod/relapsed")
+	s.wait("jsonpath={.status.containerStatuses[0].state.running}", "pod/warming", "pod/erring", "pod/relapsed")
+	s.wait("jsonpath={.status.containerStatuses[0].state.terminated}", "pod/leaving")
+	s.wait("jsonpath={.status.containerStatuses[1].state.running}", "pod/leaving")
+	// Times are kept in whole seconds, and the crash must be seen to come first.
+	if ended, err := time.Parse(time.RFC3339, s.field("pod/leaving", ".status.containerStatuses[0].state.terminated.finishedAt")); err == nil {
+		time.Sleep(time.Until(ended.Add(2 * time.Second)))
+	}
+	s.delete("leaving")
 }
 
 func stopDNS(s *scene) {

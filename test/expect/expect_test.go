@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/test/expect"
 )
@@ -16,7 +17,7 @@ func TestCheck(t *testing.T) {
 		Fix:     []report.Step{{Command: "kubectl top pod"}, {Command: "kubectl patch", Warning: "Helm will undo this"}},
 		Affected: []report.Affected{{
 			Ref:   report.Ref{Kind: "Pod", Namespace: "shop", Name: "api-x2k8q"},
-			Cause: "oom-killed", Stage: report.Running,
+			Cause: "oom-killed", Stage: report.Running, Confidence: report.Likely,
 		}},
 	}}}
 	const right = "# want: shop/api-* oom-killed"
@@ -28,6 +29,8 @@ func TestCheck(t *testing.T) {
 		"# silent: shop/db app-error":               "want nothing",
 		right + "\n# want: shop/db app-error":       "got nothing",
 		right + "\n# silent: shop/api-* oom-killed": "near miss",
+		right + " confidence=likely|possible":       "",
+		right + " confidence=confirmed":             "want confidence=confirmed",
 		right + " stage=kill":                       "want stage=kill",
 		right + " force=safe":                       "want force=safe",
 		right + " under=app-error":                  "want under=app-error",
@@ -48,6 +51,30 @@ func TestCheck(t *testing.T) {
 		got := strings.Join(fault.Check(r), "\n")
 		if (got == "") != (problem == "") || !strings.Contains(got, problem) {
 			t.Errorf("%s\ngot problems %q, want %q", text, got, problem)
+		}
+	}
+}
+
+func TestConfirmedMustBeStated(t *testing.T) {
+	r := &report.Report{Incidents: []report.Incident{{Affected: []report.Affected{{
+		Ref: report.Ref{Kind: "Pod", Namespace: "shop", Name: "api"}, Cause: "oom-killed", Confidence: report.Confirmed,
+	}}}}}
+	for stated, passes := range map[string]bool{"": false, "confidence=likely": false, "confidence=confirmed": true, "confidence=likely|confirmed": true} {
+		fault, err := expect.Parse("shop.yaml", "# want: shop/api oom-killed "+stated)
+		if problems := fault.Check(r); err != nil || (len(problems) == 0) != passes {
+			t.Errorf("%q: got problems %q, error %v", stated, problems, err)
+		}
+	}
+}
+
+func TestCheckSilent(t *testing.T) {
+	api := report.Ref{Kind: "Pod", Namespace: "shop", Name: "api"}
+	trials := []diagnose.Trial{{Object: api, Cause: "oom-killed"}, {Object: api, Cause: "app-error", Fired: true}}
+	for line, problem := range map[string]string{"shop/api oom-killed": "", "shop/api app-error": "fires on its near miss", "shop/apu oom-killed": "names nothing"} {
+		fault, err := expect.Parse("shop.yaml", "# silent: "+line)
+		got := strings.Join(fault.CheckSilent(trials, []report.Ref{api}), "\n")
+		if err != nil || (got == "") != (problem == "") || !strings.Contains(got, problem) {
+			t.Errorf("%s: got problems %q and error %v, want %q", line, got, err, problem)
 		}
 	}
 }

@@ -33,7 +33,7 @@ func load(t *testing.T, dirs ...string) (all []expect.Fault) {
 	return all
 }
 
-func replay(t *testing.T, path string) *report.Report {
+func open(t *testing.T, path string) *evidence.Snapshot {
 	t.Helper()
 	file, err := os.Open(path)
 	if err != nil {
@@ -44,7 +44,25 @@ func replay(t *testing.T, path string) *report.Report {
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
-	return diagnose.Run(snapshot).Report
+	return snapshot
+}
+
+// replay fails if the rules ask for what the recording lacks: they would go without it here, and not in a cluster.
+func replay(t *testing.T, snapshot *evidence.Snapshot) *report.Report {
+	t.Helper()
+	outcome := diagnose.Run(snapshot)
+	lacks(t, outcome.Missing)
+	if outcome.Err != nil {
+		t.Error(outcome.Err)
+	}
+	return outcome.Report
+}
+
+func lacks(t *testing.T, missing []evidence.Query) {
+	t.Helper()
+	for _, q := range missing {
+		t.Errorf("the rules ask for %+v, which the recording lacks; run `make record`", q)
+	}
 }
 
 func TestRecordings(t *testing.T) { checkFolder(t, recordings, ".json.gz", load(t, faults)) }
@@ -67,7 +85,7 @@ func checkFolder(t *testing.T, dir, extension string, faults []expect.Fault) {
 	}
 	for name, check := range checks {
 		t.Run(name, func(t *testing.T) {
-			for _, problem := range check(replay(t, filepath.Join(dir, name))) {
+			for _, problem := range check(replay(t, open(t, filepath.Join(dir, name)))) {
 				t.Error(problem)
 			}
 		})
@@ -84,7 +102,7 @@ func checkFolder(t *testing.T, dir, extension string, faults []expect.Fault) {
 }
 
 func TestDemoRecording(t *testing.T) {
-	r := replay(t, "../../internal/cli/demo.json")
+	r := replay(t, open(t, "../../internal/cli/demo.json"))
 	if n := len(r.Incidents); n < 8 || n > 12 {
 		t.Errorf("the demo has %d incidents; want 8 to 12", n)
 	}

@@ -10,7 +10,8 @@
 // trap, and `# want:` lines as package expect reads them; any finding that is not
 // wanted fails. Each `# decoy:` line gives words that a log must hold and the
 // report must not rest on, and `# warns: POD WORDS` a warning that a command must
-// carry. The files are:
+// carry. `# target: KIND/NAME` names a target in place of a scan, and `# status:` is
+// the status that the report must have. The files are:
 //
 //	pod NAME             a sketch of a pod in YAML, crash-looping unless it says otherwise
 //	objects              any other objects, as a YAML list
@@ -23,6 +24,7 @@
 //	may-not-patch POD U  empty; an access review says that user U may not patch the pod
 //	target-node NODE     empty; the node is named on the command line
 //	unread KIND          empty; the user may not read that kind, or with "log", logs
+//	cut KIND             empty; a list of that kind times out after the objects that the fixture has
 //	no namespace         empty; the Namespace object is gone
 //
 // Objects are in the namespace "shop" unless they name another, and sketched pods

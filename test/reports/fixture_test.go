@@ -26,7 +26,7 @@ var (
 	eventLine    = regexp.MustCompile(`^(?:(\d\w+) )?(?:x(\d+) )?(?:\{(\S+)\} )?(\w+): (.+)$`)
 	containerID  = regexp.MustCompile(`\bid\(([\w-]+)\)`)
 
-	normalReasons = []string{"Killing", "Pulled", "Started", "SandboxChanged"}
+	normalReasons = []string{"Killing", "Pulling", "Pulled", "Started", "SandboxChanged"}
 	// containerReasons are those of the Events that the kubelet ties to one container.
 	containerReasons = []string{"Killing", "Pulled", "Started", "Unhealthy", "Failed", "BackOff", "FailedPostStartHook"}
 )
@@ -76,6 +76,8 @@ func newCluster(t *testing.T, files []txtar.File) *cluster {
 			b.answers[evidence.Query{Verb: evidence.MayPatchPods, Type: evidence.Pods.Type, Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, User: detail}] = evidence.Answer{State: evidence.Present}
 		case "target-node":
 			b.targets = append(b.targets, evidence.Target{Type: evidence.Nodes.Type, Name: name})
+		case "cut":
+			b.cut = append(b.cut, name)
 		case "unread":
 			b.unread = append(b.unread, name)
 		default:

@@ -2,13 +2,10 @@ package reports
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
@@ -18,39 +15,61 @@ import (
 
 var (
 	decoyLine   = regexp.MustCompile(`(?m)^# decoy: (.+)$`)
+	targetLine  = regexp.MustCompile(`(?m)^# target: (\w+)/(\S+)$`)
+	statusLine  = regexp.MustCompile(`(?m)^# status: (\S+)$`)
 	warningLine = regexp.MustCompile(`(?m)^# warns: (\S+) (.+)$`)
 )
 
 func TestReports(t *testing.T) {
-	paths, err := filepath.Glob("testdata/*.txtar")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no fixtures: %v", err)
+	eachFixture(t, func(t *testing.T, c *cluster, comment string) {
+		result, wants := c.diagnose(t, comment), wantsOf(t, comment)
+		trials, err := expect.Trials(t.Context(), result.Snapshot, c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, problem := range append(wants.Check(result.Report), wants.CheckSilent(trials, c.refs())...) {
+			t.Error(problem)
+		}
+		checkStatus(t, comment, result.Report)
+		for _, m := range decoyLine.FindAllStringSubmatch(comment, -1) {
+			checkDecoy(t, c, result.Report, m[1])
+		}
+		for _, m := range warningLine.FindAllStringSubmatch(comment, -1) {
+			checkWarning(t, result.Report, m[1], m[2])
+		}
+		if t.Failed() {
+			got, _ := json.Marshal(result.Report.Incidents)
+			t.Logf("%s", got)
+		}
+	})
+}
+
+// diagnose scans the cluster, or asks about the target that the comment names.
+func (c *cluster) diagnose(t *testing.T, comment string) investigate.Result {
+	t.Helper()
+	scope := c.scope()
+	for _, m := range targetLine.FindAllStringSubmatch(comment, -1) {
+		scope.AllNamespaces = false
+		for _, ref := range c.refs() {
+			if strings.EqualFold(ref.Kind, m[1]) && ref.Name == m[2] {
+				scope.Targets = append(scope.Targets, evidence.Target{Type: c.typeOf(ref), Name: ref.Name})
+			}
+		}
+		if len(scope.Targets) == 0 {
+			t.Fatalf("there is no %s", m[0])
+		}
 	}
-	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			archive, err := txtar.ParseFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			c := newCluster(t, archive.Files)
-			result, err := investigate.Run(t.Context(), investigate.Request{Source: c, Scope: c.scope()})
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, problem := range wantsOf(t, string(archive.Comment)).Check(result.Report) {
-				t.Error(problem)
-			}
-			for _, m := range decoyLine.FindAllStringSubmatch(string(archive.Comment), -1) {
-				checkDecoy(t, c, result.Report, m[1])
-			}
-			for _, m := range warningLine.FindAllStringSubmatch(string(archive.Comment), -1) {
-				checkWarning(t, result.Report, m[1], m[2])
-			}
-			if t.Failed() {
-				got, _ := json.Marshal(result.Report.Incidents)
-				t.Logf("%s", got)
-			}
-		})
+	result, err := investigate.Run(t.Context(), investigate.Request{Source: c, Scope: scope})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func checkStatus(t *testing.T, comment string, r *report.Report) {
+	t.Helper()
+	if m := statusLine.FindStringSubmatch(comment); m != nil && r.Status() != report.Status(m[1]) {
+		t.Errorf("want the status %s, got %s; not ready: %v; gaps: %v", m[1], r.Status(), r.NotReady, r.Gaps)
 	}
 }
 

@@ -21,6 +21,8 @@ type cluster struct {
 	// answers holds what nodes and dry runs say. What it leaves out is forbidden, as are the kinds in unread.
 	answers map[evidence.Query]evidence.Answer
 	unread  []string
+	// cut holds the kinds whose lists do not arrive whole.
+	cut     []string
 	targets []evidence.Target
 }
 
@@ -52,6 +54,10 @@ func (c *cluster) Fetch(ctx context.Context, queries []evidence.Query) (map[evid
 		if q.Verb == evidence.EventsOf && slices.Contains(c.unread, "Event") || q.Verb == evidence.ReadLog && slices.Contains(c.unread, "log") ||
 			q.Verb != evidence.EventsOf && slices.Contains(c.unread, q.Kind) {
 			known[q] = evidence.Answer{Why: evidence.Forbidden}
+			continue
+		}
+		if q.Verb == evidence.List && slices.Contains(c.cut, q.Kind) {
+			known[q] = evidence.Answer{Why: evidence.TimedOut, Objects: c.objects[q.Type]}
 			continue
 		}
 		switch q.Verb {

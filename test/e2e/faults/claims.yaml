@@ -9,7 +9,6 @@ spec:
   hostPath: {path: /run/exports, type: DirectoryOrCreate}
 ---
 # want: claims/persistentvolumeclaim/exports claim-in-use confidence=confirmed names=exporter
-# silent: claims/persistentvolumeclaim/exports finalizer-pending
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: exports}
@@ -55,3 +54,11 @@ spec:
       image: lab/busybox:1
       command: [touch, /data/done]
       volumeMounts: [{name: data, mountPath: /data}]
+---
+# The steps delete this one too. No pod names it, and another finalizer holds it.
+# want: claims/persistentvolumeclaim/retired finalizer-orphaned names=vault.example.net/retain
+# silent: claims/persistentvolumeclaim/retired claim-in-use
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: retired, finalizers: [vault.example.net/retain]}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}

@@ -51,6 +51,7 @@ spec:
 ---
 # want: clients/psql-password credentials-rejected names=postgres names=shop names=stale-login
 # silent: clients/psql-password dependency-down
+# silent: clients/psql-password tls-failure
 apiVersion: v1
 kind: Pod
 metadata: {name: psql-password, labels: {apply: late}}

@@ -45,6 +45,8 @@ spec:
 # ConfigMap key is spelled database_url.
 # want: crash/c04 config-missing stage=starting confidence=confirmed names=DATABASE_URL names=database_url
 # silent: crash/c04 env-missing
+# silent: crash/c04 image-pull-failed
+# silent: crash/c04 run-as-non-root
 apiVersion: v1
 kind: Pod
 metadata: {name: c04, namespace: crash, labels: {set: core, demo: "yes"}}
@@ -87,6 +89,7 @@ spec:
 # want: crash/c08 probe-misconfigured names=8081 names=8080 event=Killing
 # silent: crash/c08 oom-killed
 # silent: crash/c08 probe-too-early
+# silent: crash/c08 poststart-failed
 apiVersion: v1
 kind: Pod
 metadata: {name: c08, namespace: crash, labels: {set: core, demo: "yes"}}

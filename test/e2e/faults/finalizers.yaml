@@ -92,7 +92,6 @@ spec:
 ---
 # want: finalizers/licensed finalizer-controller-down stage=finalizers names=license-operator names=patch
 # deep: finalizers/licensed finalizer-controller-down confidence=confirmed names=patch
-# silent: finalizers/licensed finalizer-pending
 apiVersion: v1
 kind: Pod
 metadata: {name: licensed}

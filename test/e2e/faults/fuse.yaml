@@ -2,7 +2,6 @@
 # It reads from a mount whose daemon takes the request and never answers.
 # want: fuse/reader kill-failing stage=kill force=unsafe
 # node: fuse/reader filesystem-hung confidence=confirmed force=unsafe names=/run/archive names=archive-fs omits=bucket-fs
-# silent: fuse/reader process-uninterruptible
 # silent: fuse/reader cgroup-frozen
 apiVersion: v1
 kind: Pod
@@ -21,7 +20,6 @@ spec:
 # A mount inside its emptyDir answers nothing. The kubelet blocks on it, and logs no error.
 # want: fuse/mounter volume-teardown-stuck stage=volumes force=unsafe names=scratch
 # node: fuse/mounter filesystem-hung confidence=confirmed force=unsafe names=scratch/bucket names=bucket-fs omits=archive-fs
-# silent: fuse/mounter volume-stray-mount
 apiVersion: v1
 kind: Pod
 metadata: {name: mounter}

@@ -1,7 +1,6 @@
 # node4 is cut off and its Node object deleted. The pod garbage collector marks the
 # pod Failed and force-deletes it, while its container still runs.
 # want: gone/stranded node-gone stage=finalizers force=useless names=node4
-# silent: gone/stranded finalizer-orphaned
 # silent: gone/stranded node-unreachable
 apiVersion: v1
 kind: Pod

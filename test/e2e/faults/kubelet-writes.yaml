@@ -18,7 +18,6 @@ webhooks:
 # An eviction skips DELETE webhooks; the kubelet's final delete does not.
 # want: kubelet-writes/undeletable webhook-unreachable stage=volumes names=final-delete.example.com
 # deep: kubelet-writes/undeletable webhook-unreachable confidence=confirmed names=final-delete.example.com
-# silent: kubelet-writes/undeletable volume-teardown-stuck
 apiVersion: v1
 kind: Pod
 metadata: {name: undeletable, labels: {guarded: final-delete}}

@@ -128,6 +128,7 @@ metadata: {name: cache}
 spec: {selector: {app: cache}, ports: [{port: 6379}]}
 ---
 # want: mendable/service-link-* service-link-collision confidence=likely|confirmed names=CACHE_PORT run=enableServiceLinks
+# silent: mendable/service-link-* env-missing
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: service-link, labels: {apply: late}}

@@ -1,6 +1,7 @@
 # Volumes that cannot be mounted or attached.
 # want: mounts/no-folder mount-failed stage=starting names=models event=FailedMount
 # silent: mounts/no-folder config-missing
+# silent: mounts/no-folder unschedulable
 apiVersion: v1
 kind: Pod
 metadata: {name: no-folder}

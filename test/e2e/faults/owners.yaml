@@ -33,16 +33,19 @@ spec:
     spec:
       containers: [{name: app, image: "lab/program:1", command: [shop, panic]}]
 ---
+# It is short of a pod that nothing refuses: the second waits for the first to be Ready.
 # want: owners/sts-0 app-error culprit=statefulset/sts
+# silent: owners/statefulset/sts pods-not-created
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: sts}
 spec:
+  replicas: 2
   selector: {matchLabels: {app: sts}}
   template:
     metadata: {labels: {app: sts}}
     spec:
-      containers: [{name: app, image: "lab/program:1", command: [shop, panic]}]
+      containers: [{name: app, image: "lab/program:1", command: [shop, panic], readinessProbe: {tcpSocket: {port: 8080}}}]
 ---
 # want: owners/ds-* app-error culprit=daemonset/ds
 apiVersion: apps/v1

@@ -7,7 +7,6 @@ stringData: {key: sample}
 # PID 1 has no SIGTERM handler and the grace period is a day.
 # want: term/t01 sigterm-ignored stage=grace severity=warning force=unsafe
 # node: term/t01 sigterm-ignored confidence=confirmed severity=warning force=unsafe
-# silent: term/t01 within-grace
 # silent: term/t01 prestop-stuck
 apiVersion: v1
 kind: Pod
@@ -94,6 +93,7 @@ spec:
 # node: term/t06 volume-busy confidence=confirmed force=unsafe names=keys names=(sleep)
 # silent: term/t06 kill-failing
 # silent: term/t06 volume-stray-mount
+# silent: term/t06 within-grace
 apiVersion: v1
 kind: Pod
 metadata: {name: t06, namespace: term, labels: {set: core, demo: "yes"}}

@@ -20,3 +20,15 @@ spec:
       image: lab/busybox:1
       command: [sh, -c, 'exec 2>/dev/null; sleep 1d & kill -9 $!; wait $!']
       resources: {limits: {memory: 64Mi}}
+---
+# The kubelet fails it as a whole, and not for a shortage.
+# want: unexplained/overdue undetermined severity=warning names=DeadlineExceeded
+# silent: unexplained/overdue evicted
+apiVersion: v1
+kind: Pod
+metadata: {name: overdue}
+spec:
+  activeDeadlineSeconds: 1
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 1
+  containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d]}]
