@@ -100,7 +100,7 @@ func (p *Pass) keepsComing(e *corev1.Event) bool {
 // mayHaveMovedOn reports whether the kubelet may be past the sandbox by now, and failing
 // at the pod's devices, which makes no Event.
 func (p *Pass) mayHaveMovedOn(failure *corev1.Event) bool {
-	return len(p.deviceClaims()) > 0 && p.now.Sub(eventTime(failure)) > longDrain && p.kubeletSaid(stopFailure) == nil
+	return len(p.deviceClaims()) > 0 && p.now.Sub(eventTime(failure)) > longDrain
 }
 
 // onlySandboxLeft reports whether nothing but its sandbox can hold an overdue pod. A device

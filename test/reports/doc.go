@@ -22,7 +22,6 @@
 //	capture NODE [AGE]   lines of a node capture, to which those of a sound node are added; it allows --deep=node
 //	dry-run POD          one a line, as status, delete or a finalizer, then "accepted [FINALIZER...]" or "CODE MESSAGE"
 //	may-not-patch POD U  empty; an access review says that user U may not patch the pod
-//	target-node NODE     empty; the node is named on the command line
 //	unread KIND          empty; the user may not read that kind, or with "log", logs
 //	cut KIND             empty; a list of that kind times out after the objects that the fixture has
 //	no namespace         empty; the Namespace object is gone

@@ -74,8 +74,6 @@ func newCluster(t *testing.T, files []txtar.File) *cluster {
 		case "may-not-patch":
 			pod := b.pod(name)
 			b.answers[evidence.Query{Verb: evidence.MayPatchPods, Type: evidence.Pods.Type, Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, User: detail}] = evidence.Answer{State: evidence.Present}
-		case "target-node":
-			b.targets = append(b.targets, evidence.Target{Type: evidence.Nodes.Type, Name: name})
 		case "cut":
 			b.cut = append(b.cut, name)
 		case "unread":

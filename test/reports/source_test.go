@@ -22,8 +22,7 @@ type cluster struct {
 	answers map[evidence.Query]evidence.Answer
 	unread  []string
 	// cut holds the kinds whose lists do not arrive whole.
-	cut     []string
-	targets []evidence.Target
+	cut []string
 }
 
 type containerName struct{ pod, container string }
@@ -32,7 +31,7 @@ func (*cluster) Now() time.Time { return now }
 
 // scope allows whatever the fixture has an answer to.
 func (c *cluster) scope() evidence.Scope {
-	scope := evidence.Scope{Namespace: namespace, AllNamespaces: len(c.targets) == 0, Targets: c.targets}
+	scope := evidence.Scope{Namespace: namespace, AllNamespaces: true}
 	for q := range c.answers {
 		scope.DeepNode = scope.DeepNode || q.Verb == evidence.CaptureNode
 		scope.DeepAdmission = scope.DeepAdmission || q.Verb == evidence.TryWrite || q.Verb == evidence.MayPatchPods

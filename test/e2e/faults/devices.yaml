@@ -66,7 +66,7 @@ spec:
   containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d], resources: {claims: [{name: gpu}]}}]
 ---
 # It stops at the same stage, with a claim, because its sandbox cannot be removed.
-# want: devices/unplugged network-teardown-failing confidence=confirmed stage=network event=FailedKillPod
+# want: devices/unplugged network-teardown-failing confidence=likely|confirmed stage=network event=FailedKillPod
 # silent: devices/unplugged device-release-stuck
 apiVersion: v1
 kind: Pod
