@@ -64,8 +64,8 @@ func auditPod(top fields) audit {
 			switch {
 			case r.text == "":
 			case f.key == "Message" || r.indent > 0:
-				// A section that lost its heading lies under a line that has none of its own.
-				if (f.key == "Message" || f.value != "" && f.key != "Annotations") && prose.ShowsPod(r.text) {
+				// A section that lost its heading lies under the one before it.
+				if !strings.HasSuffix(f.key, "Containers") && f.key != "Annotations" && prose.ShowsPod(r.text) {
 					a.unread(true, r)
 				}
 			case r.text == "No volumes.":

@@ -25,6 +25,9 @@ type Origin struct {
 	Namespace, Pod string
 }
 
+// mostRows is far past what an object that fits in etcd comes to.
+const mostRows = 20_000
+
 // ErrUnfamiliar is for lines that start like a description, and may as well be a log's.
 var ErrUnfamiliar = errors.New("it is not the description of a known kind")
 
@@ -71,6 +74,9 @@ func filled(lines []string, n int) string {
 // is an error unless the description shows that it lacks no pods.
 func Read(lines []string, from Origin, foreign func([]string) bool, sink finds.Sink) (taken int, found bool, err error) {
 	rows, taken, elided := gather(lines, from.Line, foreign)
+	if len(rows) > mostRows {
+		return taken, false, fmt.Errorf("line %d: this description has more than %d lines, which is the limit", from.Line, mostRows)
+	}
 	top := outline(rows)
 	switch {
 	case top.has("Containers") || top.has("Init Containers") || top.has("Status") && (top.has("Node") || top.has("Termination Grace Period")):

@@ -31,12 +31,15 @@ func gather(lines []string, first int, foreign func([]string) bool) (rows []row,
 	doubled := len(lines) > 3 && strings.TrimSpace(lines[1]+lines[3]) == ""
 	inEvents, afterBlank := false, false
 	for i := 0; i < len(lines); i++ {
+		if len(rows) > mostRows {
+			return rows, i, elided
+		}
 		r := cutMargin(lines[i], margin)
 		r.line = first + i
 		switch {
 		case i == 0:
 			r.indent = 0
-		case r.text == "" && doubled:
+		case r.text == "" && (doubled || i > mostFolded && strings.TrimSpace(lines[i-mostFolded]) == "" && afterBlank):
 			afterBlank = true
 			continue
 		case r.text == "":

@@ -28,7 +28,7 @@ var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 type pods struct {
 	byName       map[types.NamespacedName]heldPod
 	healthyBytes int
-	// live counts the pods that are not packed, each once more for every few containers.
+	// live is the weight of the pods that are not packed.
 	live int
 	// added counts all that were given.
 	added int32
@@ -46,7 +46,8 @@ type heldPod struct {
 	unsettled bool
 	richness  int8
 	// order is its place in the input.
-	order int32
+	order  int32
+	weight int
 }
 
 // outcome is what became of a pod that was added.
@@ -80,8 +81,12 @@ func (p *pods) add(pod *corev1.Pod) outcome {
 		unsettled: evidence.FormOf(pod) != evidence.Exact || pod.Namespace == "" || pod.UID == "",
 	}
 	held, known := p.byName[key]
-	switch live := podstate.Suspect(pod, endOfTime); {
-	case live && held.live == nil && p.live+weight(pod) > maxLivePods, !live && !known && len(p.byName) >= maxPods:
+	live := podstate.Suspect(pod, endOfTime)
+	if live {
+		h.weight = weight(pod)
+	}
+	switch {
+	case p.live-held.weight+h.weight > maxLivePods, !live && !known && len(p.byName) >= maxPods:
 		return noRoom
 	case live:
 		h.live = pod
@@ -110,14 +115,10 @@ func (p *pods) put(key types.NamespacedName, h heldPod) outcome {
 
 func (p *pods) count(h heldPod, sign int) {
 	if h.live != nil {
-		p.live += sign * weight(h.live)
+		p.live += sign * h.weight
 	} else if !h.suspect {
 		p.healthyBytes += sign * len(h.packed)
 	}
-}
-
-func weight(pod *corev1.Pod) int {
-	return 1 + (len(pod.Spec.Containers)+len(pod.Spec.InitContainers)+len(pod.Status.ContainerStatuses))/16
 }
 
 func (p *pods) healthy(namespace, name string) bool {

@@ -4,21 +4,31 @@ import (
 	"fmt"
 	"reflect"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// However small an object is in a file, it takes room in memory. These bound that room, and are far
-// past what the 150,000 pods of the largest cluster that Kubernetes supports come to.
+// However small an object is in a file, it takes room in memory. These bound that room.
 const (
-	maxPods = 300_000
-	// maxLivePods bounds the pods that are kept unpacked, which are the broken ones.
-	maxLivePods = 20_000
+	// maxPods is past the 150,000 of the largest cluster that Kubernetes supports.
+	maxPods = 200_000
+	// maxLivePods bounds the weight of the pods that are kept unpacked, which are the broken ones.
+	maxLivePods = 10_000
+	// leastPodBytes is less than any pod of a cluster takes as protobuf.
+	leastPodBytes = 600
 	// maxOtherBytes counts the fixed size of each object that is neither a pod nor an Event.
 	maxOtherBytes = 48 << 20
 	maxCaptures   = 1000
 	// entryBytes is what a map takes to hold an object.
 	entryBytes = 300
 )
+
+// weight is the room that a pod takes beyond what its content accounts for. A row weighs 1, and a whole pod nothing.
+func weight(pod *corev1.Pod) int {
+	containers := len(pod.Spec.Containers) + len(pod.Spec.InitContainers) + len(pod.Status.ContainerStatuses)
+	return max(1+containers/8-pod.Size()/leastPodBytes, 0)
+}
 
 func fixedSize(object evidence.Object) int {
 	return int(reflect.TypeOf(object).Elem().Size()) + entryBytes //nolint:gosec // No type is that large.

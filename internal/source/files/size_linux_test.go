@@ -3,12 +3,16 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,31 +60,81 @@ func writeList(path, format string, size int) (pods int) {
 	return pods
 }
 
-// BenchmarkPodList runs the whole program, since peak memory belongs to a process.
-func BenchmarkPodList(b *testing.B) {
-	program, list := filepath.Join(b.TempDir(), "podcause"), filepath.Join(b.TempDir(), "list")
+func build(b *testing.B) string {
+	program := filepath.Join(b.TempDir(), "podcause")
 	if out, err := exec.Command("go", "build", "-o", program, "../../../cmd/kubectl-podcause").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
+	return program
+}
+
+// measure runs the whole program, since peak memory belongs to a process.
+func measure(b *testing.B, program, file string, exit int, mostMiB float64) {
+	var run *exec.Cmd
+	for b.Loop() {
+		run = exec.Command(program, "--timeout", "0", "-f", file)
+		if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != exit {
+			b.Fatalf("got exit code %d, want %d: %.500s", run.ProcessState.ExitCode(), exit, out)
+		}
+	}
+	peak := float64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	b.ReportMetric((run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds(), "cpu-s")
+	b.ReportMetric(peak, "peak-MiB")
+	if peak > mostMiB {
+		b.Errorf("the peak is %.0f MiB", peak)
+	}
+}
+
+func BenchmarkPodList(b *testing.B) {
+	program, list := build(b), filepath.Join(b.TempDir(), "list")
 	for _, format := range []string{"json", "yaml"} {
 		for _, megabytes := range []int{30, 300} {
 			b.Run(fmt.Sprintf("%s-%dMB", format, megabytes), func(b *testing.B) {
 				pods := writeList(list, format, megabytes*1e6)
-				var run *exec.Cmd
-				for b.Loop() {
-					run = exec.Command(program, "-f", list)
-					if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 1 {
-						b.Fatalf("no incident was found: %s", out)
-					}
-				}
-				peak := float64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+				measure(b, program, list, 1, 200)
 				b.ReportMetric(float64(pods), "pods")
-				b.ReportMetric((run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds(), "cpu-s")
-				b.ReportMetric(peak, "peak-MiB")
-				if peak > 200 {
-					b.Errorf("the peak is %.0f MiB", peak)
-				}
 			})
 		}
+	}
+}
+
+// BenchmarkTinyParts reads texts whose parts are as small, and so as many, as they can be.
+func BenchmarkTinyParts(b *testing.B) {
+	const table = "NAME READY STATUS RESTARTS AGE\nweb 1/1 Running 0 1h\n"
+	program, path := build(b), filepath.Join(b.TempDir(), "text")
+	for _, c := range []struct {
+		name, head, part string
+		exit             int
+	}{
+		{"log-lines", table + "$ kubectl logs web\n", "a\n", 0},
+		{"blank-lines.gz", "", "\n", 2},
+		{"one-line", table, "aaaa ", 4},
+		{"commands", table, "$ k logs pNUMBER\nx\n", 4},
+		{"healthy-rows", table, "pNUMBER 1/1 Running 0 1h\n", 4},
+		{"broken-rows", table, "pNUMBER 0/1 Error 3 1h\n", 1},
+		{"event-rows", table, "1s Warning BackOff pod/pNUMBER b\n", 0},
+		{"descriptions", "", "Name: pNUMBER\nNamespace: b\nNode: c\nStatus: Failed\n", 1},
+		{"documents", "", "---\nkind: Pod\nmetadata: {name: pNUMBER}\n", 4},
+		{"one-document", "kind: Pod\nmetadata:\n  finalizers:\n", "  - a\n", 2},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			// Linux counts this process's own peak toward that of its child, so the text is not held.
+			file, size := must(os.Create(path)), 51<<20
+			var out io.WriteCloser = file
+			if strings.HasSuffix(c.name, ".gz") {
+				out, size = must(gzip.NewWriterLevel(file, gzip.BestCompression)), 1<<30
+			}
+			text, parts := bufio.NewWriter(out), c.part
+			if !strings.Contains(parts, "NUMBER") {
+				parts = strings.Repeat(parts, 1024)
+			}
+			must(text.WriteString(c.head))
+			for i := 0; size > 0; i++ {
+				size -= must(text.WriteString(strings.ReplaceAll(parts, "NUMBER", strconv.Itoa(i))))
+			}
+			must(0, errors.Join(text.Flush(), out.Close()))
+			defer file.Close()
+			measure(b, program, path, c.exit, 300)
+		})
 	}
 }

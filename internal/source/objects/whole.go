@@ -65,7 +65,7 @@ var phases = []corev1.PodPhase{corev1.PodPending, corev1.PodRunning, corev1.PodS
 func missingFrom(pod *corev1.Pod, last bool) string {
 	status := &pod.Status
 	reported := len(status.Conditions)+len(status.ContainerStatuses)+len(status.InitContainerStatuses) > 0
-	served := pod.ResourceVersion != "" && status.HostIP != ""
+	served, running := pod.ResourceVersion != "" && status.HostIP != "", status.Phase == corev1.PodRunning
 	switch {
 	case pod.Name == "" && pod.GenerateName == "":
 		return "it has no name"
@@ -78,7 +78,8 @@ func missingFrom(pod *corev1.Pod, last bool) string {
 		return "its status has no phase, so it is cut short or garbled"
 	case pod.DeletionGracePeriodSeconds != nil && pod.DeletionTimestamp == nil:
 		return "it has a deletion's grace period, and no deletionTimestamp"
-	case !statusesFit(pod, status.Phase == corev1.PodRunning && (served || !podstate.Ready(pod))):
+	case !statusesFit(pod.Spec.Containers, status.ContainerStatuses, running && (served || !podstate.Ready(pod))),
+		!statusesFit(pod.Spec.InitContainers, status.InitContainerStatuses, running && served):
 		return "its containers and their statuses do not match"
 	// kubectl prints startTime last. Nothing else shows that YAML was cut after the phase.
 	case last && served && status.StartTime == nil:
@@ -88,16 +89,15 @@ func missingFrom(pod *corev1.Pod, last bool) string {
 }
 
 // statusesFit reports whether each container has one status with a state. Unless they are due, a pod may have none.
-func statusesFit(pod *corev1.Pod, due bool) bool {
-	statuses := pod.Status.ContainerStatuses
+func statusesFit(containers []corev1.Container, statuses []corev1.ContainerStatus, due bool) bool {
 	if len(statuses) == 0 {
-		return !due
+		return !due || len(containers) == 0
 	}
 	names := make(map[string]bool, len(statuses))
 	for _, s := range statuses {
 		names[s.Name] = s.Ready || s.State != corev1.ContainerState{}
 	}
-	return len(statuses) == len(pod.Spec.Containers) && !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return !names[c.Name] })
+	return len(statuses) == len(containers) && !slices.ContainsFunc(containers, func(c corev1.Container) bool { return !names[c.Name] })
 }
 
 // fillSpec names the containers of a pod that was pasted without its spec.

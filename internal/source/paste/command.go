@@ -35,13 +35,12 @@ var (
 	// signPrompt also starts comments and lines of logs, so only a known program may follow it.
 	signPrompt = regexp.MustCompile(`^(?:➜\s+(?:\S+\s+(?:git:\(\S+\)\s+)?(?:✗\s+)?)??|(?:[~/(]\S*(?: \S+){0,2}? ?|[a-z][\w.-]*(?:[ :][~/]\S*)? ?)??[$#%>❯λ»]\s*)` +
 		`((?:sudo|(?:\S*/)?(?:` + kubectlNames + `)|` + otherPrograms + `)(?:\s.*)?)$`)
-	kubectl    = regexp.MustCompile(`^(?:\S*[/\\])?(?:` + kubectlNames + `)$`)
 	assignment = regexp.MustCompile(`^[A-Z_]+=`)
 	objectName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
 )
 
 const (
-	kubectlNames  = `kubectl(?:\.exe)?|k|kk|kc|oc|microk8s\.kubectl`
+	kubectlNames  = `kubectl|kubectl\.exe|k|kk|kc|oc|microk8s\.kubectl`
 	otherPrograms = `microk8s|k3s|k0s|minikube|journalctl|systemctl|crictl|ctr|docker|helm|ssh|cat|ls|ps|grep|tail|dmesg|curl|echo|cd|date|clear|exit`
 )
 
@@ -61,20 +60,12 @@ func parseCommandLine(line string, fenced bool) (command, bool) {
 		return command{}, false
 	}
 	line = strings.TrimSpace(unbold(line))
-	if strings.ContainsAny(line, "$#%>❯➜λ»") {
-		typed, prompted := "", line == "$" || line == "❯"
-		if prompt := hostPrompt.FindString(line); prompt != "" {
-			typed, prompted = line[len(prompt):], true
-		} else if m := signPrompt.FindStringSubmatch(line); m != nil {
-			typed, prompted = m[1], true
-		}
-		if prompted {
-			c := parseCommand(typed)
-			c.prompted = true
-			return c, true
-		}
+	if typed, prompted := cutPrompt(line); prompted {
+		c := parseCommand(typed)
+		c.prompted = true
+		return c, true
 	}
-	if first, _, spaced := strings.Cut(line, " "); !spaced || !kubectl.MatchString(first) && !slices.Contains(wrappers, first) {
+	if first, _, spaced := strings.Cut(line, " "); !spaced || !isKubectl(first) && !slices.Contains(wrappers, first) {
 		return command{}, false
 	}
 	c := parseCommand(line)
@@ -82,6 +73,37 @@ func parseCommandLine(line string, fenced bool) (command, bool) {
 		return command{}, false
 	}
 	return c, true
+}
+
+// cutPrompt returns what was typed at a prompt. The patterns are slow, so they see only the lines that may have one.
+func cutPrompt(line string) (typed string, prompted bool) {
+	if line == "$" || line == "❯" {
+		return "", true
+	}
+	if !strings.ContainsAny(line, "$#%>") && (isASCII(line) || !strings.ContainsAny(line, "❯➜λ»")) {
+		return "", false
+	}
+	if rest, ok := strings.CutPrefix(line, "$ "); ok {
+		if first, _, _ := strings.Cut(rest, " "); isKubectl(first) || slices.Contains(otherNames, first) {
+			return rest, true
+		}
+	}
+	if prompt := hostPrompt.FindString(line); prompt != "" {
+		return line[len(prompt):], true
+	}
+	if m := signPrompt.FindStringSubmatch(line); m != nil {
+		return m[1], true
+	}
+	return "", false
+}
+
+var (
+	kubectls   = strings.Split(strings.ReplaceAll(kubectlNames, `\`, ""), "|")
+	otherNames = strings.Split(otherPrograms, "|")
+)
+
+func isKubectl(word string) bool {
+	return slices.Contains(kubectls, word[strings.LastIndexAny(word, `/\`)+1:])
 }
 
 // wrappers run the kubectl that follows them.
@@ -100,7 +122,7 @@ func parseCommand(text string) command {
 		words = words[1:]
 	}
 	c := command{chained: strings.Contains(text, "&&") || strings.Contains(text, ";")}
-	if len(words) == 0 || !kubectl.MatchString(words[0]) {
+	if len(words) == 0 || !isKubectl(words[0]) {
 		if len(words) > 0 {
 			c.program = words[0]
 		}

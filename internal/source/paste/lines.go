@@ -37,7 +37,7 @@ func linesOf(text io.Reader, failure *error) iter.Seq[line] {
 				}
 				l.text = long.String()
 			}
-			if l.text = strings.TrimSuffix(l.text, "\n"); strings.ContainsAny(l.text, oddSpaceRunes) {
+			if l.text = strings.TrimSuffix(l.text, "\n"); !isASCII(l.text) {
 				l.text = oddSpaces.Replace(l.text)
 			}
 			if !yield(l) || err != nil {

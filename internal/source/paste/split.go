@@ -61,7 +61,10 @@ func split(text io.Reader, r *reader) (err error) {
 }
 
 func (s *splitter) take(l line, next string) {
-	marks := quoteMarks(l.text)
+	marks := 0
+	if strings.Contains(l.text, ">") {
+		marks = quoteMarks(l.text)
+	}
 	// A lone mark is a prompt, and marks inside a log are the log's own, as npm's are.
 	if s.depth == 0 && marks > 0 && (s.current.command.verb != "logs" || isCommand(unquote(l.text, marks))) {
 		s.depth = min(marks, quoteMarks(next))
@@ -96,6 +99,10 @@ func isCommand(line string) bool {
 }
 
 func (s *splitter) add(line string, number int) {
+	if line == "" {
+		s.current.lines = append(s.current.lines, line)
+		return
+	}
 	var mark string
 	if mayBeFence(line) {
 		mark = fenceMark.FindString(line)

@@ -3,9 +3,8 @@ package paste
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
-
-const oddSpaceRunes = "\u00a0\u202f\u2007\u200b\ufeff"
 
 var (
 	oddSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2007", " ", "\u200b", "", "\ufeff", "")
@@ -49,6 +48,8 @@ func expandTabs(line string, width int) string {
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+func isASCII(line string) bool { return utf8.RuneCountInString(line) == len(line) }
 
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
 

@@ -22,22 +22,27 @@ var (
 	// fields are the keys of JSON, YAML and describe that only a pod has.
 	fields = []string{"ontainerStatuses", "restartCount", "Restart Count", "Last State:", "qosClass", "QoS Class:"}
 	// row is the READY and STATUS of a table's row, whatever is around and between them.
-	row = regexp.MustCompile(`(?:^|[\s,;|">])\d{1,3}/\d{1,3}[\s,;|"]+(?:Init:|(?:` + statuses + `)\b)`)
+	row          = regexp.MustCompile(`(?:^|[\s,;|">])\d{1,3}/\d{1,3}[\s,;|"]+(?:Init:|(?:` + statuses + `)\b)`)
+	openingWords = []string{"Pod", "Stat", "READY"}
 	// opening is the first line of a pod's YAML, or a line of its description that says how it is.
 	opening = regexp.MustCompile(`^[\s>-]*(?:"?kind"?: *"?Pod(?:List)?"?,?$|(?:Status|State):\s*(?:Pending|Running|Terminating|Waiting|Terminated)\b|NAME\W+READY\W+STATUS)`)
 
-	status = regexp.MustCompile(`\b(?:` + statuses + `)\b|\b\d{1,3}/\d{1,3}\b`)
+	status = regexp.MustCompile(`^(?:Init:|(?:` + statuses + `)$|\d{1,3}/\d{1,3}$)`)
 	key    = regexp.MustCompile(`^(?:- )?([A-Za-z][\w./-]*(?: [A-Z]\w*){0,2}):(?:\s|$)`)
 	// elision is an author's mark for lines left out.
 	elision = regexp.MustCompile(`(?i)^[\[(<]? ?(?:\.{3,}|…|(?:output )?(?:snip|truncated)) ?[\])>]?$`)
 	// refusal is what kubectl says when it could not read what it was asked for.
 	refusal = regexp.MustCompile(`^(?:Error from server(?::| \([^N])|error: |Unable to connect to the server|The connection to the server )`)
-	logged  = regexp.MustCompile(`(?i)^(?:.{0,48}\b\d\d:\d\d:\d\d|[\[(<]?(?:trace|debug|info|notice|warn|warning|error|fatal|panic)\b|` +
-		`(?:\{.{0,200}"|(?:.{0,200} )?)(?:level|severity|msg|ts|time)(?:":|=))`)
+	level   = regexp.MustCompile(`^(?:[\[(<](?i:` + levels + `)[\])>]|(?:` + levels + `)\b|(?i:` + levels + `):)`)
 	// aside is a prompt that nothing was typed at, an address, an image of Markdown, or kubectl's word that a thing is not there.
 	aside   = regexp.MustCompile(`^(?:\S*(?: \S+){0,3}? ?[$#%>❯]$|<?https?://\S+$|!?\[[^\]]*\]\(\S+\)$|Error from server \(NotFound\)|\^C$)`)
 	htmlTag = regexp.MustCompile(`</?(?:details|summary|p|br|b|i|code|pre|div)\s*/?>|<!--|-->`)
 )
+
+const levels = `TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|PANIC`
+
+// logFields are in a log's record as JSON or as logfmt.
+var logFields = []string{`"level":`, `"severity":`, `"msg":`, "level=", "msg="}
 
 const statuses = `Running|Pending|Terminating|Completed|Succeeded|Failed|Error|Unknown|NotReady|Evicted|OOMKilled|Waiting|Terminated|` +
 	`\w*BackOff|Err\w*Image\w*|\w*Container[A-Z]\w*|PodInitializing`
@@ -58,7 +63,8 @@ func ShowsPod(line string) bool {
 	}
 	head := line[:min(len(line), 512)]
 	return slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(line, field) }) ||
-		HasFraction(head) && row.MatchString(head) || opening.MatchString(strings.TrimRight(head, " "))
+		HasFraction(head) && row.MatchString(head) ||
+		slices.ContainsFunc(openingWords, func(word string) bool { return strings.Contains(head, word) }) && opening.MatchString(strings.TrimRight(head, " "))
 }
 
 // HasFraction reports whether a slash has a digit on each side, as READY has. It spares a pattern most lines.
@@ -78,16 +84,41 @@ func HasFraction(text string) bool {
 // Logged reports whether a line starts with a time or a level, as a program's log does.
 func Logged(line string) bool {
 	line = strings.TrimSpace(line)
-	return len(line) > 4 && logged.MatchString(line[:min(len(line), 256)]) && !hasPodKey(line)
+	head := line[:min(len(line), 256)]
+	starts := len(line) > 4 && (hasClock(head[:min(len(head), 56)]) || level.MatchString(head[:min(len(head), 10)]) ||
+		slices.ContainsFunc(logFields, func(field string) bool { return strings.Contains(head, field) }))
+	return starts && !hasPodKey(head) && !refusal.MatchString(head)
+}
+
+// hasClock finds a time of day, as in 15:04:05.
+func hasClock(text string) bool {
+	for i := 2; i+5 < len(text); i++ {
+		if text[i] == ':' && text[i+3] == ':' && strings.Trim(text[i-2:i+6], "0123456789:") == "" {
+			return true
+		}
+	}
+	return false
 }
 
 func hasPodKey(line string) bool {
-	m := key.FindStringSubmatch(line)
-	return m != nil && (slices.Contains(describeKeys, m[1]) || strings.HasSuffix(m[1], "Time") || strings.HasSuffix(m[1], "Timestamp") || strings.HasSuffix(m[1], "At"))
+	name := keyOf(line)
+	return slices.Contains(describeKeys, name) || strings.HasSuffix(name, "Time") || strings.HasSuffix(name, "Timestamp") || strings.HasSuffix(name, "At")
+}
+
+func keyOf(line string) string {
+	if name, _, ok := strings.Cut(line, ":"); ok && len(name) < 64 {
+		if m := key.FindStringSubmatch(line[:min(len(line), len(name)+2)]); m != nil {
+			return m[1]
+		}
+	}
+	return ""
 }
 
 // Elision reports whether a line stands for lines that were left out.
-func Elision(line string) bool { return elision.MatchString(strings.TrimSpace(line)) }
+func Elision(line string) bool {
+	line = strings.TrimSpace(line)
+	return len(line) < longestWord && elision.MatchString(line)
+}
 
 // Harmless reports whether a line is known to say nothing of a pod's state that a reader should have taken.
 func Harmless(line string) bool {
@@ -97,14 +128,16 @@ func Harmless(line string) bool {
 		return true
 	case slices.ContainsFunc(openers, func(opener string) bool { return strings.HasPrefix(opener, line) }):
 		return false
-	case len(line) <= 2 && line[0] >= 'a' && line[0] <= 'z':
+	case len(line) <= longestWord && strings.Trim(line, "abcdefghijklmnopqrstuvwxyz") == "" && !Elision(line):
 		return true
 	case ShowsPod(line), refusal.MatchString(line), Elision(line):
 		return false
-	case Logged(line), aside.MatchString(line):
-		return true
+	case len(line) > longestLine:
+		return Logged(line)
+	case strings.ContainsAny(line, "<>"):
+		return isSentence(htmlTag.ReplaceAllString(line, " ")) || Logged(line) || aside.MatchString(line)
 	}
-	return len(line) <= longestLine && isSentence(htmlTag.ReplaceAllString(line, " "))
+	return isSentence(line) || Logged(line) || aside.MatchString(line)
 }
 
 func isSentence(line string) bool {
@@ -114,15 +147,15 @@ func isSentence(line string) bool {
 	if strings.ContainsAny(line[:1], `{}`) || strings.Contains(line, `":`) || !strings.ContainsFunc(line, isNotBracket) {
 		return false
 	}
-	words, others := countWords(line)
-	if m := key.FindStringSubmatch(line); m != nil {
+	words, others, namesStatus := countWords(line)
+	if name := keyOf(line); name != "" {
 		// A ticket's form has lines such as "Kubernetes version: v1.30.3", and YAML's keys start small.
-		if unicode.IsUpper(rune(m[1][0])) && !hasPodKey(line) && !status.MatchString(line) {
+		if unicode.IsUpper(rune(name[0])) && !hasPodKey(line) && !namesStatus {
 			return true
 		}
 		return words > fewestWords && words > others
 	}
-	if status.MatchString(line) || strings.Contains(line, "   ") || strings.Contains(line, "\t") {
+	if namesStatus || strings.Contains(line, "   ") || strings.Contains(line, "\t") {
 		return words >= fewestWords && words > others
 	}
 	return words >= others
@@ -131,9 +164,10 @@ func isSentence(line string) bool {
 func isNotBracket(r rune) bool { return !strings.ContainsRune("[], ", r) }
 
 // countWords counts the words of any language, and the other runs of letters and digits. Capitals throughout make a table's heading.
-func countWords(line string) (words, others int) {
+func countWords(line string) (words, others int, namesStatus bool) {
 	for token := range strings.FieldsSeq(line) {
 		token = strings.TrimFunc(token, func(r rune) bool { return r != utf8.RuneError && (unicode.IsPunct(r) || unicode.IsSymbol(r)) })
+		namesStatus = namesStatus || token != "" && token[0] <= 'Z' && status.MatchString(token)
 		switch {
 		case token == "":
 		case isWord(token):
@@ -142,7 +176,7 @@ func countWords(line string) (words, others int) {
 			others++
 		}
 	}
-	return words, others
+	return words, others, namesStatus
 }
 
 func isWord(token string) bool {
