@@ -66,7 +66,7 @@ func (p *Pass) blameAdmission(f *Finding, refusal admission.Refusal, what string
 // explainSilence reports whether a webhook is seen to be unable to answer, and adds why to a finding.
 func (p *Pass) explainSilence(f *Finding, hook admission.Webhook) bool {
 	if ended, expired := hook.TrustEnded(p.now); expired {
-		f.prove(seen("webhook "+hook.Configuration, "the CA certificate of %s expired %s ago", hook.Name, p.since(ended)))
+		f.prove(seen("webhook "+hook.Configuration, "the CA certificate of %s expired %s", hook.Name, p.ago(ended)))
 		f.advise(step("Renew the webhook's certificate and its caBundle."))
 		return true
 	}

@@ -63,12 +63,18 @@ func (p *Pass) compare(f *Finding) {
 			p.compareRevisions(f, top, deployment, set)
 		}
 	} else if i := slices.IndexFunc(siblings, p.serves); i >= 0 && siblings[i].CreationTimestamp.Before(&p.pod.CreationTimestamp) && len(chain) == 1 {
-		heading := fmt.Sprintf("the rollout at %s, unlike the healthy %s,", clockTime(p.pod.CreationTimestamp.Time), siblings[i].Name)
+		heading := fmt.Sprintf("the rollout%s, unlike the healthy %s,", clockTime(p.pod.CreationTimestamp.Time), siblings[i].Name)
 		p.blameRollout(f, top, heading, specdiff.Between(&siblings[i].Spec, &p.pod.Spec))
 	}
 }
 
-func clockTime(t time.Time) string { return t.UTC().Format("15:04") + " UTC" }
+// clockTime is a clause such as " at 09:14 UTC", or is empty for a missing time.
+func clockTime(t time.Time) string {
+	if !phrase.Recorded(t) {
+		return ""
+	}
+	return t.UTC().Format(" at 15:04 UTC")
+}
 
 func revisionOf(set *appsv1.ReplicaSet) int {
 	n, _ := strconv.Atoi(set.Annotations[revisionKey])
@@ -93,7 +99,7 @@ func (p *Pass) compareRevisions(f *Finding, top owner, deployment *appsv1.Deploy
 	if good.Status.ReadyReplicas == 0 && (good.Status.Replicas > 0 || p.now.Sub(failing.CreationTimestamp.Time) > recentRollout) {
 		return
 	}
-	heading := fmt.Sprintf("revision %d at %s", revisionOf(failing), clockTime(failing.CreationTimestamp.Time))
+	heading := fmt.Sprintf("revision %d%s", revisionOf(failing), clockTime(failing.CreationTimestamp.Time))
 	if p.blameRollout(f, top, heading, specdiff.Between(&good.Spec.Template.Spec, &failing.Spec.Template.Spec), fmt.Sprintf("--to-revision=%d", revisionOf(good))) && good.Status.ReadyReplicas > 0 {
 		f.prove(seen("replicaset "+good.Namespace+"/"+good.Name, "revision %d has %s ready", revisionOf(good), phrase.Count(good.Status.ReadyReplicas, "pod")))
 	}

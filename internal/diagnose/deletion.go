@@ -87,7 +87,7 @@ func lastStop(pod *corev1.Pod, deleted time.Time) time.Time {
 }
 
 func (p *Pass) describeWait(container string) report.Evidence {
-	return p.here("status", "%s still runs after %s; SIGKILL at %s", container, p.since(p.deletedAt()), p.deadline().UTC().Format(time.RFC3339))
+	return p.here("status", "%s still runs%s; SIGKILL at %s", container, p.lasting("after", p.deletedAt()), p.deadline().UTC().Format(time.RFC3339))
 }
 
 // overstays reports whether an object has been deleted for longer than a sound deletion takes.

@@ -50,7 +50,7 @@ func (p *Pass) explainStopped(f *Finding, c *controller) {
 	switch {
 	case c.Known.BuiltIn:
 		f.Summary = fmt.Sprintf("its finalizer waits for %s, which is down", controllerManager)
-		f.prove(seen(c.source(), "%s last renewed its Lease %s ago", controllerManager, p.since(c.lease.renewed)))
+		f.prove(seen(c.source(), "%s last renewed its Lease %s", controllerManager, p.ago(c.lease.renewed)))
 		f.advise(step("Get %s running again.", controllerManager))
 	case c.scaledToZero:
 		f.Summary = fmt.Sprintf("its finalizer waits for %s, which is scaled to zero", c.name())

@@ -59,7 +59,7 @@ func (p *Pass) explainWorking(f *Finding, c *controller) {
 	}
 	f.prove(p.describeOwner(c))
 	if len(c.pods) == 0 {
-		f.prove(seen(c.source(), "Lease %s was renewed %s ago by %s", c.ref.Name, p.since(c.lease.renewed), c.lease.holder))
+		f.prove(seen(c.source(), "Lease %s was renewed %s by %s", c.ref.Name, p.ago(c.lease.renewed), c.lease.holder))
 		f.advise(step("Read the log of %s.", c.lease.holder))
 		return
 	}

@@ -71,7 +71,12 @@ func incidentOf(b blame, members []*verdict) report.Incident {
 		}
 		if a := (account{blame{v.cause.ID, v.Culprit}, v.affected.Container}); !told[a] && len(told) < mostAccounts {
 			told[a] = true
-			in.Evidence = append(in.Evidence, v.Evidence...)
+			for _, e := range v.Evidence {
+				if v != lead {
+					e.Of = new(v.affected.Entry())
+				}
+				in.Evidence = append(in.Evidence, e)
+			}
 		}
 	}
 	return in

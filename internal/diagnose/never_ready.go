@@ -36,7 +36,7 @@ var neverReady = &Cause{
 			if p.explained() {
 				return
 			}
-			f = Finding{Confidence: report.Likely, Summary: "it has run for " + p.since(p.container.Status.State.Running.StartedAt.Time) + ", and its readiness probe fails"}
+			f = Finding{Confidence: report.Likely, Summary: p.runningFor() + ", and its readiness probe fails"}
 			f.advise(p.readLog("See what it waits for:"))
 		}
 		if failure != nil {

@@ -95,7 +95,7 @@ func (r *run) describeNode(n nodeState) report.Evidence {
 	source := "node " + n.name
 	lease := ""
 	if n.lease.known {
-		lease = "; Lease renewed " + r.since(n.lease.renewed) + " ago"
+		lease = "; Lease renewed " + r.ago(n.lease.renewed)
 	}
 	switch {
 	case n.node.Absent():
@@ -109,7 +109,7 @@ func (r *run) describeNode(n nodeState) report.Evidence {
 	case n.ready.Status == corev1.ConditionFalse:
 		return seen(source, "%s is not Ready%s: %s", n.name, lease, n.ready.Message)
 	}
-	return seen(source, "%s is Ready=Unknown for %s%s", n.name, r.since(n.ready.LastTransitionTime.Time), lease)
+	return seen(source, "%s is Ready=Unknown%s%s", n.name, r.lasting("for", n.ready.LastTransitionTime.Time), lease)
 }
 
 // markedByNodeController recognises a pod of a lost node from the pod alone. The

@@ -112,7 +112,7 @@ func (p *Pass) reportSilentScheduler() {
 	}
 	lease := p.stateOfLease(evidence.Leases.Get(p.Reader, metav1.NamespaceSystem, leaseName).Or(nil))
 	if lease.known {
-		f.prove(seen("lease "+metav1.NamespaceSystem+"/"+leaseName, "%s last renewed its Lease %s ago", leaseName, p.since(lease.renewed)))
+		f.prove(seen("lease "+metav1.NamespaceSystem+"/"+leaseName, "%s last renewed its Lease %s", leaseName, p.ago(lease.renewed)))
 	}
 	switch {
 	case lease.stale:

@@ -88,7 +88,20 @@ func step(format string, args ...any) report.Step {
 	return report.Step{Text: fmt.Sprintf(format, args...)}
 }
 
-func (r *run) since(t time.Time) string { return phrase.Duration(r.now.Sub(t)) }
+// since, ago and lasting tell an age as "5m", "5m ago" and " for 5m", and never from a missing time.
+func (r *run) since(t time.Time) string { return phrase.Between(t, r.now) }
+func (r *run) ago(t time.Time) string   { return phrase.Ago(t, r.now) }
+func (r *run) lasting(preposition string, t time.Time) string {
+	return phrase.Lasting(preposition, t, r.now)
+}
+
+// runningFor starts a sentence about the subject's running container.
+func (p *Pass) runningFor() string {
+	if span := p.lasting("for", p.container.Status.State.Running.StartedAt.Time); span != "" {
+		return "it has run" + span
+	}
+	return "it is running"
+}
 
 func podRef(pod *corev1.Pod) report.Ref { return evidence.Pods.Ref(pod.Namespace, pod.Name) }
 

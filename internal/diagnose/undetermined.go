@@ -50,7 +50,7 @@ var undetermined = &Cause{
 			f.prove(p.here("status", "%s", cmp.Or(p.pod.Status.Message, "its phase is "+string(p.pod.Status.Phase))))
 		case lingering:
 			f.Summary = "is being deleted, and nothing is seen to hold it"
-			f.prove(p.here("status", "deleted %s ago; finalizers: %s", p.since(p.object.GetDeletionTimestamp().Time), phrase.List(p.object.GetFinalizers())))
+			f.prove(p.here("status", "deleted %s; finalizers: %s", p.ago(p.object.GetDeletionTimestamp().Time), phrase.List(p.object.GetFinalizers())))
 		case podless:
 			f.Summary = "it has no pods, and wants some"
 			if progress, _ := podstate.ProgressOf(p.object); progress.Stalled {
@@ -150,10 +150,9 @@ func (p *Pass) unexplainedCrash(f *Finding) {
 
 func (p *Pass) unexplainedWait(f *Finding) {
 	f.Severity = report.Warning
-	running := p.since(p.container.Status.State.Running.StartedAt.Time)
-	f.Summary = "it has run for " + running + " and is not ready"
+	f.Summary = p.runningFor() + " and is not ready"
 	if p.container.Role == report.InitContainer {
-		f.Summary = "it has run for " + running + " and has not finished"
+		f.Summary = p.runningFor() + " and has not finished"
 	}
 	if e := p.containerEvent(p.container.Name, "Unhealthy", ""); e != nil {
 		f.prove(p.quoteEvent(e))
@@ -165,8 +164,8 @@ func (p *Pass) unexplainedWait(f *Finding) {
 }
 
 func (p *Pass) unexplainedStall(f *Finding) {
-	waited := p.since(lastProgress(p.pod))
-	f.Summary = "it has not started in " + waited
+	waited := p.lasting("in", lastProgress(p.pod))
+	f.Summary = "it has not started" + waited
 	if e := p.lastEvent(p.pod, p.recentWarning); e != nil {
 		f.prove(p.quoteEvent(e))
 		return

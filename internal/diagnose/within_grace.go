@@ -30,7 +30,7 @@ var withinGrace = &Cause{
 		if left := p.deadline().Sub(p.now); left > 0 {
 			f.Summary = "is shutting down, with " + phrase.Duration(left) + " left"
 		}
-		f.prove(p.here("status", "deleted %s ago with a grace period of %s", p.since(p.deletedAt()), phrase.Duration(p.deadline().Sub(p.deletedAt()))))
+		f.prove(p.here("status", "deleted %s with a grace period of %s", p.ago(p.deletedAt()), phrase.Duration(p.deadline().Sub(p.deletedAt()))))
 		if p.deadline().After(p.pod.DeletionTimestamp.Time) {
 			f.prove(p.here("status", "a second delete moved the deadline, and the kubelet keeps to the first"))
 		}

@@ -28,7 +28,7 @@ func (s *survey) failedKills(step kubeletlog.Step) []objection {
 	if !found {
 		return nil
 	}
-	return []objection{object(repairNetwork, "its teardown failed %s ago: %s", phrase.Duration(s.now.Sub(lastSeen(e))), phrase.Clip(e.Message, 400))}
+	return []objection{object(repairNetwork, "its teardown failed %s: %s", phrase.Ago(lastSeen(e), s.now), phrase.Clip(e.Message, 400))}
 }
 
 // outlived reports whether the teardown went on after a failure at that time.

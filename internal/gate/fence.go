@@ -44,7 +44,7 @@ func (s *survey) signOfLife() string {
 		return byKubelet && s.now.Sub(lastSeen(e)) <= s.lasts
 	})
 	if e, ok := recent.Get(); ok {
-		return fmt.Sprintf("its kubelet wrote the Event %s %s ago", e.Reason, phrase.Duration(s.now.Sub(lastSeen(e))))
+		return fmt.Sprintf("its kubelet wrote the Event %s %s", e.Reason, phrase.Ago(lastSeen(e), s.now))
 	}
 	return ""
 }

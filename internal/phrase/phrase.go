@@ -5,13 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/duration"
 )
-
-// Duration writes a span of time as kubectl does. A negative one is zero.
-func Duration(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
 
 // Count writes a number and a noun with a regular plural.
 func Count[N int | int32](n N, noun string) string {

@@ -95,8 +95,8 @@ func restartTrack(r *report.Report, a *report.Affected) track {
 	}
 	for _, run := range restarts.Runs {
 		s := stop{Look: ended, Name: describeRun(run), About: "ended"}
-		if !run.FinishedAt.IsZero() {
-			s.About += " " + endedAgo(r, run)
+		if phrase.Recorded(run.FinishedAt) {
+			s.About += " " + phrase.Ago(run.FinishedAt, r.ObservedAt)
 		}
 		if run.Reason != "" {
 			s.About += " (" + run.Reason + ")"

@@ -111,8 +111,8 @@ func (p *page) field(name, text string) {
 
 // fit shortens text to one line beside a label. It cuts the middle, since an
 // error names its subject first and its reason last.
-func (p *page) fit(text string) string {
-	text, room := Plain(text), p.width-margin
+func fit(text string, room int) string {
+	text = Plain(text)
 	width := ansi.StringWidth(text)
 	if width <= room {
 		return text

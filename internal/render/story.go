@@ -87,23 +87,33 @@ func (s story) heading(lead *report.Affected) {
 func (s story) proof() {
 	label, shown := "Proof", 0
 	for _, e := range s.Evidence {
-		kind := kindOf(e)
+		kind, source := kindOf(e), Plain(sourceOf(s.Incident, e))+": "
 		switch {
 		case contrastLabels[kind] != "":
 			continue
 		case s.full:
-			s.field(label, sourceOf(s.Incident, e)+": "+e.Text)
+			s.field(label, source+e.Text)
 		case shown == briefProof, shown == 0 && len(s.Evidence) > 1 && strings.HasSuffix(s.Summary, e.Text):
 			continue
-		case len(s.report.Incidents) <= fewIncidents && len(wrap(kind+": "+e.Text, s.width-margin, s.width-margin-2)) <= 2:
-			s.field(label, kind+": "+e.Text)
-		case slices.Contains(quotations, kind):
-			s.line(s.label(label) + s.fit(kind+": "+e.Text))
+		case len(s.report.Incidents) <= fewIncidents && len(wrap(source+e.Text, s.width-margin, s.width-margin-2)) <= 2:
+			s.field(label, source+e.Text)
+		case source != kind+": ":
+			// Cutting one line to fit could cut out whose it is.
+			s.field(label, strings.TrimSpace(source))
+			s.line(s.label("") + "  " + shorten(kind, e.Text, s.width-margin-2))
 		default:
-			s.line(s.label(label) + ansi.Truncate(Plain(kind+": "+e.Text), s.width-margin, "…"))
+			s.line(s.label(label) + shorten(kind, source+e.Text, s.width-margin))
 		}
 		label, shown = "", shown+1
 	}
+}
+
+// shorten fits a proof into the room that a line has.
+func shorten(kind, text string, room int) string {
+	if slices.Contains(quotations, kind) {
+		return fit(text, room)
+	}
+	return ansi.Truncate(Plain(text), room, "…")
 }
 
 // others tells of the rest of the culprit's pods, and of its victims by workload.

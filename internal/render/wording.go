@@ -56,13 +56,38 @@ func kindOf(e report.Evidence) string {
 	return kind
 }
 
-// sourceOf names where evidence is from. A log of another pod says which.
+// sourceOf names where evidence is from, and whose it is unless it is the lead's.
+// The log of a pod that is not affected, such as a controller's, says which.
 func sourceOf(in *report.Incident, e report.Evidence) string {
 	kind, where, _ := strings.Cut(e.Source, " ")
-	if lead := in.Affected[0]; kind == "log" && !strings.HasPrefix(where+" ", lead.Namespace+"/"+lead.Name+" ") {
-		return e.Source
+	owner := cmp.Or(e.Of, new(in.Affected[0].Entry()))
+	if kind == "log" && !strings.HasPrefix(where+" ", pathOf(owner.Ref)+" ") {
+		kind = e.Source
+	}
+	if whose := ownerOf(in, e); whose != "" {
+		return kind + " (" + whose + ")"
 	}
 	return kind
+}
+
+// ownerOf names the entry that evidence is about, by what sets it apart from the lead.
+func ownerOf(in *report.Incident, e report.Evidence) string {
+	lead := &in.Affected[0]
+	if e.Of == nil || *e.Of == lead.Entry() {
+		return ""
+	}
+	ref := e.Of.Ref
+	if ref.Namespace == lead.Namespace {
+		ref.Namespace = ""
+	}
+	name := nameOf(ref)
+	if e.Of.Ref == lead.Ref && e.Of.Container != "" {
+		name = "container " + e.Of.Container
+	}
+	if slices.ContainsFunc(in.Affected, func(a report.Affected) bool { return a.Entry() == *e.Of && a.VictimOf != nil }) {
+		return "victim " + name
+	}
+	return name
 }
 
 var contrastLabels = map[string]string{report.Rollout: "Changed", report.Placement: "Where"}
@@ -72,7 +97,11 @@ func contrasts(in *report.Incident) (facts []fact) {
 	for _, e := range in.Evidence {
 		label := contrastLabels[kindOf(e)]
 		if label != "" && !slices.ContainsFunc(facts, func(f fact) bool { return f.Label == label }) {
-			facts = append(facts, fact{label, e.Text})
+			text := e.Text
+			if whose := ownerOf(in, e); whose != "" {
+				text = whose + ": " + text
+			}
+			facts = append(facts, fact{label, text})
 		}
 	}
 	return facts

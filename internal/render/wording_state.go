@@ -23,11 +23,13 @@ func standing(r *report.Report, in *report.Incident, a *report.Affected) []fact 
 
 // lateness measures the report's moment against a deletion's deadline.
 func lateness(r *report.Report, d *report.Deletion) string {
-	left := d.Deadline.Sub(r.ObservedAt)
-	if left > 0 {
-		return phrase.Duration(left) + " before its deadline"
+	switch {
+	case !phrase.Recorded(d.Deadline):
+		return "its deadline is not known"
+	case d.Deadline.After(r.ObservedAt):
+		return phrase.Between(r.ObservedAt, d.Deadline) + " before its deadline"
 	}
-	return phrase.Duration(-left) + " past its deadline"
+	return phrase.Between(d.Deadline, r.ObservedAt) + " past its deadline"
 }
 
 func deletionStanding(r *report.Report, in *report.Incident, a *report.Affected) []fact {
@@ -51,7 +53,10 @@ func deletionDetails(a *report.Affected) []fact {
 	if d == nil {
 		return nil
 	}
-	facts := []fact{{"Deadline", fmt.Sprintf("%s, grace period of %ds included", d.Deadline.Format(time.RFC3339), d.GracePeriodSeconds)}}
+	var facts []fact
+	if phrase.Recorded(d.Deadline) {
+		facts = append(facts, fact{"Deadline", fmt.Sprintf("%s, grace period of %ds included", d.Deadline.Format(time.RFC3339), d.GracePeriodSeconds)})
+	}
 	if len(d.Finalizers) > 0 {
 		facts = append(facts, fact{"Holds", "finalizers: " + strings.Join(d.Finalizers, ", ")})
 	}
@@ -67,9 +72,9 @@ func deletionDetails(a *report.Affected) []fact {
 
 func describeRun(run report.Run) string {
 	switch lasted := run.FinishedAt.Sub(run.StartedAt); {
-	case run.StartedAt.IsZero() && run.Reason == "StartError":
+	case !phrase.Recorded(run.StartedAt) && run.Reason == "StartError":
 		return "its process never starts"
-	case run.StartedAt.IsZero() || run.FinishedAt.IsZero():
+	case !phrase.Recorded(run.StartedAt) || !phrase.Recorded(run.FinishedAt):
 		return fmt.Sprintf("exit %d", run.ExitCode)
 	case lasted < time.Second:
 		return fmt.Sprintf("exit %d after under a second", run.ExitCode)
@@ -97,10 +102,6 @@ func restartStanding(a *report.Affected) []fact {
 	return nil
 }
 
-func endedAgo(r *report.Report, run report.Run) string {
-	return phrase.Duration(r.ObservedAt.Sub(run.FinishedAt)) + " ago"
-}
-
 func history(r *report.Report, a *report.Affected) (facts []fact) {
 	if a.Restarts == nil || len(a.Restarts.Runs) == 0 {
 		return nil
@@ -108,8 +109,8 @@ func history(r *report.Report, a *report.Affected) (facts []fact) {
 	label := "History"
 	for _, run := range a.Restarts.Runs {
 		text := fmt.Sprintf("%s (%s)", describeRun(run), run.Reason)
-		if !run.FinishedAt.IsZero() {
-			text = endedAgo(r, run) + ": " + text
+		if phrase.Recorded(run.FinishedAt) {
+			text = phrase.Ago(run.FinishedAt, r.ObservedAt) + ": " + text
 		}
 		facts = append(facts, fact{label, text})
 		label = ""

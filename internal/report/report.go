@@ -130,6 +130,8 @@ type Evidence struct {
 	// Source starts with one word for the kind of place, such as "log" or "event".
 	Source string `json:"source"`
 	Text   string `json:"text"`
+	// Of is the affected entry whose fault this shows, such as a victim. It is nil for the first.
+	Of *Entry `json:"of,omitempty"`
 }
 
 // The kinds of evidence that tell how a failing pod differs from working ones.
