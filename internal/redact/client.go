@@ -43,6 +43,7 @@ var (
 		"rabbitmqadmin gsec gbak ttisql login":                                                       takes("-p"),
 		"sqlcmd osql bcp tsql bsqldb isql ipmitool mosquitto_pub mosquitto_sub mosquitto_rr":         takes("-P"),
 
+		"asinfo asadm aql":             takes("-P"),
 		"vsql":                         takes("-w"),
 		"influx":                       takes("-t"),
 		"snmpget snmpwalk snmpgetnext": takes("-c -A -X"),

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// shortestKey is the length from which a lone word is more likely a key than a name.
+const shortestKey = 16
+
 // part is the bytes of one word of a command that are a password.
 type part struct{ word, start, end int }
 
@@ -81,7 +84,12 @@ func (c *command) argument(i int) int {
 	for _, flag := range c.client.login {
 		if value, ok := c.valueOf(i, flag, c.client.switches); ok {
 			if n := strings.IndexAny(c.text(value), c.client.separators); n >= 0 && !withinReference(c.text(value), n) {
-				c.add(&c.found, c.unquoted(part{value.word, value.start + n + 1, value.end}))
+				secret := part{value.word, value.start + n + 1, value.end}
+				if secret.start == secret.end && n >= shortestKey {
+					// Some APIs take a key as the user, with no password.
+					secret = part{value.word, value.start, value.start + n}
+				}
+				c.add(&c.found, c.unquoted(secret))
 			}
 			return value.word
 		}
@@ -182,7 +190,7 @@ func (c *command) valueOf(i int, flag, switches string) (part, bool) {
 	return c.unquoted(part{i + 1, 0, len(c.words[i+1])}), true
 }
 
-var namesPassword = set("-password -pass -pw")
+var namesPassword = set("-password -pass -pw -token")
 
 func (c *command) text(p part) string { return c.words[p.word][p.start:p.end] }
 

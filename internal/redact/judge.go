@@ -30,7 +30,7 @@ func (p *pair) secret(s string, st style) bool {
 		if !isAlnum(value[0]) {
 			return p.kind >= token && len(value) > 3 && strings.IndexByte("<>|&`(", value[0]) < 0 && !isFlag(value, p.kind)
 		}
-		return !isProse(value) || p.kind == password && !afterFlag[strings.ToLower(value)]
+		return !isProse(value) || len(value) >= shortestKey && every(value, isLetter) || p.kind == password && !afterFlag[strings.ToLower(value)]
 	case p.separator == '=':
 		return s[p.at-1] != ' ' || !code.MatchString(value)
 	}

@@ -40,7 +40,7 @@ func spareURL(scheme, secret, _ string) bool {
 }
 
 func spareBare(user, secret, host string) bool {
-	return labels[strings.ToLower(user)] || strings.Contains(user, " ") || version.MatchString(host) || hashCode.MatchString(host) ||
+	return labels[strings.ToLower(user)] || strings.Contains(user, " ") || version.MatchString(host) || hashCode.MatchString(host) && !isProse(host) ||
 		strings.HasPrefix(secret, "//") || strings.Contains(secret, "://") || strings.Contains(secret, Mask) ||
 		portAndPath.MatchString(secret) && !strings.Contains(host, ":") || isPath(password, secret)
 }

@@ -86,7 +86,7 @@ func Args(args []string) []string {
 		for i, arg := range out {
 			name, value, joined := strings.Cut(arg, "=")
 			switch {
-			case i > 0 && takesSecret(out[i-1]) && !isFlag(arg, flagKind(out[i-1])) && !harmless(flagKind(out[i-1]), arg):
+			case i > 0 && isSecretAfter(out[i-1], arg):
 				out[i] = Mask
 			case joined && strings.HasPrefix(name, "-") && isWord(name) && classify(name) >= token && !harmless(classify(name), value):
 				// The whole argument is the value, spaces and all.
@@ -103,7 +103,20 @@ func Args(args []string) []string {
 }
 
 func takesSecret(flag string) bool {
-	return strings.HasPrefix(flag, "-") && isWord(flag) && flagKind(flag) >= token
+	return strings.HasPrefix(flag, "-") && isWord(flag) && flagKind(flag) >= ambiguous
+}
+
+// isSecretAfter judges the word that follows another in a list.
+func isSecretAfter(flag, word string) bool {
+	if !takesSecret(flag) {
+		return false
+	}
+	kind := flagKind(flag)
+	// After --secret or --auth may come a Secret's name, or a method's.
+	if kind == ambiguous && (isObjectName(word) || isProse(word) && len(word) < shortestKey) {
+		return false
+	}
+	return !isFlag(word, kind) && !harmless(kind, word)
 }
 
 // isFlag judges the word after a flag of some kind. A password may start with a dash.

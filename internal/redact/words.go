@@ -73,8 +73,7 @@ func listedValue(s string, flag span) (span, bool) {
 		next = flowWord
 	}
 	item, end := next(s[:min(len(s), at+longestCommand)], at)
-	value := s[item.start:item.end]
-	return item, end > at && !isFlag(value, flagKind(name)) && !harmless(flagKind(name), value)
+	return item, end > at && isSecretAfter(name, s[item.start:item.end])
 }
 
 func nameEnd(s string, i int) int {
@@ -195,7 +194,7 @@ func shellWord(s string, at int) (span, int) {
 	end := start
 	for ; end < len(s) && s[end] > ' '; end++ {
 		quote := quoteAt(s, end)
-		opens := quote != "" && (end == start || strings.IndexByte("=:/%,", s[end-1]) >= 0 || s[start] == '-' && end == start+len("-p"))
+		opens := quote != "" && (end == start || strings.IndexByte("=:/%,([{", s[end-1]) >= 0 || s[start] == '-' && end == start+len("-p"))
 		if opens {
 			if inside, after, ok := quoted(s, end); ok && strings.IndexByte(" ,", s[inside.start]) < 0 {
 				end = after - 1
@@ -208,12 +207,15 @@ func shellWord(s string, at int) (span, int) {
 			break
 		}
 	}
-	// The punctuation that ends a word ends its command too.
 	word := strings.TrimRight(s[start:end], ";,)]`")
 	if word == "" || operators[word] || strings.IndexByte("<>", word[0]) >= 0 || strings.HasPrefix(word, "2>") {
 		return span{}, at
 	}
-	return span{start, start + len(word)}, start + len(word)
+	// A semicolon ends the command, unless it is part of a query: no command starts with a flag.
+	if strings.Contains(s[start+len(word):end], ";") && !strings.HasPrefix(s[end:], " -") {
+		end = start + len(word)
+	}
+	return span{start, start + len(word)}, end
 }
 
 // skipBlanks passes spaces, and the backslash that carries a command to the next line.
