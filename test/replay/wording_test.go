@@ -76,7 +76,7 @@ func TestNoAgeIsToldFromAMissingTime(t *testing.T) {
 }
 
 func TestAVictimsProofIsLabelled(t *testing.T) {
-	r := replay(t, filepath.Join(recordings, "chain.json.gz"))
+	r := diagnose.Run(open(t, filepath.Join(recordings, "chain.json.gz"))).Report
 	labelled := 0
 	for _, in := range r.Incidents {
 		for _, e := range in.Evidence {
