@@ -56,6 +56,9 @@ func (s *survey) weigh(c claim) Check {
 			return Check{Result: Passed, Evidence: []string{shown}, VouchedBy: p.vouchedBy}
 		}
 	}
+	if s.captured {
+		return blocked(Unknown, fixIt, "%s", c.unproven(s))
+	}
 	return blocked(Unknown, lookThen, "%s", c.unproven(s))
 }
 

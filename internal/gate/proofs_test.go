@@ -130,7 +130,8 @@ var histories = map[string]history{
 	"a failure that a capture's log has left behind is over":    gives(Passed, "capture of n1", awaited, captures(captureLogs(hour, unmountFails), captureLogs(second, "other"))),
 	"a process outside any pod's cgroup is known by its container": gives(Failed, "PID 900", awaited,
 		captures("process 900 State=S PPid=1 Name=postgres", "cgroup 900 /k8s.io/"+containerID)),
-	"a capture that is not whole shows no absence": gives(Unknown, "not whole", awaited, captures("late mounts")),
+	"a capture cannot see the network of a pod that the collector ended": gives(Unknown, "garbage collector", volumes(), forcedLater, outOfService, captures()),
+	"a capture that is not whole shows no absence":                       gives(Unknown, "not whole", awaited, captures("late mounts")),
 
 	// Lost nodes.
 	"a silent node needs a confirmation":                   gives(Unknown, "stops no container", lost),

@@ -26,12 +26,12 @@ var noSandbox = claim{
 	},
 }
 
-// noSandboxInCapture cannot see an address that is still allocated. The kubelet unmounts only after
-// that, though, so it counts beside noMounts, and a live kubelet must have ended the pod's phase.
+// noSandboxInCapture cannot see an address that is still allocated. A live kubelet releases that before it
+// ends the phase, and before it unmounts, which noMounts checks. So one of the two has to have happened.
 var noSandboxInCapture = proof{
 	name: "capture", source: "Linux's /proc", versions: "any",
 	shows: func(s *survey) string {
-		if s.alive && !podstate.Terminal(s.pod) {
+		if s.alive && (!podstate.Terminal(s.pod) || s.collected() && len(s.mounted()) == 0) {
 			return ""
 		}
 		return s.inCapture("no process")
