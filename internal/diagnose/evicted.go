@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -29,8 +30,8 @@ var evicted = &Cause{
 			return
 		}
 		message, node := p.pod.Status.Message, p.pod.Spec.NodeName
-		f := Finding{Confidence: report.Confirmed, Summary: "the kubelet on " + node + " evicted it"}
-		f.prove(p.here("status", "%s", message))
+		f := Finding{Confidence: report.Confirmed, Summary: "the kubelet on " + cmp.Or(node, "its node") + " evicted it"}
+		f.prove(p.here("status", "%s", cmp.Or(message, "reason Evicted")))
 		if m := fullEmptyDir.FindStringSubmatch(message); m != nil {
 			f.Summary = "evicted, as emptyDir " + m[1] + " outgrew its limit of " + m[2]
 			f.advise(step("Raise the sizeLimit of volume %s, or write less to it.", m[1]))
@@ -41,7 +42,7 @@ var evicted = &Cause{
 		} else {
 			f.Summary = "evicted, as it outgrew its ephemeral-storage limit"
 			if !strings.Contains(message, "ephemeral") {
-				f.Summary = "the kubelet on " + node + " evicted it"
+				f.Summary = "the kubelet on " + cmp.Or(node, "its node") + " evicted it"
 			}
 			f.advise(step("Raise the limit that the message names, or use less."))
 		}

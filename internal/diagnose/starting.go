@@ -96,6 +96,10 @@ func (p *Pass) describePodStart(f *Finding) {
 		}
 	case p.pod.Spec.NodeName == "" && !tabled(p.pod):
 		awaited = "the scheduler"
+	case tabled(p.pod) && podstate.Condition(p.pod, corev1.PodInitialized) != nil:
+		awaited = "its init containers to finish"
+	case tabled(p.pod) && p.pod.Status.Phase == corev1.PodPending && containers[0].Status.State.Waiting == nil:
+		awaited = "the scheduler or the kubelet"
 	case finished >= 0:
 		awaited = "its other containers to finish, as " + containers[finished].Name + " has"
 	case !notStarted(p.pod):

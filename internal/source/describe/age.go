@@ -91,6 +91,9 @@ func Settle(object evidence.Object, now time.Time) {
 		settle(&o.CreationTimestamp)
 		settle(o.DeletionTimestamp)
 		for _, s := range o.Status.ContainerStatuses {
+			if run := s.State.Running; run != nil {
+				settle(&run.StartedAt)
+			}
 			for _, run := range []*corev1.ContainerStateTerminated{s.State.Terminated, s.LastTerminationState.Terminated} {
 				if run != nil {
 					settle(&run.FinishedAt)

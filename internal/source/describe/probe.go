@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	probeText = regexp.MustCompile(`(?s)^(\S+)\s+(.*?)\s*delay=(\d+)s\s+timeout=(\d+)s\s+period=(\d+)s\s+#success=(\d+)\s+#failure=(\d+)`)
+	probeText = regexp.MustCompile(`(?s)^(\S+)\s+(.*?)\s*delay=(\d+)s\s+timeout=(\d+)s\s+period=(\d+)s\s+(?:#success|successThreshold)=(\d+)\s+(?:#failure|failureThreshold)=(\d+)`)
 	// A named port is not a URL's port, so net/url refuses these.
 	probeURL  = regexp.MustCompile(`^(https?)://(\[[^\]]*\]|[^:/]*):([\w-]+)(.*)$`)
 	probePort = regexp.MustCompile(`^(\S*):([\w-]+)\s*(\S*)$`)

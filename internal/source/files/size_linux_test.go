@@ -113,7 +113,7 @@ func BenchmarkTinyParts(b *testing.B) {
 		{"healthy-rows", table, "pNUMBER 1/1 Running 0 1h\n", 4},
 		{"broken-rows", table, "pNUMBER 0/1 Error 3 1h\n", 1},
 		{"event-rows", table, "1s Warning BackOff pod/pNUMBER b\n", 0},
-		{"descriptions", "", "Name: pNUMBER\nNamespace: b\nNode: c\nStatus: Failed\n", 1},
+		{"descriptions", "", "Name: pNUMBER\nNamespace: b\nNode: c\nStatus: Running\n", 4},
 		{"documents", "", "---\nkind: Pod\nmetadata: {name: pNUMBER}\n", 4},
 		{"one-document", "kind: Pod\nmetadata:\n  finalizers:\n", "  - a\n", 2},
 	} {

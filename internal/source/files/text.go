@@ -39,6 +39,8 @@ var (
 	snapshotStart = regexp.MustCompile(`^\s*\{\s*(?:"answers"\s*:|(?s:.{0,200})"kind"\s*:\s*"` + evidence.FileKind + `")`)
 	// command finds a transcript that would pass for YAML, since a root prompt is a comment.
 	command      = regexp.MustCompile(`(?m)^(?:#|\S*[$#%>]) +(?:sudo +)?(?:kubectl|k|kc|oc|microk8s\.kubectl) `)
+	// tabbedYAML is read as a paste, where tabs turn into spaces.
+	tabbedYAML = regexp.MustCompile(`(?m)^metadata:\n\t`)
 	describeHead = regexp.MustCompile(`(?m)^[ >]*Name: {2,}\S`)
 )
 
@@ -182,7 +184,7 @@ func (l *loader) readAsItIs(m member, text []byte) error {
 	switch plain := summary.Stray == 0 && !command.Match(text); {
 	case endsReading(fault):
 		return fault
-	case summary.Dump && (fault == nil || broken), plain && (structured || broken && startsStructured(text)):
+	case summary.Dump && (fault == nil || broken), plain && (structured || broken && startsStructured(text) && !tabbedYAML.Match(text)):
 		return accept()
 	case isCapture(text):
 		l.store.Capture(string(text))

@@ -22,6 +22,8 @@ func spellings() map[string]string {
 		"colour":       "\x1b[32m" + strings.ReplaceAll(crashing, ": ", "\x1b[0m: \x1b[1;34m"),
 		"web page":     strings.ReplaceAll(crashing, "  ", "\u00a0 "),
 		"Python times": strings.NewReplacer("04T10:00:00Z", "04 10:00:00+00:00", "04T10:06:02Z", "04 10:06:02Z").Replace(crashing),
+		"a note": crashing + "comment: please have a look\n",
+		"tabs": strings.Replace(crashing, "  creationTimestamp: \"2025-03-04T10:00:00Z\"\n  labels:\n    app: api\n  name: api\n  namespace: shop\n  uid", "\tcreationTimestamp: \"2025-03-04T10:00:00Z\"\n\tlabels:\n\t\tapp: api\n\tname: api\n\tnamespace: shop\n\tuid", 1),
 		"warning":      "Warning: the server is old\n" + crashing,
 		"Markdown":     "It fails:\n\n```yaml\n" + crashing + "```\n\nAny idea?\n",
 		"quoted":       "> " + strings.ReplaceAll(crashing, "\n", "\n> "),

@@ -50,12 +50,17 @@ func decodePod(v value) (pod *corev1.Pod, flaw string, err error) {
 
 var (
 	fieldPath = regexp.MustCompile(`^[a-z][A-Za-z0-9]*(?:(?:\[\d+\])?\.[a-z][A-Za-z0-9]*)+$`)
+	// misplaced tells a field that lost its indentation from a note that someone put beside the pod.
+	misplaced = regexp.MustCompile(`(?i)status|state|deletion|finalizer|restart|ready|limits`)
 	// settled are the parts of a pod that gain no fields.
 	settled = regexp.MustCompile(`(?:^metadata|\.resources|\.state|\.lastState)\.\w+$`)
 )
 
 // mayBeNew tells a field of another Kubernetes version from a garbled one.
 func mayBeNew(path string) bool {
+	if !strings.Contains(path, ".") {
+		return !misplaced.MatchString(path)
+	}
 	return path == "metadata.clusterName" || path == "metadata.initializers" || fieldPath.MatchString(path) && !settled.MatchString(path)
 }
 

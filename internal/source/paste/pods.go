@@ -83,7 +83,7 @@ func podOfRow(m []string) *corev1.Pod {
 	further := strings.Fields(m[9])
 	readWideColumns(pod, further)
 	container := corev1.ContainerStatus{Ready: up == all && up > 0 && (status == "Running" || status == "Terminating"), RestartCount: number(m[6])}
-	// A container has ended no earlier than its last restart, and that is no older than the pod.
+	// A container has started or ended no earlier than its last restart, and that is no older than the pod.
 	ended := describe.Ago(cmp.Or(restarted, m[8]))
 	if restarted != "" || container.RestartCount > 0 {
 		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: ended}
@@ -96,6 +96,8 @@ func podOfRow(m []string) *corev1.Pod {
 	}
 	if run := container.State.Terminated; run != nil {
 		run.FinishedAt = ended
+	} else if run := container.State.Running; run != nil {
+		run.StartedAt = ended
 	}
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}
 	switch gates := closedGates(further); {
