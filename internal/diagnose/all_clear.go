@@ -122,13 +122,17 @@ func (r *run) noteMissingPods() {
 		if waiting[s.ref] || len(r.byObject[s.ref]) > 0 {
 			continue
 		}
-		what, see := "the pods of "+argument(s.ref), r.kubectl("", s.ref.Namespace, "describe", argument(s.ref)).Command
+		what := "the pods of " + argument(s.ref)
+		var see []string
+		if r.scope.Files != nil {
+			see = append(see, r.kubectl("", s.ref.Namespace, "get", "pods,events", "-o", "yaml").Command)
+		}
 		progress, _ := podstate.ProgressOf(s.object)
 		switch job, isJob := s.object.(*batchv1.Job); {
 		case isJob && podstate.JobIs(job, batchv1.JobFailed):
-			r.noteUnread(what, "it has failed, and no pod is left to say why", see)
+			r.noteUnread(what, "it has failed, and no pod is left to say why", see...)
 		case progress.Ready < progress.Wanted || podstate.ShortOfPods(s.object):
-			r.noteUnread(what, fmt.Sprintf("it has %d of %d ready, and nothing that was seen says why", progress.Ready, progress.Wanted), see)
+			r.noteUnread(what, fmt.Sprintf("it has %d of %d ready, and nothing that was seen says why", progress.Ready, progress.Wanted), see...)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/report"
 )
@@ -39,7 +40,9 @@ var exitsCleanly = &Cause{
 		}
 		if command := slices.Concat(p.container.Command, p.container.Args); len(command) > 0 {
 			f.prove(p.here("spec", "it runs %s", commandText(command)))
-		} else {
+		} else if tabled(p.pod) {
+			f.prove(p.here("status", "reason Completed, and it has been restarted"))
+		} else if evidence.ShowsUnset(p.pod) {
 			f.prove(p.here("spec", "it runs the default command of %s", p.container.Image))
 		}
 		if len(o.lines) > 0 {

@@ -15,6 +15,12 @@ func (r *run) clockLags() bool { return r.scope.Files != nil && !r.scope.Files.E
 // shownInPart is why a field is unknown when its object was cut short, or is a row of a table.
 const shownInPart = "the files show only a part of it"
 
+// mayBeOlder reports whether a pod that looks young has to be judged as an old one. A row
+// of a table gives the pod's age outright, which is taken at its word for a named pod.
+func (r *run) mayBeOlder(pod *corev1.Pod) bool {
+	return r.clockLags() && (!tabled(pod) || !r.atOnce[podRef(pod)])
+}
+
 // partial reports whether a pod was rebuilt from a text that leaves fields out.
 func partial(pod *corev1.Pod) bool { return evidence.FormOf(pod) != evidence.Exact }
 

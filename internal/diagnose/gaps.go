@@ -91,6 +91,9 @@ func (r *run) commandFor(q evidence.Query) string {
 		return kubectl("get", "events", "-o", "yaml")
 	case !known, q.Verb != evidence.Get && q.Verb != evidence.List && q.Verb != evidence.Index, slices.Contains(contextOnly, q.Type):
 		return ""
+	// The search for workloads that lack pods goes by whichever the files happen to hold.
+	case q.Verb == evidence.List && q.Namespace == r.scanNamespace() && slices.Contains(searchedWorkloads, q.Type):
+		return ""
 	// A Secret's values have no place in a ticket.
 	case q.Type == evidence.Secrets.Type:
 		return kubectl(slices.DeleteFunc([]string{"describe", "secret", q.Name}, isEmpty)...)

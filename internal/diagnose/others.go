@@ -16,6 +16,9 @@ var WorkloadTypes = []evidence.Type{
 	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Jobs.Type, evidence.ReplicationControllers.Type,
 }
 
+// searchedWorkloads adds Deployments, which lack pods too when they get no ReplicaSet.
+var searchedWorkloads = append(slices.Clip(WorkloadTypes), evidence.Deployments.Type)
+
 func objectSubject(s symptom, t evidence.Type, object evidence.Object) *subject {
 	return &subject{symptom: s, kind: t, ref: t.Ref(object.GetNamespace(), object.GetName()), object: object}
 }
@@ -48,7 +51,7 @@ func (r *run) scanOthers(namespace, labels string) []*subject {
 func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []*subject {
 	var out []*subject
 	listed := map[report.Ref]bool{}
-	for _, t := range append(slices.Clip(WorkloadTypes), evidence.Deployments.Type) {
+	for _, t := range searchedWorkloads {
 		for _, w := range r.lackingPods(t, namespace, labels) {
 			if w.GetDeletionTimestamp() != nil || under != nil && !r.ownedBy(w, under, 0).Present() {
 				continue
@@ -77,7 +80,7 @@ func (r *run) lackingPods(t evidence.Type, namespace, labels string) []evidence.
 	}
 	return slices.DeleteFunc(evidence.Seen(r.List(t, namespace, labels)), func(w evidence.Object) bool {
 		progress, _ := podstate.ProgressOf(w)
-		manifest := w.GetUID() == "" && w.GetGeneration() == 0 && progress.Existing == 0 && creationRefusal(w) == ""
+		manifest := w.GetCreationTimestamp().Time.IsZero() && w.GetGeneration() == 0 && progress.Existing == 0 && creationRefusal(w) == ""
 		return manifest || progress.Ready >= progress.Wanted && !podstate.Troubled(w)
 	})
 }

@@ -43,7 +43,7 @@ var starting = &Cause{
 
 // soFar says how long something has lasted, where its start is known.
 func (r *run) soFar(from time.Time) string {
-	if from.IsZero() {
+	if from.Unix() <= 0 {
 		return ""
 	}
 	return " (for " + r.since(from) + " so far)"
@@ -52,6 +52,9 @@ func (r *run) soFar(from time.Time) string {
 func (p *Pass) describeContainerStart(f *Finding) {
 	c := p.container
 	from := c.Status.State.Running.StartedAt.Time
+	if from.IsZero() {
+		from = p.pod.CreationTimestamp.Time
+	}
 	awaited := "to get ready"
 	switch {
 	case c.Role == report.InitContainer:
@@ -94,7 +97,11 @@ func (p *Pass) describePodStart(f *Finding) {
 		if ready := podstate.Condition(p.pod, corev1.PodReady); ready != nil {
 			f.prove(p.here("status", "%s", ready.Message))
 		}
-	case p.pod.Spec.NodeName == "" && !tabled(p.pod):
+	case tabled(p.pod) && podstate.Condition(p.pod, corev1.PodInitialized) != nil:
+		awaited = "its init containers"
+	case tabled(p.pod):
+		awaited = "a node, its volumes or its images"
+	case p.pod.Spec.NodeName == "":
 		awaited = "the scheduler"
 	case tabled(p.pod) && podstate.Condition(p.pod, corev1.PodInitialized) != nil:
 		awaited = "its init containers to finish"

@@ -103,7 +103,7 @@ func (r *run) symptomOf(pod *corev1.Pod, c podstate.Container) symptom {
 	// A file does not show what came of a first crash.
 	case done != nil && failed(done) && (c.StaysDown() || r.clockLags() || r.now.Sub(done.FinishedAt.Time) > silentTime):
 		return crashing
-	case c.Status.State.Running != nil && !c.Status.Ready && (r.clockLags() || r.now.After(readyBy(pod, c))):
+	case c.Status.State.Running != nil && !c.Status.Ready && (r.mayBeOlder(pod) || r.now.After(readyBy(pod, c))):
 		return unready
 	}
 	return 0
@@ -123,6 +123,9 @@ func readyBy(pod *corev1.Pod, c podstate.Container) time.Time {
 		_, allowed = probeBudget(c.StartupProbe)
 	}
 	from := c.Status.State.Running.StartedAt.Time
+	if from.IsZero() {
+		from = pod.CreationTimestamp.Time
+	}
 	// A moment's unreadiness in a long life is no fault.
 	if ready := podstate.Condition(pod, corev1.ContainersReady); ready != nil && ready.LastTransitionTime.After(from.Add(allowed)) {
 		return ready.LastTransitionTime.Add(readyTime)
@@ -147,7 +150,7 @@ func (r *run) triageWholePod(pod *corev1.Pod) []*subject {
 	s := podSubject(pod, stalled)
 	waited := r.now.Sub(lastProgress(pod))
 	complained := unschedulableCondition(pod) != nil || awaitsScheduler(pod) || r.lastEvent(pod, r.recentWarning) != nil
-	s.tentative = !r.clockLags() && waited < silentTime && (!complained || waited < complaintTime)
+	s.tentative = !r.mayBeOlder(pod) && waited < silentTime && (!complained || waited < complaintTime)
 	return []*subject{s}
 }
 

@@ -100,7 +100,7 @@ func (p *Pass) unexplainedCrash(f *Finding) {
 		return
 	}
 	f.Summary = "it keeps restarting, and the evidence does not say why"
-	if p.container.Status.RestartCount == 0 || p.container.StaysDown() {
+	if p.container.Status.RestartCount < 2 || p.container.StaysDown() {
 		f.Summary = "it has failed, and the evidence does not say why"
 	}
 	if e.run == nil || tabled(p.pod) {
