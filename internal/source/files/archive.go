@@ -141,9 +141,9 @@ func (l *loader) readZip(m member, r io.ReaderAt, size int64) error {
 		switch name := strings.ReplaceAll(file.Name, `\`, "/"); {
 		case file.Mode().IsDir(), strings.HasSuffix(name, "/"):
 		case file.Mode().IsRegular():
-			listed = append(listed, listedMember{c.place(name), through(l.meter.expansion, file.Open)})
+			listed = append(listed, c.list(name, through(l.meter.expansion, file.Open)))
 		default:
-			listed = append(listed, listedMember{c.place(name), refuseLink})
+			listed = append(listed, c.list(name, refuseLink))
 		}
 	}
 	return c.readAll(listed)
@@ -172,9 +172,9 @@ func (l *loader) readFolder(m member, dir string) error {
 			l.failures = append(l.failures, failure{member: c.place(name), err: err, hidesPods: true})
 		case entry.Type().IsRegular():
 			open := func() (io.ReadCloser, error) { return root.Open(name) }
-			listed = append(listed, listedMember{c.place(name), through(l.meter.source, open)})
+			listed = append(listed, c.list(name, through(l.meter.source, open)))
 		case !entry.IsDir():
-			listed = append(listed, listedMember{c.place(name), refuseLink})
+			listed = append(listed, c.list(name, refuseLink))
 		}
 		return l.meter.addMember()
 	})

@@ -48,9 +48,15 @@ type memberLimit struct {
 	evidence.Limit
 }
 
+// listedMember is a member that waits its turn. There may be very many, so it keeps no more than its name.
 type listedMember struct {
-	member
-	open opener
+	name  string
+	isLog bool
+	open  opener
+}
+
+func (c *container) list(name string, open opener) listedMember {
+	return listedMember{name, c.place(name).Log.Pod != "", open}
 }
 
 func (l *loader) open(outer member) *container {
@@ -104,8 +110,8 @@ func (c *container) close() {
 func (c *container) readAll(listed []listedMember) error {
 	for _, logs := range []bool{false, true} {
 		for _, m := range listed {
-			if logs == (m.Log.Pod != "") {
-				if err := c.read(m.member, m.open); err != nil {
+			if logs == m.isLog {
+				if err := c.read(c.place(m.name), m.open); err != nil {
 					return err
 				}
 			}
@@ -200,7 +206,7 @@ func (c *container) readJournal(m member, file io.Reader) error {
 	var piece strings.Builder
 	flush := func() error {
 		defer piece.Reset()
-		_, err := paste.Read(m.name, strings.NewReader(piece.String()), c.store, func(string, int) error { return nil })
+		_, err := paste.Read(m.name, strings.NewReader(piece.String()), c.meter.stopped, c.store, func(string, int) error { return nil })
 		return err
 	}
 	for lines.Scan() {

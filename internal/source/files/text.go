@@ -231,7 +231,7 @@ func isCapture(text []byte) bool {
 
 func (l *loader) readPaste(m member, text io.Reader) (paste.Summary, error) {
 	unread := 0
-	summary, err := paste.Read(m.name, text, l.store, func(block string, line int) error {
+	summary, err := paste.Read(m.name, text, l.meter.stopped, l.store, func(block string, line int) error {
 		read, err := dump.Read(objects.Input{Name: m.name, Text: l.meter.timed(strings.NewReader(block)), Line: line}, l.store)
 		unread = cmp.Or(unread, read.Unread)
 		return err

@@ -28,9 +28,6 @@ var (
 		`(Normal|Warning)\s+(\S+)\s+` + sourceCell + `\s+(.*)$`)
 )
 
-// mostEventRows are read in one go.
-const mostEventRows = 5000
-
 func isEventsLine(text string) bool { return eventOfRow(text) != nil }
 
 // readEvents reads the rows of a table of Events. They need no header.
@@ -39,7 +36,7 @@ func (r *reader) readEvents(lines []string, c command) int {
 	limit := evidence.Limit{What: "the exact times of the Events in a table", Why: "kubectl get events prints only ages"}
 	for _, line := range lines {
 		e := eventOfRow(strings.TrimSpace(line))
-		if e == nil || len(events) == mostEventRows {
+		if e == nil || len(events) == mostRows {
 			break
 		}
 		if len(events) == 0 {

@@ -13,7 +13,7 @@ func fuzz(f *testing.F, seeds ...string) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		r, lines := &recorder{}, strings.Count(text, "\n")+1
-		summary, err := Read("fuzz.txt", strings.NewReader(text), r, func(block string, line int) error {
+		summary, err := Read("fuzz.txt", strings.NewReader(text), t.Context().Err, r, func(block string, line int) error {
 			if line < 1 || line > lines {
 				t.Errorf("a block starts at line %d of %d", line, lines)
 			}

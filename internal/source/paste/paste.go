@@ -3,6 +3,7 @@
 package paste
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,10 +34,10 @@ type Summary struct {
 // Read reads text that is not wholly JSON or YAML, and holds only a part of it at a
 // time. It calls objects for each embedded JSON or YAML block (line is where it starts).
 // A part that is recognised and cannot be read is an error when there is nothing
-// else, and otherwise a limit.
-func Read(name string, text io.Reader, sink finds.Sink, objects func(block string, line int) error) (Summary, error) {
-	r := &reader{name: name, sink: sink, objects: objects}
-	if err := split(text, r); err != nil {
+// else, and otherwise a limit. The reading ends as soon as stopped returns an error.
+func Read(name string, text io.Reader, stopped func() error, sink finds.Sink, objects func(block string, line int) error) (Summary, error) {
+	r := &reader{name: name, stopped: stopped, sink: sink, objects: objects}
+	if err := cmp.Or(split(text, r), stopped()); err != nil {
 		return r.Summary, err
 	}
 	r.Log = 2*r.logged > r.lines
@@ -55,6 +56,7 @@ func Settle(object evidence.Object, now time.Time) { describe.Settle(object, now
 type reader struct {
 	Summary
 	name    string
+	stopped func() error
 	sink    finds.Sink
 	objects func(block string, line int) error
 	faults  []error
@@ -104,6 +106,9 @@ func (r *reader) scan(p passage) int {
 	}
 	i := 0
 	for i < end {
+		if r.stopped() != nil {
+			return len(lines)
+		}
 		taken, table := 0, false
 		text := strings.TrimSpace(plain[i])
 		switch {

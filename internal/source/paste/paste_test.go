@@ -102,11 +102,11 @@ func TestOtherTextIsNotFound(t *testing.T) {
 
 func TestUnreadablePart(t *testing.T) {
 	r := &recorder{}
-	_, err := Read("ticket.txt", strings.NewReader("Look:\n"+strings.Replace(described, "137", "x", 1)), r, r.block)
+	_, err := Read("ticket.txt", strings.NewReader("Look:\n"+strings.Replace(described, "137", "x", 1)), t.Context().Err, r, r.block)
 	if err == nil || !strings.HasPrefix(err.Error(), "line 13: expected a number") {
 		t.Errorf("alone: got %v", err)
 	}
-	_, err = Read("ticket.txt", strings.NewReader(transcript), r, func(string, int) error { return errors.New("line 27: bad") })
+	_, err = Read("ticket.txt", strings.NewReader(transcript), t.Context().Err, r, func(string, int) error { return errors.New("line 27: bad") })
 	if last := r.limits[len(r.limits)-1]; err != nil || !last.HidesPods || last.Why != "line 27: bad" {
 		t.Errorf("beside others: got %v and the limit %+v", err, last)
 	}
@@ -161,7 +161,7 @@ func TestFragmentTakesItsNameFromTheCommand(t *testing.T) {
 	yields(t, "$ oc describe pod/web -n shop\n...\n"+fragment, "abridged Pod shop/web", "describe Event shop/web")
 	_, events, _ := strings.Cut(described, "Mounts:         <none>\n")
 	yields(t, "$ k describe po web | tail -4\n"+events, "describe Event /web")
-	if _, err := Read("ticket.txt", strings.NewReader(fragment), &recorder{}, nil); err == nil || !strings.HasPrefix(err.Error(), "line 1: expected the Name: line") {
+	if _, err := Read("ticket.txt", strings.NewReader(fragment), t.Context().Err, &recorder{}, nil); err == nil || !strings.HasPrefix(err.Error(), "line 1: expected the Name: line") {
 		t.Errorf("with no command: got %v", err)
 	}
 }
@@ -175,7 +175,7 @@ func TestTimeIsLinear(t *testing.T) {
 	} {
 		cost := func(repeats int) time.Duration {
 			r, start := &recorder{}, time.Now()
-			_, _ = Read("big.txt", strings.NewReader(c[0]+strings.Repeat(c[1], repeats)), r, r.block)
+			_, _ = Read("big.txt", strings.NewReader(c[0]+strings.Repeat(c[1], repeats)), t.Context().Err, r, r.block)
 			return time.Since(start)
 		}
 		// Sixteen times the input would take 256 times as long if the time were quadratic.

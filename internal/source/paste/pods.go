@@ -26,6 +26,9 @@ var (
 	startFailure = regexp.MustCompile(`Image|^Create|^ContainerCreating$|^PodInitializing$|^RegistryUnavailable$|^rpc error`)
 )
 
+// mostRows of a table are read in one go.
+const mostRows = 5000
+
 // longestRow is far more than a row with all its labels takes.
 const longestRow = 4 << 10
 
@@ -48,7 +51,7 @@ func (r *reader) readPods(lines []string, c command) int {
 		Command: describe.Kubectl(c.namespace, "get", "pods,events", "-o", "yaml"),
 	}
 	taken, everywhere := 0, describe.Kubectl("", "get", "pods,events", "-A", "-o", "yaml")
-	for i, line := range lines {
+	for i, line := range lines[:min(len(lines), mostRows)] {
 		text := strings.TrimSpace(line)
 		m := cellsOfRow(text)
 		// Some tools put a blank line after every line, and some a rule under the header.

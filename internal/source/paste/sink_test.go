@@ -64,7 +64,7 @@ func (r *recorder) block(text string, line int) error {
 func read(t *testing.T, text string) *recorder {
 	t.Helper()
 	r := &recorder{}
-	summary, err := Read("ticket.txt", strings.NewReader(text), r, r.block)
+	summary, err := Read("ticket.txt", strings.NewReader(text), t.Context().Err, r, r.block)
 	found := summary.Found
 	r.unread = summary.Unread
 	if err != nil || found != (len(r.finds) > 0) {
