@@ -46,10 +46,10 @@ const (
 	Interrupted = "interrupted"
 )
 
-// Fact is an answer as a rule sees it. Value is set only when State is Present,
-// except for a list that was cut short, which is Unknown and holds what arrived.
+// Fact is an answer as a rule sees it. Its value is hidden, so that each use has to say what
+// it makes of one that was not read, or of a list that was cut short and is Unknown.
 type Fact[T any] struct {
-	Value T
+	value T
 	State State
 	// Why gives the reason for an Unknown state. It is empty while the question
 	// waits to be fetched.
@@ -77,7 +77,7 @@ func (f Fact[T]) Get() (value T, ok bool) {
 	if f.State != Present {
 		return value, false
 	}
-	return f.Value, true
+	return f.value, true
 }
 
 // Or returns the value if it was read whole, and otherwise what the caller chooses to stand for it.
@@ -85,34 +85,34 @@ func (f Fact[T]) Or(otherwise T) T {
 	if f.State != Present {
 		return otherwise
 	}
-	return f.Value
+	return f.value
 }
 
 // Known is the fact of a value that needed no question.
-func Known[T any](value T) Fact[T] { return Fact[T]{Value: value, State: Present} }
+func Known[T any](value T) Fact[T] { return Fact[T]{value: value, State: Present} }
 
 // Then derives a fact from a value that was read whole. Any other state carries over.
 func Then[T, U any](f Fact[T], derive func(T) Fact[U]) Fact[U] {
 	if f.State != Present {
 		return Fact[U]{State: f.State, Why: f.Why}
 	}
-	return derive(f.Value)
+	return derive(f.value)
 }
 
 // Seen returns the items of a list that arrived, even if it was cut short. They
 // can show that something exists, and never that nothing does, or how many do.
-func Seen[T any](list Fact[[]T]) []T { return list.Value }
+func Seen[T any](list Fact[[]T]) []T { return list.value }
 
 // Filter keeps the items of a list that match. A list that was cut short stays so.
 func Filter[T any](list Fact[[]T], match func(T) bool) Fact[[]T] {
-	list.Value = slices.DeleteFunc(slices.Clone(list.Value), func(item T) bool { return !match(item) })
+	list.value = slices.DeleteFunc(slices.Clone(list.value), func(item T) bool { return !match(item) })
 	return list
 }
 
 // Find returns the first item of a list that matches. It is Absent only if the whole list was read.
 func Find[T any](list Fact[[]T], match func(T) bool) Fact[T] {
-	if i := slices.IndexFunc(list.Value, match); i >= 0 {
-		return Fact[T]{Value: list.Value[i], State: Present}
+	if i := slices.IndexFunc(list.value, match); i >= 0 {
+		return Fact[T]{value: list.value[i], State: Present}
 	}
 	if list.Unknown() {
 		return Fact[T]{Why: list.Why}

@@ -40,7 +40,7 @@ func read[T any](r *Reader, q Query, value func(Answer) T) Fact[T] {
 	case a.State == Unknown:
 		r.failed[q] = a.Why
 	}
-	return Fact[T]{Value: value(a), State: a.State, Why: a.Why}
+	return Fact[T]{value: value(a), State: a.State, Why: a.Why}
 }
 
 func all[T Object](a Answer) []T {

@@ -36,7 +36,7 @@ func TestTheVersion1SampleStillReadsAndIsStillWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	snapshot, old := readBackup(t, sample)
-	if pod := evidence.Pods.Get(evidence.NewReader(snapshot), "shop-sample", "db-0"); !pod.Present() || len(pod.Value.Finalizers) != 2 {
+	if pod := evidence.Pods.Get(evidence.NewReader(snapshot), "shop-sample", "db-0"); !pod.Present() || len(pod.Or(nil).Finalizers) != 2 {
 		t.Errorf("the snapshot's pod is %+v", pod)
 	}
 	r := &Review{snapshot: snapshot, Result: &report.Release{Action: old.Action, Finalizer: old.Finalizer, Confirmed: old.Confirmed, Checks: old.Checks}}

@@ -60,7 +60,7 @@ func takeStock(r *evidence.Reader, pod *corev1.Pod, earlier []savedLog) stock {
 
 func nodeIsLost(r *evidence.Reader, name string) bool {
 	node := evidence.Nodes.Get(r, "", name)
-	return node.Absent() || podstate.NodeReady(node.Value).Status == corev1.ConditionUnknown
+	return node.Absent() || podstate.NodeReady(node.Or(nil)).Status == corev1.ConditionUnknown
 }
 
 // backupCheck passes whatever was lost: only a failure to store the rest stops a release.
