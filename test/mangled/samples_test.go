@@ -32,11 +32,11 @@ const (
 )
 
 var (
-	labBroken = []string{"c03", "c06", "c10", "no-exec-bit", "sidecar", "t03", "t09"}
+	labBroken = []string{"c03", "c06", "c10", "no-exec-bit", "sidecar", "t01", "t03", "t09"}
 	rows      = []string{
 		"api    0/1     CrashLoopBackOff   7 (2m ago)   20m", "api    0/1     Completed   9 (30s ago)   25m", "api    1/1     Running   9 (30s ago)   25m",
 		"api    0/1     ContainerStatusUnknown   1   3d", "api    1/2     NotReady   0   3h", "api    0/1     Error   1 (11s ago)   30s",
-		"api    0/1     Init:0/1   0   45s", "api    1/1     Terminating   0   3d", "api    0/1     OOMKilled   3 (40s ago)   2m",
+		"api    0/1     Init:0/1   0   45m", "api    1/1     Terminating   0   3d", "api    0/1     OOMKilled   3 (40s ago)   2m",
 	}
 )
 

@@ -17,7 +17,7 @@ const (
 	maxLivePods = 10_000
 	// leastPodBytes is less than any pod of a cluster takes as protobuf.
 	leastPodBytes = 600
-	// maxOtherBytes counts the fixed size of each object that is neither a pod nor an Event.
+	// maxOtherBytes bounds the overhead of the objects that are neither pods nor Events.
 	maxOtherBytes = 48 << 20
 	maxCaptures   = 1000
 	// entryBytes is what a map takes to hold an object.
@@ -30,8 +30,13 @@ func weight(pod *corev1.Pod) int {
 	return max(1+containers/8-pod.Size()/leastPodBytes, 0)
 }
 
-func fixedSize(object evidence.Object) int {
-	return int(reflect.TypeOf(object).Elem().Size()) + entryBytes //nolint:gosec // No type is that large.
+// overhead is the room that an object takes beyond what its content accounts for. One from a cluster has next to none.
+func overhead(object evidence.Object) int {
+	fixed := int(reflect.TypeOf(object).Elem().Size()) + entryBytes //nolint:gosec // No type is that large.
+	if sized, ok := object.(interface{ Size() int }); ok {
+		return max(fixed-2*sized.Size(), 0)
+	}
+	return fixed
 }
 
 // drop notes that an object had no room, so that no list of its type counts as whole.

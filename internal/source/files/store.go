@@ -106,7 +106,7 @@ func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Fo
 		}
 	default:
 		if _, held := s.others[t][keyOf(object)]; !held {
-			s.otherBytes += fixedSize(object)
+			s.otherBytes += overhead(object)
 		}
 		if s.otherBytes > maxOtherBytes {
 			s.drop(t, objects.BearsOnPods(t))

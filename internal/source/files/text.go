@@ -38,9 +38,9 @@ var (
 	// A tool that sorts a snapshot's keys puts its answers first.
 	snapshotStart = regexp.MustCompile(`^\s*\{\s*(?:"answers"\s*:|(?s:.{0,200})"kind"\s*:\s*"` + evidence.FileKind + `")`)
 	// command finds a transcript that would pass for YAML, since a root prompt is a comment.
-	command      = regexp.MustCompile(`(?m)^(?:#|\S*[$#%>]) +(?:sudo +)?(?:kubectl|k|kc|oc|microk8s\.kubectl) `)
+	command = regexp.MustCompile(`(?m)^(?:#|\S*[$#%>]) +(?:sudo +)?(?:kubectl|k|kc|oc|microk8s\.kubectl) `)
 	// tabbedYAML is read as a paste, where tabs turn into spaces.
-	tabbedYAML = regexp.MustCompile(`(?m)^metadata:\n\t`)
+	tabbedYAML   = regexp.MustCompile(`(?m)^metadata:\n\t`)
 	describeHead = regexp.MustCompile(`(?m)^[ >]*Name: {2,}\S`)
 )
 
