@@ -95,6 +95,12 @@ func TestGhostContainer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			want, saved := standing(t, "ghost"), snapshotPath(t)
 			r := admin(t).diagnose(with(way, "node/node5", "--save", saved)...)
+			// Only a capture confirms a ghost.
+			for i := range want.Ghosts {
+				if way == nil {
+					want.Ghosts[i].Confidence = string(report.Likely)
+				}
+			}
 			complain(t, want.CheckGhosts(r))
 			checkNoCapturePod(t)
 			if name == "pod" {

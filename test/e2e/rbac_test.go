@@ -77,7 +77,14 @@ func TestRoles(t *testing.T) {
 
 func diagnosesUnderRead(t *testing.T, reader user) {
 	for _, name := range []string{"crash", "term"} {
-		checkUnderRole(t, standing(t, name), reader.diagnose("-n", name))
+		want := standing(t, name)
+		for i, w := range want.Wants {
+			// The role cannot see for itself that a Secret is missing.
+			if w.Object == "crash/pod/c05" {
+				want.Wants[i].Confidence = string(report.Likely)
+			}
+		}
+		checkUnderRole(t, want, reader.diagnose("-n", name))
 	}
 }
 

@@ -43,7 +43,7 @@ func TestTargetsWithoutFailingPods(t *testing.T) {
 		objects string
 	}{
 		{"leftovers", "namespace/leftovers", "leftovers/bucket/receipts leftovers/namespace/leftovers"},
-		{"claims", "ns/claims", "claims/persistentvolumeclaim/exports"},
+		{"claims", "ns/claims", "claims/persistentvolumeclaim/exports claims/persistentvolumeclaim/retired"},
 		{"claims", "-n claims pvc/exports", "claims/persistentvolumeclaim/exports"},
 		{"claims", "-n claims pvc/imports", ""},
 		{"refused", "-n refused deployment/over-quota", "refused/deployment/over-quota"},
