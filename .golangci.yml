@@ -15,6 +15,10 @@ linters:
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    misspell:
+      # A program's name, and the tail of a pattern for "connect".
+      ignore-rules: [mosquitto, ect]
   exclusions:
     presets: [std-error-handling]
 formatters:

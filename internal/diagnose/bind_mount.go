@@ -41,7 +41,8 @@ func (p *Pass) checkBindMount() {
 		}
 		f := Finding{Confidence: report.Likely, FromStatus: p.messageInStatus()}
 		f.Summary = "the runtime cannot mount " + p.describeBind(part("volume"), part("source"), part("target"))
-		f.prove(p.here("runtime", "%s", strings.TrimSpace(message[strings.Index(message, m[0]):])))
+		_, rest, _ := strings.Cut(message, m[0])
+		f.prove(p.here("runtime", "%s", strings.TrimSpace(m[0]+rest)))
 		if strings.Contains(strings.ToLower(message), "not a directory") {
 			f.advise(step("Mount a file on a file. A subPath that the volume lacks becomes a folder."))
 		} else {

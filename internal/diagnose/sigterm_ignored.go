@@ -67,6 +67,9 @@ func (p *Pass) blameSignal(c podstate.Container) Finding {
 		var proof report.Evidence
 		f.Confidence, proof = in.deaf(c)
 		f.Evidence = slices.Insert(f.Evidence, 0, proof)
+	} else if p.scope.DeepNode {
+		// The capture that was asked for might have shown a handler.
+		f.Confidence = report.Possible
 	}
 	if p.stillStarting() && p.containerEvent(c.Name, "Killing", "Stopping container") == nil {
 		f.Confidence = report.Possible

@@ -97,11 +97,7 @@ func (p *Pass) describePodStart(f *Finding) {
 		if ready := podstate.Condition(p.pod, corev1.PodReady); ready != nil {
 			f.prove(p.here("status", "%s", ready.Message))
 		}
-	case tabled(p.pod) && podstate.Condition(p.pod, corev1.PodInitialized) != nil:
-		awaited = "its init containers"
-	case tabled(p.pod):
-		awaited = "a node, its volumes or its images"
-	case p.pod.Spec.NodeName == "":
+	case p.pod.Spec.NodeName == "" && !tabled(p.pod):
 		awaited = "the scheduler"
 	case tabled(p.pod) && podstate.Condition(p.pod, corev1.PodInitialized) != nil:
 		awaited = "its init containers to finish"

@@ -23,7 +23,8 @@ var volumeBusy = &Cause{
 			The holder is often a backup, log or security agent, on the host or in another pod.`,
 		Confirm: `A node capture shows the process's descriptor, directory or mapping on that mount, or on a
 			copy in another namespace that follows it. A private copy blocks nothing, and is blamed only when
-			the kubelet's log shows that an old kernel refuses to remove the mount point.`,
+			the kubelet's log shows that an old kernel refuses to remove the mount point. It is confirmed when that log
+			names the same volume.`,
 		Fix: `Make the process let go, or stop it. The kubelet retries by itself, at most two minutes apart.`,
 	},
 	On:       deleting,
@@ -61,6 +62,8 @@ func (p *Pass) blameHolder(s site, holder *capture.Process, volume string, confi
 	} else if _, _, another := p.unmountFailure(""); another {
 		// The kubelet complains of another volume, so this holder may only be passing through.
 		f.Confidence = report.Possible
+	} else {
+		f.Confidence = f.Confidence.AtMost(report.Likely)
 	}
 	return f
 }

@@ -181,7 +181,7 @@ func (a *audit) events(section field) {
 		case r.text == "", eventsHeader.MatchString(r.text), ruleRow.MatchString(r.text):
 		case eventRow.MatchString(r.text):
 			rows++
-		case rows == 0, prose.ShowsPod(r.text), r.indent > 0 && (eventLike.MatchString(r.text) || strings.HasPrefix("Warning", r.text) || strings.HasPrefix("Normal", r.text)):
+		case rows == 0, prose.ShowsPod(r.text), r.indent > 0 && (eventLike.MatchString(r.text) || beginsEventType(r.text)):
 			a.unread(true, r)
 		}
 	}
@@ -200,4 +200,9 @@ func hidesNothing(top fields, rows []row) bool {
 	status := top.text("Status")
 	holdsData := slices.ContainsFunc(rows, func(r row) bool { return r.text == "====" })
 	return holdsData || status == "Bound" || status == "Active" || top.has("Default backend") || top.has("Image pull secrets") || top.has("Provisioner")
+}
+
+// beginsEventType reports whether a text is all that is left of a row that was cut within its first word.
+func beginsEventType(text string) bool {
+	return slices.ContainsFunc([]string{"Warning", "Normal"}, func(word string) bool { return strings.HasPrefix(word, text) })
 }
