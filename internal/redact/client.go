@@ -1,18 +1,14 @@
 package redact
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // client is a program that takes a password in a way that does not say so. Flags
 // with telling names, such as --password, need no entry here.
 type client struct {
 	// password are the flags whose value is the password.
 	password []string
-	// login are the flags whose value is a user, one of separators, and the password.
-	login      []string
-	separators string
+	// login maps the flags whose value is a name and a password to what may separate them.
+	login map[string]string
 	// switches are the letters that may be bundled before a flag, as in curl -sfu.
 	switches string
 	// attached is set when the password must touch its flag, as in mysql -pSECRET.
@@ -20,8 +16,8 @@ type client struct {
 	// after maps a subcommand to the places after it that may hold a password.
 	// The last of them that is filled does.
 	after map[string][]int
-	// positional matches a whole argument, whose last group is the password.
-	positional *regexp.Regexp
+	// logon is set when an argument may be Oracle's user/password@service.
+	logon bool
 	// wraps is set when the first argument that is no flag starts another command.
 	wraps bool
 }
@@ -29,13 +25,15 @@ type client struct {
 func takes(flags string) *client { return &client{password: strings.Fields(flags)} }
 
 func logsIn(flags, separators string) *client {
-	return &client{login: strings.Fields(flags), separators: separators}
+	c := &client{login: map[string]string{}}
+	for flag := range strings.FieldsSeq(flags) {
+		c.login[flag] = separators
+	}
+	return c
 }
 
 var (
-	mysql = &client{password: []string{"-p"}, attached: true, after: map[string][]int{"password": {1}}}
-	// The pattern is Oracle's logon, user/password@service.
-	oracle = &client{positional: regexp.MustCompile(`^(?i:userid=|target=)?["']?[\w$#{}()]+/(?:(\S+)@.*|([^\s@]+)(?: .*)?)$`)}
+	mysql = &client{password: []string{"-p"}, attached: true}
 
 	clients = byName(map[string]*client{
 		"mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat mongotop mongofiles": takes("-p"),
@@ -43,11 +41,15 @@ var (
 		"rabbitmqadmin gsec gbak ttisql login":                                                       takes("-p"),
 		"sqlcmd osql bcp tsql bsqldb isql ipmitool mosquitto_pub mosquitto_sub mosquitto_rr":         takes("-P"),
 
-		"asinfo asadm aql":             takes("-P"),
-		"vsql":                         takes("-w"),
-		"influx":                       takes("-t"),
-		"snmpget snmpwalk snmpgetnext": takes("-c -A -X"),
-		"sshpass":                      {password: []string{"-p"}, wraps: true},
+		"mycli obclient taos":      mysql,
+		"mysqladmin mariadb-admin": {password: mysql.password, attached: true, after: map[string][]int{"password": {1}}},
+
+		"gsql gs_dump gs_dumpall gs_restore": takes("-W"),
+		"asinfo asadm aql":                   takes("-P"),
+		"vsql":                               takes("-w"),
+		"influx":                             takes("-t"),
+		"snmpget snmpwalk snmpgetnext":       takes("-c -A -X"),
+		"sshpass":                            {password: []string{"-p"}, wraps: true},
 
 		"ldapsearch ldapwhoami ldapadd ldapmodify ldapdelete ldapcompare ldapmodrdn ldapexop dsconf dsconfig": {
 			password: []string{"-w"}, switches: "xLZQvn",
@@ -65,7 +67,10 @@ var (
 
 		"curl": {
 			password: []string{"--oauth2-bearer", "--tlspassword"},
-			login:    []string{"-u", "-U", "--user", "--proxy-user"}, separators: ":", switches: "sSfkLviIgGNq46",
+			login: map[string]string{
+				"-u": ":", "-U": ":", "--user": ":", "--proxy-user": ":", "-E": ":", "--cert": ":", "-b": "=",
+			},
+			switches: "sSfkLviIgGNq46",
 		},
 		"etcdctl":             logsIn("-u --user --username", ":"),
 		"http https xh":       logsIn("-a", ":"),
@@ -73,7 +78,7 @@ var (
 		"smbclient rpcclient": logsIn("-U --user", "%"),
 		"lftp":                logsIn("-u", ",:"),
 
-		"sqlplus rman expdp impdp sqlldr dgmgrl": oracle,
+		"sqlplus sqlcl rman expdp impdp sqlldr dgmgrl disql": {logon: true},
 
 		// In these, a -p beside a -u is a port, a process or a priority.
 		"psql pg_isready pg_dump pg_dumpall pg_restore pg_basebackup pg_ctl createdb ysqlsh memcached journalctl systemd-run": {},
@@ -91,9 +96,13 @@ func byName(groups map[string]*client) map[string]*client {
 	return out
 }
 
+func baseName(program string) string {
+	return strings.TrimSuffix(program[strings.LastIndexAny(program, `/\`)+1:], ".exe")
+}
+
 // clientNamed returns nil for a program that is not known.
 func clientNamed(program string) *client {
-	name := strings.TrimSuffix(program[strings.LastIndexAny(program, `/\`)+1:], ".exe")
+	name := baseName(program)
 	if c := clients[name]; c != nil {
 		return c
 	}

@@ -26,6 +26,8 @@ var (
 // through another, as in timeout 5 mongosh.
 type command struct {
 	words []string
+	// loose is set when only spaces part the words, so that they may be a sentence.
+	loose bool
 	found []part
 	// client is the program that the next word belongs to, or nil if it is not known.
 	client *client
@@ -35,10 +37,13 @@ type command struct {
 }
 
 // passwordsIn finds the passwords that only their place in a command gives away.
-func passwordsIn(words []string) []part {
-	c := command{words: words}
+func passwordsIn(words []string, loose bool) []part {
+	c := command{words: words, loose: loose}
 	for i := 0; i < len(words); i++ {
 		word := words[i]
+		if mayBeOracle[baseName(word)] {
+			c.firstLogon(i + 1)
+		}
 		switch next := clientNamed(word); {
 		case operators[word]:
 			c.start(nil)
@@ -81,9 +86,9 @@ func (c *command) argument(i int) int {
 		c.add(&c.found, value)
 		return value.word
 	}
-	for _, flag := range c.client.login {
+	for flag, separators := range c.client.login {
 		if value, ok := c.valueOf(i, flag, c.client.switches); ok {
-			if n := strings.IndexAny(c.text(value), c.client.separators); n >= 0 && !withinReference(c.text(value), n) {
+			if n := strings.IndexAny(c.text(value), separators); n >= 0 && !withinReference(c.text(value), n) {
 				secret := part{value.word, value.start + n + 1, value.end}
 				if secret.start == secret.end && n >= shortestKey {
 					// Some APIs take a key as the user, with no password.
@@ -94,10 +99,8 @@ func (c *command) argument(i int) int {
 			return value.word
 		}
 	}
-	if c.client.positional != nil {
-		if m := c.client.positional.FindStringSubmatchIndex(c.words[i]); m != nil {
-			c.add(&c.found, c.unquoted(part{i, max(m[2], m[4]), max(m[3], m[5])}))
-		}
+	if c.client.logon {
+		c.logon(i)
 	}
 	return i
 }
@@ -107,31 +110,6 @@ func outsideLowerName(r rune) bool { return (r < 'a' || r > 'z') && r != '_' && 
 // withinReference reports whether s[n] is the colon of ${USER:-admin} or the like.
 func withinReference(s string, n int) bool {
 	return strings.Contains(s[:n], "${") && !strings.Contains(s[:n], "}") && !strings.Contains(s[n:], "}:")
-}
-
-// subcommand reads a word after which a password has a fixed place.
-func (c *command) subcommand(i int) bool {
-	places := c.client.after[strings.ToLower(c.words[i])]
-	if places == nil {
-		return false
-	}
-	var last part
-	for place, n := 0, i+1; n < len(c.words) && !operators[c.words[n]] && place < slices.Max(places); n++ {
-		if plainFlag.MatchString(c.words[n]) {
-			continue
-		}
-		// A name=value is judged by its name, as anywhere else.
-		if place++; slices.Contains(places, place) && !startsSetting(c.words[n]) {
-			last = part{n, 0, len(c.words[n])}
-		}
-	}
-	c.add(&c.found, last)
-	return true
-}
-
-func startsSetting(word string) bool {
-	name, value, _ := strings.Cut(word, "=")
-	return every(name, isLower) && strings.Trim(value, "=") != ""
 }
 
 // unknownArgument reads a word of a program that is not known.
@@ -154,11 +132,28 @@ func (c *command) unknownArgument(i int) int {
 			c.add(&c.guess, value)
 			return value.word
 		}
+	case attachedTo(word, "-u", "-U"):
+		c.user = true
+	case attachedTo(word, "-p", "-P"):
+		if value := c.unquoted(part{i, len("-p"), len(word)}); !ports.MatchString(c.text(value)) {
+			c.add(&c.guess, value)
+		}
 	case i > 0 && !strings.HasPrefix(word, "-") && !strings.HasPrefix(c.words[i-1], "-"):
 		// This may be another program, as in sudo -u app tar -p.
 		c.start(nil)
 	}
 	return i
+}
+
+// longFlag matches the flags that Go and Java programs spell with one dash: a name
+// with a value or in several words, or one that starts with a usual word.
+var longFlag = regexp.MustCompile(`^-([a-z][a-z._-]*=[^=].*|[a-z]{3,}([.-][a-z]+)+|P[a-z][A-Za-z.]*=[^=].*|(` +
+	`[uU](r[il]|id|dp|mask|n(ix|safe|ique|set|pack)|p(date|stream|load|grade)|sage|se[A-Z]|tc|tf|uid)|` +
+	`[pP](ass|ar[aest]|at[ht]|edantic|eer|er[fimsc]|i[de]|ing|ipe|lain|lugin|o[dlo]|ort|prof|r[eiou]|thread|ub|u[lrs]))[A-Za-z]*|print0|ui|pwd?)$`)
+
+// attachedTo reports whether a word is one of two short flags with its value, as -uroot is.
+func attachedTo(word, lower, upper string) bool {
+	return len(word) > len(lower)+1 && (strings.HasPrefix(word, lower) || strings.HasPrefix(word, upper)) && !longFlag.MatchString(word)
 }
 
 // isLogin tells user:password from user:group and from system:serviceaccount:a:b.
@@ -206,7 +201,7 @@ func (c *command) unquoted(p part) part {
 func (c *command) add(to *[]part, p part) {
 	text := c.text(p)
 	// A complaint about a flag goes on in words, and a port is published as 80:8080.
-	if !harmless(password, text) && !complaint[text] && text[0] != '`' && (!strings.Contains(text, ":") || !ports.MatchString(text)) {
+	if !harmless(password, text) && !complaint[strings.TrimSuffix(text, ":")] && text[0] != '`' && (!strings.Contains(text, ":") || !ports.MatchString(text)) {
 		*to = append(*to, p)
 	}
 }
@@ -216,7 +211,7 @@ var complaint = set("is was must or and not flag option argument requires requir
 // maskWords masks the passwords in the words of a command, in place.
 func maskWords(words []string) {
 	original := slices.Clone(words)
-	for _, p := range passwordsIn(original) {
+	for _, p := range passwordsIn(original, false) {
 		// Two rules may claim one word, and the first has moved the offsets.
 		if word := original[p.word]; words[p.word] == word {
 			words[p.word] = word[:p.start] + Mask + word[p.end:]

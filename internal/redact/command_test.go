@@ -57,11 +57,37 @@ var commands = []string{
 	`vault operator unseal «a1B2c3D4=»`,
 	`docker login -u ci -p «s3cr3t» registry`,
 	`htpasswd -b /etc/users ana «s3cr3t»`,
+	`taos -p«s3cr3t»`,
+	`mycli -uroot -p«s3cr3t»`,
+	`gsql -d postgres -U app -W «s3cr3t»`,
+	`erl -noshell -setcookie «monster»`,
+	`curl -sb session=«s3cr3t» -E client.pem:«s3cr3t» localhost`,
+	`nats -s nats://«s3cr3t»@localhost:4222 rtt`,
+	`redis-cli AUTH «swordfish»`,
+	`mysqladmin password «swordfish» -u root`,
+	`sql app/«tiger»@XE`,
+	`/opt/sqlcl/bin/sql -S app/«tiger» @check.sql`,
+	`sqlcl app/«tiger»`,
+	`exp file=a.dmp userid=app/«tiger»`,
+	`imp system/«tiger»`,
+	`rman target app/«tiger»`,
 	// Programs that have no entry.
+	`dbping -h127.0.0.1 -P2881 -uroot -p«s3cr3t»`,
+	`dbping -p«swordfish» -upostgres`,
+	`dbping -u app -p«/Xk3pq=»`,
+	`$SQLCMD -S sql -Usa -P«Str0ng!Pw»`,
+	`dbtool sql -u root -p «s3cr3t»`,
 	`/app/healthcheck -u monitor -p «s3cr3t» --port 80`,
 	`dbping -P «s3cr3t» -p 5000 --username=monitor`,
 	`probe --user monitor:«s3cr3t»`,
 
+	`server -user app -port 80 -pprof -pidFile a -peer-urls b -plan=c`,
+	`server -url db -p fast -update -pedantic`,
+	`cc -UNDEBUG -pthread -pipe a.c`,
+	`find . -user app -prune -print0`,
+	`dbping -uroot -p$PASSWORD -P3306`,
+	`curl -b cookies.txt -E client.pem localhost`,
+	`sql migrations/0001_init`,
 	`mkdir -p /data`,
 	`app --secret shop-tls --auth basic`,
 	`mkdir -p data/db`,
@@ -151,6 +177,39 @@ func TestCommandsInText(t *testing.T) {
 	)
 }
 
+func TestSentencesAboutCommands(t *testing.T) {
+	for _, line := range []string{
+		`redis-cli AUTH failed: WRONGPASS invalid username-password pair`,
+		`redis-cli auth error`,
+		`redis-cli AUTH command rejected by the server`,
+		`mysql password expired`,
+		`mysql password rotation`,
+		`vault login failed: permission denied`,
+		`vault login succeeded`,
+		`vault login takes too long`,
+		`vault unseal progress 1/3`,
+		`vault unseal error: connection refused`,
+		`rabbitmqctl authenticate_user failed: timeout`,
+		`rabbitmqctl add_user guest exited with 70`,
+		`db2 using TCPIP failed`,
+		`mc alias set failed because the server is unreachable`,
+		`ldapsearch -w failed: 49`,
+		`sqlplus scripts/init.sql failed`,
+		`sqlplus cannot open scripts/init`,
+		`bad sql in migrations/0001 and exp golang/x@v0.1.0`,
+
+		`redis-cli AUTH «s3cr3t» failed: WRONGPASS`,
+		`redis-cli AUTH «s3cr3t» gives no answer`,
+		`rabbitmqctl authenticate_user app «sWordFish» failed: timeout`,
+		`vault login «swordfish» # once`,
+		`sqlplus app/«tiger» failed`,
+	} {
+		check(t, Text, line, "Error: "+line, asJSON(map[string]string{"msg": line}))
+	}
+	check(t, func(s string) string { return strings.Join(Args(strings.Fields(s)), " ") },
+		`redis-cli config set requirepass «unguarded» maxmemory 1gb`, `echo vault login failed`)
+}
+
 func TestLogins(t *testing.T) {
 	check(t, Text,
 		`jdbc:oracle:thin:scott/«tiger»@//db:1521/XE`,
@@ -161,6 +220,19 @@ func TestLogins(t *testing.T) {
 		`cannot reach "user:«p@ss/w0rd»@db.shop.svc:5432/orders": refused`,
 		`proxy=ana@corp:«/s3cr3t»@10.0.0.1:3128`,
 		`postgres://app:«/s3cr3t»@db/orders amqp://app:«12/ab»@mq https://app:«1a/b»@api`,
+		`system:«oracle»@db:1521 system:«oracle»@db node:«hunter2»@db node:«swordfish»@db:5432 mail:«s3cr3t»@smtp`,
+		`root:«s3cr3t»@/shop?parseTime=true root:«s3cr3t»@/`,
+		`1001:«s3cr3t»@db 3scale:«s3cr3t»@db`,
+		`CORP\bob:«s3cr3t»@db "CORP\\nancy:«s3cr3t»@db"`,
+		`nats://«s3cr3t»@a:4222,nats://«/s3@cr3t»@b:4222`,
+		`ORACLE=system/«tiger»@XE`,
+		`ERROR:root:app:«s3cr3t»@db refused`,
+
+		`ERROR:root:admin@example.com not found`,
+		`WARN:kafka:broker@kafka-0:9092 unreachable`,
+		`"Traceback\nERROR:root:admin@example.com not found"`,
+		`system:node:ana@example.com from:Ana.Lee2@example.com systemd:getty@tty1.service`,
+		`12:30:01@db 10.0.0.1:5432@primary import:Button@/components/ui system/lib@v1.2.0`,
 
 		`jdbc:oracle:thin:@db:1521:XE jdbc:oracle:thin:@//db:1521/XE jdbc:oracle:thin:/@wallet`,
 		`nginx:1.27@sha256:0b0b library/nginx@sha256:12/a docker-pullable://nginx:1.27@sha256:0b0b`,
@@ -176,6 +248,9 @@ func TestNamesAndPaths(t *testing.T) {
 		"MASTERKEY=«abc»", "encryptionkey=«abc»", "APP_SIGNINGKEY=«abc»", "ROOTPASS=«abc»", "DBPWD=«abc»", "bindpw=«abc»",
 		"DB_PASSWORD=«/Xk3pq9»", "DB_PASSWORD=«/correct/horse»", "API_TOKEN=«/a1B2/c3»", "MASTERKEY=«/abcdef»", "Pwd=«/abc»",
 		"DB_PASSWORD=/run/secrets/db", "DB_PASSWORD=/db/password.txt", "TLS_KEY=/pki2/tls.key", "SIGNING_KEY=/signing/v2",
+		"MYSQL_PASSWORD_ROOT=«/Xk3pq9»", "DB_PASSWORD_1=«/Xk3pq9»", "DB_PASSWORD_12=«abc»", "API_KEY_PROD=«/Xk3pq9»",
+		"PASSWORD_DB=«/xk3/pq9»", "DB_PSW=«abc»", "DB_PSWD=«abc»", "MYSQL_PASSWORD_ROOT=/run/secrets/root", "PASSWORD_MIN=12",
+		"DB_PASSWORD_FILE=/Xk3", "PASSWORD_PATH=/Db/pw", "PASSWORD_DIR=/pw", "DB_PASSWORD_FILE_1=/pw", "TOKEN_REFRESH=/oauth2/token",
 		"PWD=/build", "OLDPWD=x", "VALKEY=cache", "PARTITIONKEY=tenant", "PROXY_BYPASS=db", "PASSWORD_RESET_PAGE=/reset",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
@@ -201,6 +276,7 @@ func FuzzMasking(f *testing.F) {
 		}
 	}
 	f.Add(`jdbc:oracle:thin:a/b@c a:b@c x://a:/b@c`)
+	f.Add(`ERROR:root:a:b@/c C\nd:e@f vault login "" failed: sqlplus a b/c A_PW_1=/b`)
 	f.Fuzz(func(t *testing.T, input string) {
 		once := Text(input)
 		if twice := Text(once); twice != once || strings.Count(once, "\n") != strings.Count(input, "\n") {

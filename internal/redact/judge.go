@@ -21,7 +21,7 @@ func (p *pair) secret(s string, st style) bool {
 		return false
 	case st == prose && p.kind == ambiguous && isObjectName(value):
 		return false
-	case st == prose && p.kind == related && !p.quotedName && p.separator == ':' && isProse(value):
+	case st == prose && p.kind <= qualified && !p.quotedName && p.separator == ':' && isProse(value):
 		return false
 	case p.quotedValue:
 		return !strings.HasPrefix(s[p.end:], `" not found`) && (p.separator != ':' || !p.endsPath(s))

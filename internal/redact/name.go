@@ -12,6 +12,9 @@ const (
 	public secrecy = iota
 	// related names hold a secret word and end in another, as SECRET_KEY_BASE does.
 	related
+	// qualified names say whose password they hold, as MYSQL_PASSWORD_ROOT does, or
+	// else name a setting about passwords.
+	qualified
 	// ambiguous names are also everyday words of error messages, and "secret"
 	// is as often followed by a Secret's name as by its value.
 	ambiguous
@@ -29,16 +32,16 @@ func set(words string) map[string]bool {
 }
 
 var (
-	passwordEndings = []string{"password", "passwort", "passwd", "passphrase", "passcode", "masterauth", "pass", "pwd", "pw"}
+	passwordEndings = []string{"password", "passwort", "passwd", "passphrase", "passcode", "masterauth", "setcookie", "pass", "pwd", "pw", "pswd", "psw"}
 	tokenEndings    = []string{"token", "secret", "credentials", "creds"}
 	tokenWords      = set("credential credentials creds auth cookie salt pepper psk pat sig signature mnemonic")
 	// These end like a credential's name by chance.
 	lookalikes = set(`bypass compass encompass surpass overpass underpass trespass lowpass highpass bandpass multipass
-		proxypass askpass sshpass getpass oldpwd getpw htpasswd chpasswd mkpasswd ldappasswd smbpasswd
+		proxypass askpass sshpass getpass oldpwd getpw htpasswd chpasswd mkpasswd ldappasswd smbpasswd ipsw
 		valkey monkey donkey turkey hockey jockey whiskey hotkey turnkey nokey`)
 	// A name that ends in one of these describes a credential and does not hold it.
 	describing = set(`file files filename path dir directory folder location mount volume name names namespace ns
-		ref id ids arn url uri endpoint host hostname server service svc addr address port user username email type kind
+		ref id ids arn url uri page route endpoint host hostname server service svc addr address port user username email type kind
 		method mode provider backend store engine source format algorithm alg encoding encryption header prefix
 		field env var label selector issuer audience scope scopes realm domain role region version policy
 		enabled disabled required ttl timeout expiry expiration lifetime interval period age length size count
@@ -50,7 +53,7 @@ var (
 )
 
 func classify(name string) secrecy {
-	words := splitWords(name)
+	words := splitWords(withoutIndex(name))
 	if len(words) == 0 || describing[words[len(words)-1]] {
 		return public
 	}
@@ -65,11 +68,22 @@ func classify(name string) secrecy {
 		return kind
 	}
 	for i := range last {
-		if words[i] != "auth" && wordSecrecy(words, i) != public {
-			return related
+		switch inner := wordSecrecy(words, i); {
+		case inner == password:
+			return qualified
+		case inner != public && words[i] != "auth":
+			kind = related
 		}
 	}
-	return public
+	return kind
+}
+
+// withoutIndex drops the number from DB_PASSWORD_1.
+func withoutIndex(name string) string {
+	if stem, ok := strings.CutSuffix(strings.TrimRight(name, "0123456789"), "_"); ok && isDigit(name[len(name)-1]) {
+		return stem
+	}
+	return name
 }
 
 func namesASecret(word string) bool {

@@ -60,12 +60,12 @@ func pairAt(s string, at int) (pair, bool) {
 		start--
 	}
 	p.name, p.nameStart = s[start:end], start
-	switch {
-	case len(p.name) < 2 || !isLetter(p.name[len(p.name)-1]) && !isLetter(p.name[len(p.name)-2]):
+	switch stem := withoutIndex(p.name); {
+	case len(stem) < 2 || !isLetter(stem[len(stem)-1]) && !isLetter(stem[len(stem)-2]):
 	case p.separator != ' ':
 		p.kind = classify(p.name)
 	case p.name[0] == '-':
-		if kind := flagKind(p.name); kind != related {
+		if kind := flagKind(p.name); kind > qualified {
 			p.kind = kind
 		}
 	}

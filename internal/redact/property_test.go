@@ -17,6 +17,7 @@ func TestMaskingIsIdempotentAndKeepsLines(t *testing.T) {
 		"\n", "\r\n", "\t", `"`, `'`, `\`, `\"`, "@", "://", "/", "${", "}", "-", "|", ",", ";", "&", "<", ">", "</", "é",
 		"hunter2", "word", "1234", Mask, keyLine, "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", "mysql ", "-p",
 		"mongosh ", "curl ", "sqlplus ", "-u ", "-p ", `","`, "\n- ", "[", "]", "jdbc:oracle:thin:", "a:b", "a/b",
+		"redis-cli AUTH ", "sql ", "-uroot ", "failed", "ERROR:", "node:", "nats://", "_1",
 	}
 	maskers := map[string]func(string) string{"Text": Text, "Config": Config, "Value": func(s string) string { return Value("TOKEN", s) }}
 	r := rand.New(rand.NewPCG(1, 2))
@@ -38,7 +39,10 @@ func TestMaskingIsIdempotentAndKeepsLines(t *testing.T) {
 }
 
 func TestAClientsPasswordNeverSurvives(t *testing.T) {
-	commands := []string{"mongosh -p %s", "sqlcmd -P%s -C", "curl -su a:%s x", "ldapsearch -w %s", "sqlplus a/%s@db", "check -u a -p %s", "check a:%s@db"}
+	commands := []string{
+		"mongosh -p %s", "sqlcmd -P%s -C", "curl -su a:%s x", "ldapsearch -w %s", "sqlplus a/%s@db", "check -u a -p %s", "check a:%s@db",
+		"check -uroot -p%s", "check system:%s@db:1521", "check node:%s@db", "check 1001:%s@/shop", "sql a/%s@XE", "curl -b id=%s x", "redis-cli AUTH %s",
+	}
 	punctuation := strings.Split("!#$%&*+,-./:;=?@^_~|", "")
 	names := slices.Sorted(maps.Keys(forms))
 	r := rand.New(rand.NewPCG(5, 6))

@@ -32,8 +32,8 @@ func spareSetting(name, value string) bool {
 var shapes = []shape{
 	// A token given as a URL's user.
 	newShape("@", `://([A-Za-z0-9_-]{24,})@`, spareWord),
-	// Redis reads a lone name before the @ as the password.
-	newShape("redis://|rediss://", `\brediss?://([^\s:/@"']+)@`, spareReference),
+	// Redis reads a lone name before the @ as the password, and NATS as a token.
+	newShape("redis://|rediss://|valkey://|valkeys://|nats://", `\b(?:rediss?|valkeys?|nats)://(/[^\s:"']+|[^\s:/"']+)@`, spareReference),
 	newShape("@tcp(|@unix(", `[\w.-]:([^\s:"']+)@(?:tcp|unix)\(`, spareReference),
 	newShape("earer |BEARER ", `(?i:bearer) +([\w.~+/-]{8,}=*)`, spareWord),
 	newShape("eyJ", `(eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)*)`, nil),

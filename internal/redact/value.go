@@ -36,7 +36,7 @@ func harmless(kind secrecy, value string) bool {
 	case plainURL.MatchString(value):
 		// Its password and query are masked as in any other text.
 		return kind != password || strings.HasPrefix(value, "http")
-	case kind == related:
+	case kind == related, kind == qualified:
 		_, err := time.ParseDuration(value)
 		return err == nil || (len(value) < 7 && every(value, isDigit))
 	}
@@ -57,9 +57,14 @@ func isPath(kind secrecy, value string) bool {
 		return false
 	}
 	folders := strings.FieldsFunc(value, func(r rune) bool { return r == '/' })
+	if kind == qualified {
+		kind = password
+	}
 	switch {
-	case kind <= related, strings.HasPrefix(value, "file:"), extension.MatchString(value):
+	case kind == public, strings.HasPrefix(value, "file:"), extension.MatchString(value):
 		return true
+	case kind == related:
+		return value[0] != '/' || folders[0] == strings.ToLower(folders[0])
 	case value[0] != '/':
 		return kind != password || !strings.ContainsFunc(strings.Join(folders[1:], ""), outsideLowerName) || len(folders) > 2
 	case roots[folders[0]]:

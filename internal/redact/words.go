@@ -33,7 +33,7 @@ func maskCommands(s string) string {
 		if value, ok := listedValue(s, span{start, i}); ok {
 			found = append(found, value)
 		}
-		known := clientNamed(s[start:i]) != nil && !namingFlags[wordBefore(s, start)]
+		known := (clientNamed(s[start:i]) != nil || mayBeOracle[s[start:i]]) && !namingFlags[wordBefore(s, start)]
 		if !known && (!anyProgram || start < read || start == i) {
 			continue
 		}
@@ -42,7 +42,7 @@ func maskCommands(s string) string {
 		for n, word := range spans {
 			words[n], read = s[word.start:word.end], max(read, word.end)
 		}
-		for _, p := range passwordsIn(words) {
+		for _, p := range passwordsIn(words, i < len(s) && (s[i] == ' ' || s[i] == '\t')) {
 			found = append(found, span{spans[p.word].start + p.start, spans[p.word].start + p.end})
 		}
 		// A script that is one of the words holds commands of its own.
@@ -123,6 +123,10 @@ func wordsAfter(s string, program span, known bool) []span {
 			words = append(words, program)
 		}
 		words, at = append(words, word), end
+		// The bracket that closes a printed list ends the command, unless a flag follows.
+		if read := s[word.start:end]; strings.Contains(s[word.end:end], "]") && !strings.Contains(read, "[") && !strings.HasPrefix(s[end:], " -") {
+			break
+		}
 	}
 	return words
 }
