@@ -67,6 +67,7 @@ var commands = []string{
 	`mysqladmin password «swordfish» -u root`,
 	`sql app/«tiger»@XE`,
 	`/opt/sqlcl/bin/sql -S app/«tiger» @check.sql`,
+	`sql app/«S3cr3t»`,
 	`sqlcl app/«tiger»`,
 	`exp file=a.dmp userid=app/«tiger»`,
 	`imp system/«tiger»`,

@@ -97,7 +97,9 @@ func (c *command) surelyLogon(i int) bool {
 	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
 		return !version.MatchString(rest[at+1:]) && !digest.MatchString(rest[at+1:])
 	}
-	return oracleAccounts[user] || strings.HasPrefix(user, "userid=") ||
+	_, secret, _ := strings.Cut(c.words[i], "/")
+	madeUp := secret != rest && !isPlainWord(secret) && !strings.ContainsAny(secret, "/.")
+	return madeUp || oracleAccounts[user] || strings.HasPrefix(user, "userid=") ||
 		!c.endsAt(i+1) && (strings.HasPrefix(c.words[i+1], "@") || startsSetting(strings.ToLower(c.words[i+1])))
 }
 
