@@ -71,10 +71,12 @@ func Value(name, value string) string {
 	if scheme, rest := cutScheme(value); kind == authorization && scheme != "" {
 		return scheme + Value("password", rest)
 	}
-	if (kind != public && !harmless(kind, value)) || looksRandom(value) {
-		return Mask + strings.Repeat("\n", strings.Count(value, "\n"))
+	secret := func(s string) bool { return kind != public && !harmless(kind, s) || looksRandom(s) }
+	// Masking a part can take away what made the whole harmless.
+	if masked := Text(value); !secret(value) && (masked == value || !secret(masked)) {
+		return masked
 	}
-	return Text(value)
+	return Mask + strings.Repeat("\n", strings.Count(value, "\n"))
 }
 
 // Args masks a command's arguments, where a flag and its value may be apart.

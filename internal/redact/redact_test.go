@@ -139,6 +139,10 @@ func TestValue(t *testing.T) {
 	}
 }
 
+func TestValueThatMaskingMakesNoReference(t *testing.T) {
+	check(t, func(value string) string { return Value("TOKEN", value) }, "«<redis-cli AUTH s3cr3t>»")
+}
+
 func TestArgs(t *testing.T) {
 	check(t, func(s string) string { return strings.Join(Args(strings.Split(s, "|")), "|") },
 		"app|--password|«two words»|--port|80|--api-key=«a b»",
