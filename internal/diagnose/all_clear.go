@@ -58,6 +58,7 @@ func (r *run) withholdAllClear() {
 		r.noteUnread("the health of pod "+phrase.List(doubted[why]), why)
 	}
 	r.noteMissingPods()
+	r.noteLostNodes()
 	for q, why := range r.Failed() {
 		r.unread = r.unread || r.mayHideFault(q, why)
 	}
@@ -78,11 +79,14 @@ func (r *run) doubt(pod *corev1.Pod) string {
 		return "its status does not say"
 	}
 	_, atGate := gatedSince(pod)
-	inGoodTime := pod.Status.Phase == corev1.PodPending || atGate
+	inGoodTime := atGate || pod.Status.Phase == corev1.PodPending && r.now.Sub(lastProgress(pod)) < silentTime
 	for _, c := range podstate.Containers(pod) {
 		done := c.Status.State.Terminated
 		switch {
 		case c.Finished():
+			if c.Role == "" && r.now.Sub(done.FinishedAt.Time) >= silentTime {
+				return "a container finished long ago, and the others keep the pod from finishing"
+			}
 			inGoodTime = inGoodTime || c.Role == "" && !partial(pod)
 		case done != nil && (failed(done) || !partial(pod)):
 			return "a container has just ended, and it is too soon to tell whether it comes back"
@@ -93,6 +97,8 @@ func (r *run) doubt(pod *corev1.Pod) string {
 				return "it has restarted, and the files do not say how long ago; --now does"
 			}
 			return "it has restarted lately, and was not examined"
+		case r.justRestarted(pod, c) && !r.excused[containerKey{podRef(pod), c.Name}]:
+			return "it has just been restarted, and it is too soon to tell whether it stays up"
 		case c.Status.State.Running != nil && !c.Status.Ready:
 			inGoodTime = true
 		}
@@ -133,6 +139,26 @@ func (r *run) noteMissingPods() {
 			r.noteUnread(what, "it has failed, and no pod is left to say why", see...)
 		case progress.Ready < progress.Wanted || podstate.ShortOfPods(s.object):
 			r.noteUnread(what, fmt.Sprintf("it has %d of %d ready, and nothing that was seen says why", progress.Ready, progress.Wanted), see...)
+		case !progress.Done():
+			r.noteUnread(what, fmt.Sprintf("its rollout stands at %d of %d, and nothing that was seen says why", progress.Updated, progress.Wanted), see...)
+		}
+	}
+}
+
+// noteLostNodes notes each pod that files show as Ready on a node that they show as lost. In
+// a cluster the node controller marks such a pod, but files may have been made at different times.
+func (r *run) noteLostNodes() {
+	if r.scope.Files == nil || r.named != nil {
+		return
+	}
+	for _, node := range evidence.Seen(evidence.Nodes.All(r.Reader, "")) {
+		if podstate.NodeReady(node).Status != corev1.ConditionUnknown {
+			continue
+		}
+		onNode := evidence.OnNode(node.Name)
+		onNode.Labels = r.scope.Labels
+		if evidence.Find(evidence.Pods.Select(r.Reader, r.scanNamespace(), onNode), podstate.Ready).Present() {
+			r.noteUnread("the health of the pods on "+node.Name, "the node has stopped reporting, so their status is old")
 		}
 	}
 }

@@ -26,9 +26,14 @@ func (r *run) triageAtOnce(pod *corev1.Pod, tentative []*subject) []*subject {
 	var crashed, slow []*subject
 	for _, c := range podstate.Containers(pod) {
 		switch run, running := c.LastRun(), c.Status.State.Running != nil; {
+		// With no readiness probe, this is how a new crash loop looks between two crashes.
+		case r.justRestarted(pod, c):
+			s := podSubject(pod, crashing)
+			s.container, s.tentative = &c, true
+			crashed = append(crashed, s)
 		case c.Status.Ready || c.Finished():
 		// One that is down has failed for certain, whether or not a rule can say why.
-		case run != nil && failed(run) && (!running || !r.now.After(c.LoopEnds())):
+		case run != nil && (failed(run) || !running && !partial(pod)) && (!running || !r.now.After(c.LoopEnds())):
 			s := early(crashing, &c)
 			s.early = running
 			crashed = append(crashed, s)
@@ -47,6 +52,16 @@ func (r *run) triageAtOnce(pod *corev1.Pod, tentative []*subject) []*subject {
 		return nil
 	}
 	return []*subject{early(gated, nil)}
+}
+
+// justRestarted reports whether a Ready container of a pod that is examined at once has yet to outlive its last run.
+func (r *run) justRestarted(pod *corev1.Pod, c podstate.Container) bool {
+	run := c.LastRun()
+	if !r.atOnce[podRef(pod)] || r.mayBeOlder(pod) || !c.Status.Ready || c.Status.State.Running == nil || afterReboot(c) {
+		return false
+	}
+	lasted, _ := podstate.Lifetime(run)
+	return r.now.Before(run.FinishedAt.Add(min(2*lasted+readyTime, silentTime)))
 }
 
 // crashesOfLeavingPods finds the containers that were broken before an ordinary deletion

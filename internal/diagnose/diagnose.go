@@ -74,7 +74,8 @@ func newRun(s *evidence.Snapshot) *run {
 // Run diagnoses the snapshot's scope.
 func Run(s *evidence.Snapshot) Outcome {
 	r := newRun(s)
-	err := r.diagnose()
+	var err error
+	r.guard("the diagnosis", func() { err = r.diagnose() })
 	if r.scope.Files != nil {
 		r.noteLimits()
 	}
@@ -122,7 +123,8 @@ const baselineLogs = 100
 // an old snapshot.
 func Baseline(s *evidence.Snapshot) []evidence.Query {
 	r := newRun(s)
-	if r.diagnose() != nil {
+	var err error
+	if !r.guard("the diagnosis", func() { err = r.diagnose() }) || err != nil {
 		return nil
 	}
 	for _, v := range r.verdicts {

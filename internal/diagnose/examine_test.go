@@ -176,3 +176,18 @@ func TestPanicInARuleIsAGap(t *testing.T) {
 		t.Errorf("want a likely env-missing, got %+v", r.Incidents)
 	}
 }
+
+func TestReplicasThatFailToPullForAnotherReasonAreExamined(t *testing.T) {
+	r, _ := settleWith(7, func(pod *corev1.Pod) {
+		message := `failed to resolve reference "app:1": app:1: not found`
+		if pod.Name > "api-003" {
+			message = "write /var/lib/containerd/ingest: no space left on device"
+		}
+		pod.Spec.Containers[0].Image = "app:1"
+		pod.Status.ContainerStatuses[0] = corev1.ContainerStatus{Name: "app", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: message}}}
+	}, nil)
+	last := r.Incidents[len(r.Incidents)-1].Affected
+	if a := last[len(last)-1]; a.Name != "api-006" || a.Unexamined || !strings.Contains(a.Summary, "disk") {
+		t.Errorf("want api-006 with its own full disk, got %+v", a)
+	}
+}

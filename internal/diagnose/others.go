@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -117,7 +118,7 @@ func (r *run) triageWorkload(s *subject, pods []*corev1.Pod) []*subject {
 	switch young := r.now.Sub(s.object.GetCreationTimestamp().Time) <= settleTime; {
 	case len(pods) == 0 && shape.wanted > 0 && !young, progress.Stalled && !progress.Done() && !podsTell:
 	// Files may leave out the pod that is not ready.
-	case !progress.Done() && !podsTell && (r.scope.Files == nil || len(pods) >= int(progress.Existing)):
+	case !progress.Done() && !podsTell && r.stillMoving(s.object, progress, pods) && (r.scope.Files == nil || len(pods) >= int(progress.Existing)):
 		s.early = true
 	case podstate.ShortOfPods(s.object) || s.kind == evidence.Deployments.Type:
 		s.tentative = true
@@ -125,6 +126,17 @@ func (r *run) triageWorkload(s *subject, pods []*corev1.Pod) []*subject {
 		return nil
 	}
 	return []*subject{s}
+}
+
+// stillMoving reports whether a workload has changed so lately that its controller may just not have caught up.
+func (r *run) stillMoving(workload evidence.Object, progress podstate.Progress, pods []*corev1.Pod) bool {
+	// The API does not date a change that the controller has yet to see.
+	if progress.Unobserved && progress.Ready >= progress.Wanted {
+		return true
+	}
+	lately := func(t time.Time) bool { return r.now.Sub(t) < silentTime }
+	return lately(progress.Changed) || lately(workload.GetCreationTimestamp().Time) ||
+		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return lately(pod.CreationTimestamp.Time) })
 }
 
 func trueCondition(ns *corev1.Namespace, kind corev1.NamespaceConditionType) string {

@@ -17,8 +17,10 @@ type likeness struct {
 	owner             types.UID
 	symptom           symptom
 	container, reason string
-	exitCode          int32
-	early, tentative  bool
+	// detail tells apart the faults that share a reason.
+	detail           string
+	exitCode         int32
+	early, tentative bool
 }
 
 func likenessOf(s *subject) (likeness, bool) {
@@ -28,11 +30,18 @@ func likenessOf(s *subject) (likeness, bool) {
 	l := likeness{owner: ownerOf(s.pod).UID, symptom: s.symptom, container: s.container.Name, early: s.early, tentative: s.tentative}
 	if s.symptom == unstartable {
 		// A failing pull alternates between two reasons.
-		if l.reason, _ = s.container.Waiting(); l.reason == "ErrImagePull" {
+		var message string
+		if l.reason, message = s.container.Waiting(); l.reason == "ErrImagePull" || l.reason == "ImagePullBackOff" {
 			l.reason = "ImagePullBackOff"
+			if failure := classifyPull(message, s.container.Image); failure != nil {
+				l.detail = failure.why
+			}
 		}
 	} else if run := s.container.LastRun(); run != nil {
 		l.reason, l.exitCode = run.Reason, run.ExitCode
+		if limit, ok := memoryLimitOf(s.pod, *s.container).Get(); ok && run.Reason == "OOMKilled" {
+			l.detail = limit.String()
+		}
 	}
 	return l, true
 }
@@ -46,6 +55,8 @@ const (
 	// With more groups than manyGroups, one sample has to do for each large one.
 	manyGroups = 60
 )
+
+var earlyRation = ration{50, "further pods that are not ready", "over %d are still starting; name fewer pods"}
 
 func (r *run) examineAll(subjects []*subject) {
 	var groups [][]*subject
@@ -85,7 +96,13 @@ func (r *run) examineReplicas(group []*subject, enough int) {
 		decided int
 	)
 	for i, s := range group {
-		if len(group) > wholeGroup && (i >= mostSamples || i >= enough && len(votes) <= 1 && (model != nil || s.tentative)) {
+		// That one replica shows no fault yet says nothing of the next.
+		if s.early {
+			if !r.draw(earlyRation, argument(s.ref)) {
+				r.unread = true
+				continue
+			}
+		} else if len(group) > wholeGroup && (i >= mostSamples || i >= enough && len(votes) <= 1 && (model != nil || s.tentative)) {
 			r.keep(s, r.borrow(s, model, votes))
 			continue
 		}
@@ -124,7 +141,7 @@ func (r *run) borrow(s *subject, model *verdict, votes map[report.Cause][]*verdi
 		f.Evidence, f.Fix = []report.Evidence{p.here("status", "%s has this cause, and fails alike", model.ref.Name)}, []report.Step{p.podcause("Examine it:")}
 	}
 	v := p.conclude(&f)
-	v.borrowed = true
+	v.borrowed, v.affected.Unexamined = true, true
 	return v
 }
 

@@ -101,7 +101,10 @@ func (r *run) symptomOf(pod *corev1.Pod, c podstate.Container) symptom {
 			return crashing
 		}
 	// A file does not show what came of a first crash.
-	case done != nil && failed(done) && (c.StaysDown() || r.clockLags() || r.now.Sub(done.FinishedAt.Time) > silentTime):
+	case done != nil && failed(done) && (c.StaysDown() || r.clockLags()):
+		return crashing
+	// The kubelet would have restarted it by now.
+	case done != nil && !c.Finished() && (failed(done) || !partial(pod)) && r.now.Sub(done.FinishedAt.Time) > silentTime:
 		return crashing
 	case c.Status.State.Running != nil && !c.Status.Ready && (r.mayBeOlder(pod) || r.now.After(readyBy(pod, c))):
 		return unready

@@ -29,7 +29,8 @@ func Suspect(pod *corev1.Pod, now time.Time) bool {
 		return true
 	}
 	looping := func(s corev1.ContainerStatus) bool { return restartsOften(&s, now) || s.State.Waiting != nil }
-	return slices.ContainsFunc(pod.Status.ContainerStatuses, looping) ||
+	down := func(s corev1.ContainerStatus) bool { return looping(s) || s.State.Terminated != nil }
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, down) ||
 		slices.ContainsFunc(pod.Status.InitContainerStatuses, looping)
 }
 

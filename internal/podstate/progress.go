@@ -57,12 +57,28 @@ func ProgressOf(object metav1.Object) (p Progress, builtIn bool) {
 	case *corev1.ReplicationController:
 		p = counts(ptr.Deref(w.Spec.Replicas, 1), w.Status.Replicas, w.Status.ReadyReplicas, w.Status.ObservedGeneration)
 	case *batchv1.Job:
-		p = Progress{Existing: w.Status.Active, Ready: ptr.Deref(w.Status.Ready, w.Status.Active), Updated: w.Status.Active}
-		if !JobFinished(w) && !ptr.Deref(w.Spec.Suspend, false) {
-			p.Wanted = min(ptr.Deref(w.Spec.Parallelism, 1), 1)
-		}
+		p = Progress{Wanted: podsWanted(w), Existing: w.Status.Active, Ready: ptr.Deref(w.Status.Ready, w.Status.Active), Updated: w.Status.Active}
 	default:
 		return p, false
 	}
 	return p, true
+}
+
+// podsWanted is how many pods a Job should be running: its parallelism, or the completions that remain if those are fewer.
+func podsWanted(job *batchv1.Job) int32 {
+	if JobFinished(job) || JobIs(job, batchv1.JobSuccessCriteriaMet) || JobIs(job, batchv1.JobFailureTarget) || ptr.Deref(job.Spec.Suspend, false) {
+		return 0
+	}
+	succeeded, parallelism := job.Status.Succeeded, ptr.Deref(job.Spec.Parallelism, 1)
+	if uncounted := job.Status.UncountedTerminatedPods; uncounted != nil {
+		succeeded += int32(len(uncounted.Succeeded))
+	}
+	switch {
+	case job.Spec.Completions != nil:
+		return max(min(parallelism, *job.Spec.Completions-succeeded), 0)
+	// The first success ends a work queue.
+	case succeeded > 0:
+		return 0
+	}
+	return parallelism
 }

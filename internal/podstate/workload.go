@@ -20,9 +20,10 @@ func JobIs(job *batchv1.Job, kind batchv1.JobConditionType) bool {
 	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
 }
 
-// Troubled reports whether an object other than a pod is worth a look: it is being deleted, or is short of pods.
+// Troubled reports whether an object other than a pod is worth a look: it is being deleted, is short of pods, or its rollout has stalled.
 func Troubled(object metav1.Object) bool {
-	return object.GetDeletionTimestamp() != nil || ShortOfPods(object)
+	progress, _ := ProgressOf(object)
+	return object.GetDeletionTimestamp() != nil || ShortOfPods(object) || progress.Stalled && !progress.Done()
 }
 
 // ShortOfPods reports whether a workload's status counts fewer pods than it wants.
@@ -41,7 +42,7 @@ func ShortOfPods(object metav1.Object) bool {
 		// A DaemonSet whose first pod is refused may never get a status.
 		return w.Status.CurrentNumberScheduled < w.Status.DesiredNumberScheduled || w.Status.ObservedGeneration < w.Generation
 	case *batchv1.Job:
-		return !JobFinished(w) && (w.Spec.Suspend == nil || !*w.Spec.Suspend) && w.Status.Active == 0
+		return w.Status.Active < podsWanted(w)
 	}
 	return false
 }

@@ -73,9 +73,9 @@ func (m *markdown) incident(r *report.Report, in *report.Incident) {
 func others(in *report.Incident) (facts []fact) {
 	alike, victims := othersOf(in)
 	if len(alike) > namesListed {
-		facts = append(facts, fact{"Also", also(alike) + ", …"})
+		facts = append(facts, fact{"Also", also(in, alike) + ", …"})
 	} else if len(alike) > 0 {
-		facts = append(facts, fact{"Also", also(alike)})
+		facts = append(facts, fact{"Also", also(in, alike)})
 	}
 	described := make([]string, len(victims))
 	for i, v := range victims {

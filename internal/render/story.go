@@ -120,7 +120,7 @@ func shorten(kind, text string, room int) string {
 func (s story) others(lead *report.Affected) {
 	alike, victims := othersOf(s.Incident)
 	if len(alike) > 0 {
-		s.line(s.label("Also") + ansi.Truncate(Plain(also(alike)), s.width-margin, "…"))
+		s.line(s.label("Also") + ansi.Truncate(Plain(also(s.Incident, alike)), s.width-margin, "…"))
 	}
 	label := "Breaks"
 	for i, v := range victims {

@@ -133,8 +133,17 @@ func othersOf(in *report.Incident) (alike []string, victims []victim) {
 
 const namesListed = 10
 
-func also(alike []string) string {
-	return fmt.Sprintf("%d more: %s", len(alike), strings.Join(alike[:min(len(alike), namesListed)], ", "))
+func also(in *report.Incident, alike []string) string {
+	unexamined, note := 0, ""
+	for i := range in.Affected {
+		if a := &in.Affected[i]; a.Unexamined && a.Cause == in.Affected[0].Cause && a.Ref != in.Affected[0].Ref {
+			unexamined++
+		}
+	}
+	if unexamined > 0 {
+		note = fmt.Sprintf(" (%d not examined)", min(unexamined, len(alike)))
+	}
+	return fmt.Sprintf("%d more%s: %s", len(alike), note, strings.Join(alike[:min(len(alike), namesListed)], ", "))
 }
 
 func (v victim) describe(lead *report.Affected) string {

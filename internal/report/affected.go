@@ -18,6 +18,8 @@ type Affected struct {
 	Cause      Cause      `json:"cause"`
 	Confidence Confidence `json:"confidence"`
 	Summary    string     `json:"summary"`
+	// Unexamined is set for a replica that takes its cause from others whose status is alike.
+	Unexamined bool `json:"unexamined,omitempty"`
 	// VictimOf is the earlier entry of the same incident whose fault causes this one's.
 	VictimOf *Entry `json:"victimOf,omitempty"`
 	// Next lists the causes that will hold it once this one is dealt with.

@@ -59,6 +59,12 @@ func (f Fault) CheckGhosts(r *report.Report) []string {
 // CheckReported is Check for a run that was asked about only some of the
 // objects: each one that it does report must be wanted, and right.
 func (f Fault) CheckReported(r *report.Report) (problems []string) {
+	for _, gap := range r.Gaps {
+		// A rule's panic is a gap to a user, and a failure here.
+		if strings.Contains(gap.Why, "a bug in podcause") {
+			problems = append(problems, gap.What+": "+gap.Why)
+		}
+	}
 	seen := map[[2]string]bool{}
 	for incident, a := range Entries(r) {
 		var wrong []string

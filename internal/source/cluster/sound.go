@@ -16,16 +16,19 @@ const (
 	containerState        = 2
 	containerRestartCount = 5
 	stateWaiting          = 1
+	stateTerminated       = 3
 )
 
 // plainlySound recognises, without decoding or allocating, the pod that nearly
 // every pod is: running, Ready, and hardly restarted. It is never true of one for
 // which podstate.Suspect holds.
 func plainlySound(pod []byte) bool {
-	var running, ready bool
+	var running, ready, mayEnd bool
 	container := func(field protowire.Number, value []byte, number uint64) bool {
 		if field == containerState {
-			return allFields(value, func(field protowire.Number, _ []byte, _ uint64) bool { return field != stateWaiting })
+			return allFields(value, func(field protowire.Number, _ []byte, _ uint64) bool {
+				return field != stateWaiting && (mayEnd || field != stateTerminated)
+			})
 		}
 		return field != containerRestartCount || number < 2
 	}
@@ -41,6 +44,7 @@ func plainlySound(pod []byte) bool {
 				return ready
 			}
 		case statusContainers, statusInitContainers:
+			mayEnd = field == statusInitContainers
 			return allFields(value, container)
 		}
 		return true

@@ -21,6 +21,9 @@ func TestPlainlySoundHidesNoSuspect(t *testing.T) {
 			s.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
 		}
 		if rarely() {
+			s.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(now)}}
+		}
+		if rarely() {
 			s.RestartCount = random.Int32N(4)
 			s.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(now)}
 		}
