@@ -155,7 +155,8 @@ func (r *Review) explain(err error) error {
 	case code != 0 && code < http.StatusInternalServerError:
 		return fmt.Errorf("the server refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
 	default:
-		return fmt.Errorf("the %s may or may not have been applied: %w\nThe backup is %s; look with `%s`", verb, err, r.Result.Backup, r.command())
+		look := strings.TrimSpace("`" + r.command() + "`\n" + r.snapshot.Scope.Caution())
+		return fmt.Errorf("the %s may or may not have been applied: %w\nThe backup is %s; look with %s", verb, err, r.Result.Backup, look)
 	}
 	return nil
 }

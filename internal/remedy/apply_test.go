@@ -101,6 +101,16 @@ func (s *server) review(t *testing.T) *Review {
 	return r
 }
 
+func TestALostReplyWarnsOfAWithheldToken(t *testing.T) {
+	s := serve(t)
+	r := s.review(t)
+	r.snapshot.Scope.Withheld = evidence.Token
+	s.locked(func() { s.onPatch = status(504, "timeout") })
+	if err := r.Apply(t.Context(), s.source, Options{BackupDir: t.TempDir()}); !strings.Contains(fmt.Sprint(err), "pod/db-0`\nYour token is left out") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEveryAnswerToTheWriteIsToldTruly(t *testing.T) {
 	for name, c := range map[string]struct {
 		answer  func(http.ResponseWriter)
