@@ -33,6 +33,10 @@ func (p *Pass) kubeletLines() []string {
 			}
 			continue
 		}
+		// The start of an unmount is no complaint.
+		if _, begun := kubeletlog.StartIn(line); begun {
+			continue
+		}
 		if slices.ContainsFunc(released, func(r kubeletlog.Release) bool {
 			failure, failed := kubeletlog.FailureOf(line, r.PodUID)
 			return failed && failure.VolumeID == r.VolumeID

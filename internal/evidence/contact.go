@@ -1,5 +1,7 @@
 package evidence
 
+import corev1 "k8s.io/api/core/v1"
+
 // Contact is what came of a request that the API server was to pass on to a kubelet.
 type Contact string
 
@@ -10,15 +12,18 @@ const (
 	Silent Contact = "silent"
 	// PortClosed means that something at the node's address refused the connection.
 	PortClosed Contact = "connection-refused"
-	// Replied is any reply of the kubelet, be it an error or only its side of a TLS handshake.
+	// NoHandshake means that something at the node's address took the connection, and TLS failed.
+	NoHandshake Contact = "tls-failed"
+	// Replied is any reply of the kubelet, even an error.
 	Replied Contact = "replied"
 	// NotServed is the kubelet's reply that it does not offer what was asked for.
 	NotServed Contact = "not-served"
 )
 
-// RunningPodsContact says what came of RunningPods.
-func (r *Reader) RunningPodsContact(node string) Contact {
-	return r.contact(Query{Verb: RunningPods, Type: Pods.Type, Node: node})
+// AskKubelet is RunningPods, with what came of the request. See Query.Patient.
+func (r *Reader) AskKubelet(node string, patient bool) (Fact[[]*corev1.Pod], Contact) {
+	q := Query{Verb: RunningPods, Type: Pods.Type, Node: node, Patient: patient}
+	return read(r, q, all[*corev1.Pod]), r.contact(q)
 }
 
 // KubeletLogContact says what came of KubeletLog.

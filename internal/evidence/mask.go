@@ -26,7 +26,7 @@ func (m masker) visit(part any) {
 	case *metav1.MicroTime:
 		part.Time = part.UTC().Truncate(time.Microsecond)
 	case *metav1.ObjectMeta:
-		part.ManagedFields = finalizerOwners(part.ManagedFields)
+		part.ManagedFields = keptManagers(part.ManagedFields)
 		dropCopies(part.Annotations)
 		m.values(part.Annotations)
 	case *corev1.EnvVar:

@@ -41,7 +41,7 @@ const (
 	// RunningPods asks the kubelet of Node what its runtime runs. The pods hold
 	// only a name, a namespace, a UID and their running containers' names.
 	RunningPods Verb = "running-pods"
-	// KubeletLog reads the warnings, errors and finished unmounts at the end of the log of Node's kubelet.
+	// KubeletLog reads the warnings, errors and unmounts at the end of the log of Node's kubelet.
 	KubeletLog Verb = "kubelet-log"
 	// ServerVersion reads the version of the API server.
 	ServerVersion Verb = "version"
@@ -78,6 +78,8 @@ type Query struct {
 	Write     Write     `json:"write,omitempty"`
 	Finalizer string    `json:"finalizer,omitempty"`
 	User      string    `json:"user,omitempty"`
+	// Patient asks RunningPods to wait long enough for silence to mean something.
+	Patient bool `json:"patient,omitempty"`
 }
 
 // Compare orders queries, so that the same evidence is always saved as the same bytes.
@@ -87,6 +89,9 @@ func (q Query) key() string {
 	previous := ""
 	if q.Previous {
 		previous = "previous"
+	}
+	if q.Patient {
+		previous += "patient"
 	}
 	return strings.Join([]string{
 		string(q.Verb), q.APIVersion, q.Kind, q.Namespace, q.Name, string(q.UID), q.Labels, q.Fields,

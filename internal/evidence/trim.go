@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -81,12 +82,26 @@ func cutConfig(value string) string {
 	return strings.ToValidUTF8(value, "") + CutMark
 }
 
-// finalizerOwners keeps what managedFields says about finalizers. The rest is
-// often half of an object's bytes.
-func finalizerOwners(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
+// PhaseByControllerManager reports whether a managedFields entry says that kube-controller-manager
+// wrote the phase. Of its controllers, only the pod garbage collector writes a pod's.
+func PhaseByControllerManager(e metav1.ManagedFieldsEntry) bool {
+	return e.Manager == "kube-controller-manager" && e.Subresource == "status" && e.FieldsV1 != nil && bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:phase"`))
+}
+
+// KeptFields cuts a managedFields entry's set down to the finalizers, or to a phase that
+// kube-controller-manager wrote. It is nil when the set has neither.
+func KeptFields(e metav1.ManagedFieldsEntry) *metav1.FieldsV1 {
+	if PhaseByControllerManager(e) {
+		return metav1.NewFieldsV1(`{"f:status":{"f:phase":{}}}`)
+	}
+	return finalizer.Fields(e.FieldsV1)
+}
+
+// keptManagers drops the rest of managedFields, which is often half of an object's bytes.
+func keptManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
 	var kept []metav1.ManagedFieldsEntry
 	for _, e := range entries {
-		if e.FieldsV1 = finalizer.Fields(e.FieldsV1); e.FieldsV1 != nil {
+		if e.FieldsV1 = KeptFields(e); e.FieldsV1 != nil {
 			kept = append(kept, e)
 		}
 	}

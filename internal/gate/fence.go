@@ -25,10 +25,24 @@ func (s *survey) restsOnFencing() bool { return s.confirmed(NodeFenced) && !s.al
 
 // againstFencing gives the sign of life that refutes a confirmation.
 func (s *survey) againstFencing() []objection {
-	if sign := s.signOfLife(); sign != "" && s.restsOnFencing() {
-		return []objection{object(fmt.Sprintf("Power %s off, or look on it with --node-exec.", s.pod.Spec.NodeName), "%s, but %s", s.pulse, sign)}
+	sign := s.signOfLife()
+	if sign == "" || !s.restsOnFencing() {
+		return nil
 	}
-	return nil
+	needs := fmt.Sprintf("Power %s off, or look on it with --node-exec.", s.pod.Spec.NodeName)
+	// What answers may be another machine, which has been given the address.
+	if s.contact != evidence.NoContact && s.contact != evidence.Silent {
+		needs += " If it is off and another machine has its address, delete its Node."
+	}
+	return []objection{object(needs, "%s, but %s", s.pulse, sign)}
+}
+
+// ifOff is the way out when the API server cannot show that a node is silent.
+func (s *survey) ifOff() string {
+	if s.Finalizer != "" {
+		return fmt.Sprintf("If %s is off, delete its Node, and then run this again.", s.pod.Spec.NodeName)
+	}
+	return fmt.Sprintf("If %s is off, delete its Node or taint it %s; Kubernetes then force-deletes the pod.", s.pod.Spec.NodeName, corev1.TaintNodeOutOfService)
 }
 
 // signOfLife says what shows that a lost node's machine is on.
@@ -36,6 +50,8 @@ func (s *survey) signOfLife() string {
 	switch s.contact {
 	case evidence.Replied, evidence.NotServed:
 		return "its kubelet answers, so the machine is on"
+	case evidence.NoHandshake:
+		return "its address takes connections, which a machine that is off cannot do"
 	case evidence.PortClosed:
 		return "its address refuses connections, which a machine that is off cannot do"
 	}

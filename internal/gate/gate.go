@@ -4,7 +4,8 @@
 // What is left of a pod on its node is three claims: no process, no sandbox and no
 // mount. Each has a list of proofs, of which one is needed, and fails on any objection.
 // Hiding evidence never makes it more permissive: whatever could fail a check
-// has to be read for that check to pass.
+// has to be read for that check to pass. The one exception is a kubelet that cannot be
+// asked, for which a whole capture stands in, or its own report of the end of a pod with no volume.
 package gate
 
 import (

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	podUID = "11111111-2222-3333-4444-555555555555"
-	hold   = "example.com/cleanup"
-	hour   = time.Hour
+	podUID     = "11111111-2222-3333-4444-555555555555"
+	shipperUID = "99999999-2222-3333-4444-555555555555"
+	hold       = "example.com/cleanup"
+	hour       = time.Hour
 )
 
 var (
@@ -139,6 +140,22 @@ func outOfService(m *moment) {
 	m.node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeOutOfService, Effect: corev1.TaintEffectNoExecute}}
 }
 
+// phaseBy names the field manager of the phase.
+func phaseBy(manager string) change {
+	return func(m *moment) {
+		m.pod.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager, Subresource: "status", FieldsV1: metav1.NewFieldsV1(`{"f:status":{"f:phase":{}}}`)}}
+	}
+}
+
+func readyFor(d time.Duration) change {
+	return func(m *moment) { m.node.Status.Conditions[0].LastTransitionTime = ago(d) }
+}
+
+// outOfReach fails every request to the kubelet in that way.
+func outOfReach(contact evidence.Contact) change {
+	return func(m *moment) { m.running, m.log = failing(contact), failing(contact) }
+}
+
 func disrupted(reason string) change {
 	return func(m *moment) {
 		m.pod.Status.Conditions = append(m.pod.Status.Conditions, corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason})
@@ -190,6 +207,16 @@ func failedTo(operation, volume string) string {
 
 func unmounted(volume string) string {
 	return fmt.Sprintf(`UnmountVolume.TearDown succeeded for volume "kubernetes.io/x/%s" (OuterVolumeSpecName: %[1]q)%s`, volume, ofPod)
+}
+
+func unmounting(volume string) string {
+	return fmt.Sprintf(`operationExecutor.UnmountVolume started for volume %q (UniqueName: "kubernetes.io/x/%[1]s")%s`, volume, ofPod)
+}
+
+// copied is a capture in which a log shipper has its own copy of a mount in the pod's folder.
+func copied(path, fileSystem string) change {
+	return captures("process 800 State=S PPid=1 Name=fluent-bit", "cgroup 800 /kubepods/pod"+shipperUID, "namespace 700 1", "namespace 800 2",
+		fmt.Sprintf("mount 800 90 20 8:5 / /host/var/lib/kubelet/pods/%s/%s rw - %s none", podUID, path, fileSystem))
 }
 
 func cannotSync(err string) string {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ var noMounts = claim{
 		afterGrace(nothingToUnmount), afterGrace(loggedUnmounts), afterGrace(closedStatus), afterGrace(finalDelete), afterGrace(quietLogOfLocalVolumes),
 	},
 	objections: func(s *survey) []objection {
-		return slices.Concat(s.mountInCapture(), s.loggedFailures(fixIt, kubeletlog.Unmount))
+		return slices.Concat(s.mountInCapture(), s.copyInCapture(), s.loggedFailures(fixIt, kubeletlog.Unmount))
 	},
 	unproven: func(s *survey) string {
 		if podstate.Grace(s.pod) > 0 {
@@ -64,20 +65,10 @@ var nothingToUnmount = proof{
 	},
 }
 
-// loggedUnmounts counts, because the log names a PVC's volume only by its PersistentVolume.
 var loggedUnmounts = proof{
 	name: "logged unmounts", source: "volume/util/operationexecutor/operation_generator.go", versions: supported,
 	shows: func(s *survey) string {
-		volumes := map[string]bool{}
-		for _, v := range s.pod.Spec.Volumes {
-			switch {
-			case v.PersistentVolumeClaim != nil:
-				volumes["claim/"+v.PersistentVolumeClaim.ClaimName] = true
-			case v.Image == nil:
-				volumes[v.Name] = true
-			}
-		}
-		if !slices.ContainsFunc(s.teardowns, func(t teardown) bool { return len(t.released) >= len(volumes) }) {
+		if !slices.ContainsFunc(s.teardowns, s.releasedAll) {
 			return ""
 		}
 		return "the kubelet logged the unmount of each of its volumes"
@@ -115,6 +106,10 @@ var finalDelete = proof{
 		if !s.kubeletReportedEnd() || !s.stoppedByDeletion() || deleted.Before(ended) || deleted.Before(s.sandboxEnded()) || deleted.Sub(ended) > finalDeleteWithin {
 			return ""
 		}
+		// The kubelet sends it last of all, so a teardown that went on shows that someone else did.
+		if s.atWorkAfter(deleted) {
+			return ""
+		}
 		// A pod that is forced while it runs may end within the same second.
 		if deleted.Equal(ended) && !s.stoppingBefore(ended) {
 			return ""
@@ -132,13 +127,16 @@ var finalDelete = proof{
 var quietLogOfLocalVolumes = proof{
 	name: quietLog.name, source: quietLog.source, versions: quietLog.versions,
 	shows: func(s *survey) string {
-		if slices.ContainsFunc(s.mounted(), func(v corev1.Volume) bool {
-			return v.Secret == nil && v.ConfigMap == nil && v.Projected == nil && v.DownwardAPI == nil && v.EmptyDir == nil
-		}) {
+		if slices.ContainsFunc(s.mounted(), func(v corev1.Volume) bool { return !private(v) }) {
 			return ""
 		}
 		return quietLog.shows(s)
 	},
+}
+
+// private reports whether a volume lives and dies with its pod, so that no other pod can mount it.
+func private(v corev1.Volume) bool {
+	return v.Secret != nil || v.ConfigMap != nil || v.Projected != nil || v.DownwardAPI != nil || v.EmptyDir != nil
 }
 
 // mounted lists the volumes for which the kubelet makes something on the node. The
@@ -166,4 +164,42 @@ func (s *survey) mountInCapture() []objection {
 		return []objection{object(fixIt, "%s on %s still holds its block device %s", c.Loops[i].Device, node, c.Loops[i].File)}
 	}
 	return nil
+}
+
+// copyInCapture finds a volume that another mount namespace keeps mounted. A container that
+// mounts the node's root gets a copy of every mount, which the kubelet's unmount need not reach.
+func (s *survey) copyInCapture() []objection {
+	c, ok := s.capture.Get()
+	if !ok {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, p := range c.Processes {
+		// The capture's own pod is gone before the write.
+		if seen[p.MountNamespace] || c.OwnPod != "" && p.PodUID == c.OwnPod {
+			continue
+		}
+		seen[p.MountNamespace] = true
+		table := c.OtherMounts[p.MountNamespace]
+		if i := slices.IndexFunc(table, s.isSharedStorage); i >= 0 {
+			needs := fmt.Sprintf("Unmount it in the mount namespace of PID %d, or restart that program.", p.PID)
+			return []objection{object(needs, "%s is still mounted on %s, in the mount namespace of PID %d (%s)", table[i].Point, s.pod.Spec.NodeName, p.PID, p.Name)}
+		}
+	}
+	return nil
+}
+
+// isSharedStorage reports whether a mount is of the pod, and keeps a file system in use that
+// another pod could mount. A raw block volume's mount is only of a device's name, and holds nothing open.
+func (s *survey) isSharedStorage(m capture.Mount) bool {
+	_, below, ofPod := strings.Cut(m.Point, "/"+string(s.pod.UID)+"/")
+	if !ofPod || slices.Contains([]string{"tmpfs", "ramfs", "devtmpfs"}, m.Type) {
+		return false
+	}
+	// A volume is at volumes/PLUGIN/NAME, and a subPath of it below volume-subpaths/NAME.
+	parts := strings.Split(below, "/")
+	return !slices.ContainsFunc(s.pod.Spec.Volumes, func(v corev1.Volume) bool {
+		named := len(parts) > 2 && (parts[0] == "volumes" && parts[2] == v.Name || parts[0] == "volume-subpaths" && parts[1] == v.Name)
+		return named && (private(v) || v.HostPath != nil)
+	})
 }

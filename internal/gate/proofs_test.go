@@ -13,17 +13,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
 )
 
 const (
 	second, minute = time.Second, time.Minute
 
 	networkStays = `failed to "KillPodSandbox" for "x" with KillPodSandboxError: "failed to destroy network for sandbox"`
+	claimPath    = "volumes/kubernetes.io~csi/pvc-1/mount"
 	blockMount   = "mount 700 90 20 0:5 /rbd0 /var/lib/kubelet/plugins/kubernetes.io/csi/volumeDevices/publish/pvc-1/" + podUID + " rw shared:2 - devtmpfs udev"
 )
 
 var (
 	unmapFails   = failedTo("UnmapVolume.UnmapPodDevice", "data")
+	waitRunsOut  = cannotSync("mounted volumes=[data " + token.Name + "]: context deadline exceeded")
 	unmountFails = failedTo("UnmountVolume.TearDown", "data")
 )
 
@@ -63,24 +66,31 @@ func gives(want Result, words string, changes ...change) history {
 
 var histories = map[string]history{
 	// The final delete.
-	"the kubelet's own delete shows the unmount":                     gives(Passed, "final delete"),
-	"a finished pod with no volume may go":                           gives(Passed, "no volume", volumes()),
-	"before 1.33 a force delete is dated back to the first delete":   gives(Unknown, "volume data", server("v1.32.13"), dated(hour)),
-	"before 1.33 no date shows the kubelet's delete":                 gives(Unknown, "volume data", server("v1.32.13-eks-1a2b3c")),
-	"from 1.33 a late force delete is not the kubelet's":             gives(Unknown, "volume data", forcedLater),
-	"a pod that is forced while it runs ends within that second":     gives(Unknown, "volume data", dated(hour)),
-	"a pod that needed SIGKILL was deleted before its last second":   gives(Passed, "final delete", dated(hour), exits(137)),
-	"an Event shows that a pod was deleted before its last second":   gives(Passed, "final delete", dated(hour), event(hour+5*second, "Killing", "Stopping container db")),
-	"an unknown version is not a new one":                            gives(Unknown, "volume data", server("unknown")),
-	"the server dates the delete, whatever the kubelet's version":    gives(Passed, "final delete", func(m *moment) { m.node.Status.NodeInfo.KubeletVersion = "v1.31.2" }),
-	"an evicted pod is deleted by its controller, not its kubelet":   gives(Unknown, "volume data", evicted, exits(137), dated(hour-second)),
-	"a pod that ran out of time is deleted by its controller":        gives(Unknown, "volume data", neverRestarts, func(m *moment) { m.pod.Status.Reason = "DeadlineExceeded" }),
-	"a pod that completed is deleted by its controller":              gives(Unknown, "volume data", neverRestarts, exits(0)),
-	"a pod that its probe killed is deleted by its controller":       gives(Unknown, "volume data", neverRestarts, func(m *moment) { m.pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{} }),
-	"a Job's pod that its deletion stopped has the kubelet's delete": gives(Passed, "final delete", neverRestarts),
-	"a crashing container may end just before a force delete":        gives(Unknown, "volume data", exits(1), func(m *moment) { m.pod.Status.ContainerStatuses[0].RestartCount = 5 }),
-	"a kubelet that has not sent its delete may still have mounts":   gives(Unknown, "not sent its final delete", awaited, volumes()),
-	"the kubelet closes a status after the unmounts":                 gives(Passed, "never started", neverStarted, server("v1.30.3")),
+	"the kubelet's own delete shows the unmount":                      gives(Passed, "final delete"),
+	"a finished pod with no volume may go":                            gives(Passed, "no volume", volumes()),
+	"before 1.33 a force delete is dated back to the first delete":    gives(Unknown, "volume data", server("v1.32.13"), dated(hour)),
+	"before 1.33 no date shows the kubelet's delete":                  gives(Unknown, "volume data", server("v1.32.13-eks-1a2b3c")),
+	"from 1.33 a late force delete is not the kubelet's":              gives(Unknown, "volume data", forcedLater),
+	"a pod that is forced while it runs ends within that second":      gives(Unknown, "volume data", dated(hour)),
+	"a pod that needed SIGKILL was deleted before its last second":    gives(Passed, "final delete", dated(hour), exits(137)),
+	"an Event shows that a pod was deleted before its last second":    gives(Passed, "final delete", dated(hour), event(hour+5*second, "Killing", "Stopping container db")),
+	"an unknown version is not a new one":                             gives(Unknown, "volume data", server("unknown")),
+	"the server dates the delete, whatever the kubelet's version":     gives(Passed, "final delete", func(m *moment) { m.node.Status.NodeInfo.KubeletVersion = "v1.31.2" }),
+	"an evicted pod is deleted by its controller, not its kubelet":    gives(Unknown, "volume data", evicted, exits(137), dated(hour-second)),
+	"a pod that ran out of time is deleted by its controller":         gives(Unknown, "volume data", neverRestarts, func(m *moment) { m.pod.Status.Reason = "DeadlineExceeded" }),
+	"a pod that completed is deleted by its controller":               gives(Unknown, "volume data", neverRestarts, exits(0)),
+	"a pod that its probe killed is deleted by its controller":        gives(Unknown, "volume data", neverRestarts, func(m *moment) { m.pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{} }),
+	"a Job's pod that its deletion stopped has the kubelet's delete":  gives(Passed, "final delete", neverRestarts, event(hour, "Killing", "Stopping container db")),
+	"a Job's pod may exit with 143 by itself":                         gives(Unknown, "volume data", neverRestarts),
+	"a Job's pod may exit with 137 by itself":                         gives(Unknown, "volume data", neverRestarts, exits(137), event(hour, "Killing", "Stopping container db-proxy")),
+	"a failure after the delete shows that it was not the kubelet's":  gives(Unknown, "volume data", logs(hour, says(30*minute, unmountFails))),
+	"an unmount after the delete shows that it was not the kubelet's": gives(Unknown, "volume data", volumes(pvc, token), logs(hour, says(30*minute, unmounted(token.Name)))),
+	"a worker that fails after the delete has not sent it":            gives(Unknown, "volume data", logs(hour, says(minute, cannotSync("context deadline exceeded")))),
+	"an unmount that never ended voids the final delete":              gives(Unknown, "volume data", logs(hour, says(hour, unmounting("data")))),
+	"a failure before the final delete is over":                       gives(Passed, "final delete", logs(hour, says(hour-second, unmountFails))),
+	"a crashing container may end just before a force delete":         gives(Unknown, "volume data", exits(1), func(m *moment) { m.pod.Status.ContainerStatuses[0].RestartCount = 5 }),
+	"a kubelet that has not sent its delete may still have mounts":    gives(Unknown, "not sent its final delete", awaited, volumes()),
+	"the kubelet closes a status after the unmounts":                  gives(Passed, "never started", neverStarted, server("v1.30.3")),
 
 	// Volumes, and the kubelet's log.
 	"the token is a mount like any other": gives(Unknown, token.Name, volumes(token), forcedLater),
@@ -101,14 +111,27 @@ var histories = map[string]history{
 	"a quiet log is not enough for a PVC":                           gives(Unknown, "volume data", forcedLater, logs(hour)),
 	"logged unmounts are a proof before 1.33 too": gives(Passed, "each of its volumes", server("v1.30.3"), volumes(pvc, token),
 		logs(hour, says(hour, unmounted(token.Name)), says(minute, unmountFails), says(second, unmounted("data"))), inUnknownZone),
-	"one logged unmount of two is none":                   gives(Unknown, "volume data", forcedLater, volumes(pvc, token), logs(hour, says(hour, unmounted(token.Name)))),
-	"one volume's unmount does not end another's failure": gives(Failed, "TearDown", volumes(pvc, token), logs(hour, says(minute, unmountFails), says(second, unmounted(token.Name)))),
-	"a log that cannot be read may hold a failure":        gives(Unknown, "log could not be read", volumes(), func(m *moment) { m.log = failing(evidence.Replied) }),
+	"one logged unmount of two is none":                           gives(Unknown, "volume data", forcedLater, volumes(pvc, token), logs(hour, says(hour, unmounted(token.Name)))),
+	"one volume's unmount does not end another's failure":         gives(Failed, "TearDown", volumes(pvc, token), logs(hour, says(minute, unmountFails), says(second, unmounted(token.Name)))),
+	"one volume's unmount does not end the wait for two":          gives(Failed, "mounted volumes", volumes(emptyDir, token), forcedLater, logs(hour, says(minute, waitRunsOut), says(second, unmounted(token.Name)))),
+	"the last unmount ends the wait":                              gives(Passed, "each of its volumes", volumes(emptyDir, token), logs(hour, says(minute, waitRunsOut), says(second, unmounted(token.Name)), says(second, unmounted("data")))),
+	"one volume's unmount does not end a failure that names none": gives(Failed, "orphaned pod", volumes(pvc, token), logs(hour, says(minute, `orphaned pod "`+podUID+`" found`), says(second, unmounted(token.Name)))),
+	"the last unmount ends a failure that names no volume":        gives(Passed, "each of its volumes", logs(hour, says(minute, `orphaned pod "`+podUID+`" found`), says(second, unmounted("data")))),
+	"a log with an unmount that never ended is not quiet":         gives(Unknown, "volume data", volumes(emptyDir), forcedLater, logs(hour, says(hour, unmounting("data")))),
+	"a quick unmount may be logged before its start":              gives(Passed, "each of its volumes", logs(hour, says(hour, unmounted("data")), says(hour, unmounting("data")))),
+	"a device that the pod still refers to fails":                 gives(Failed, "UnmapDevice", logs(hour, says(second, `UnmapDevice failed for volume "pv" (UniqueName: "v") on node "n1" : still referenced from other Pods [/dev/`+podUID+`]`))),
+	"a log that cannot be read may hold a failure":                gives(Unknown, "log could not be read", volumes(), func(m *moment) { m.log = failing(evidence.Replied) }),
 
 	// The phase.
 	"the collector's unmarked Failed yields to a failing teardown": gives(Failed, "destroy network", volumes(), forcedLater, outOfService, event(20*second, "FailedKillPod", networkStays)),
 	"the collector's unmarked Failed proves nothing":               gives(Unknown, "garbage collector", volumes(), forcedLater, outOfService),
 	"the collector's marked Failed proves nothing":                 gives(Unknown, "garbage collector", volumes(), forcedLater, disrupted("DeletionByPodGC")),
+	"the collector's Failed is known after the taint has gone":     gives(Unknown, "garbage collector", volumes(), forcedLater, phaseBy("kube-controller-manager")),
+	"the collector's Failed does not outlive an old failure":       gives(Failed, "destroy network", volumes(), forcedLater, phaseBy("kube-controller-manager"), event(12*minute, "FailedKillPod", networkStays)),
+	"a phase that the kubelet manages is its own":                  gives(Passed, "reported its containers", volumes(), forcedLater, phaseBy("kubelet")),
+	"a pod with no volume needs no word with its kubelet":          gives(Passed, "reported its containers", volumes(), outOfReach(evidence.NoContact)),
+	"a pod with no volume needs no TLS with its kubelet":           gives(Passed, "reported its containers", volumes(), outOfReach(evidence.NoHandshake)),
+	"a pod with a volume needs a word with its kubelet":            gives(Unknown, "did not list", outOfReach(evidence.NoContact)),
 	"a failing teardown outweighs a terminal phase":                gives(Failed, "destroy network", volumes(), event(20*second, "FailedKillPod", networkStays)),
 	"a failing teardown in the log outweighs a terminal phase":     gives(Failed, "destroy network", volumes(), logs(hour, says(10*second, cannotSync(networkStays)))),
 	"a teardown that failed long ago and then ended may go":        gives(Passed, "reported its containers", event(50*minute, "FailedKillPod", networkStays)),
@@ -131,26 +154,38 @@ var histories = map[string]history{
 	"a process outside any pod's cgroup is known by its container": gives(Failed, "PID 900", awaited,
 		captures("process 900 State=S PPid=1 Name=postgres", "cgroup 900 /k8s.io/"+containerID)),
 	"a capture cannot see the network of a pod that the collector ended": gives(Unknown, "garbage collector", volumes(), forcedLater, outOfService, captures()),
+	"a kubelet that has long been back would tell of a failing network":  gives(Passed, "capture of n1", volumes(), phaseBy("kube-controller-manager"), readyFor(hour), captures()),
+	"a kubelet that is just back may yet fail at the network":            gives(Unknown, "garbage collector", volumes(), phaseBy("kube-controller-manager"), readyFor(minute), captures()),
+	"a capture stands in for a kubelet that is out of reach":             gives(Passed, "capture of n1", outOfReach(evidence.Silent), captures()),
+	"a broken capture stands in for nothing":                             gives(Unknown, "not whole", outOfReach(evidence.NoContact), captures("late mounts")),
+	"a copy of a claim's mount in another namespace fails":               gives(Failed, "PID 800 (fluent-bit)", awaited, copied(claimPath, "ext4")),
+	"a copy of a claim's subPath fails":                                  gives(Failed, "PID 800", awaited, copied("volume-subpaths/pvc-1/db/0", "nfs4")),
+	"a copy of the token's mount is harmless":                            gives(Passed, "capture of n1", awaited, copied("volumes/kubernetes.io~projected/"+token.Name, "tmpfs")),
+	"a copy of an emptyDir's subPath is harmless":                        gives(Passed, "capture of n1", awaited, volumes(emptyDir), copied("volume-subpaths/data/db/0", "ext4")),
+	"a copy in the capture's own pod is harmless":                        gives(Passed, "capture of n1", awaited, copied(claimPath, "ext4"), captures("own-folder /kubepods/pod"+shipperUID)),
 	"a capture that is not whole shows no absence":                       gives(Unknown, "not whole", awaited, captures("late mounts")),
 
 	// Lost nodes.
-	"a silent node needs a confirmation":                   gives(Unknown, "stops no container", lost),
-	"a machine that is off may be vouched for":             gives(Passed, "you confirmed", lost, vouched),
-	"a machine whose Node is gone may be vouched for":      gives(Passed, "you confirmed", lost, vouched, func(m *moment) { m.gone = true }),
-	"a kubelet that cannot authorize a request is on":      gives(Failed, "machine is on", lost, vouched, kubeletGives(evidence.Replied)),
-	"a kubelet with no debugging handlers is on":           gives(Failed, "machine is on", lost, vouched, kubeletGives(evidence.NotServed)),
-	"a kubelet that lists the pod is on":                   gives(Failed, "still runs container db", lost, vouched, listed),
-	"a kubelet that lists nothing is on":                   gives(Failed, "machine is on", lost, vouched, func(m *moment) { m.running = evidence.Answer{State: evidence.Present} }),
-	"a machine that refuses the connection is on":          gives(Failed, "refuses connections", lost, vouched, kubeletGives(evidence.PortClosed)),
-	"a kubelet that writes Events is on":                   gives(Failed, "wrote the Event", lost, vouched, event(5*second, "Unhealthy", "Readiness probe failed")),
-	"what failed before the machine was off is over":       gives(Passed, "you confirmed", lost, vouched, event(5*minute, "FailedKillPod", networkStays)),
-	"a kubelet that was not asked is not silent":           gives(Unknown, "could not be asked", lost, vouched, kubeletGives(evidence.NoContact)),
-	"a node with a slow clock is not lost":                 gives(Unknown, "not given the node up", lost, vouched, ready(corev1.ConditionTrue)),
-	"a node that reports that it is not Ready is not lost": gives(Unknown, "not given the node up", lost, vouched, ready(corev1.ConditionFalse)),
-	"a node that renews its Lease is not fenced":           gives(Failed, "as running", awaited, shownRunning, vouched),
-	"a capture of a lost node needs no confirmation":       gives(Passed, "capture of n1", lost, kubeletGives(evidence.Replied), captures()),
-	"a capture outweighs a confirmation":                   gives(Failed, "PID 900", lost, vouched, captures("process 900 State=S PPid=1 Name=postgres", "cgroup 900 /kubepods/pod"+podUID+"/"+containerID)),
-	"a capture does not overrule a lost node's kubelet":    gives(Failed, "still runs container db", lost, listed, captures()),
+	"a silent node needs a confirmation":                      gives(Unknown, "stops no container", lost),
+	"a machine that is off may be vouched for":                gives(Passed, "you confirmed", lost, vouched),
+	"a machine whose Node is gone may be vouched for":         gives(Passed, "you confirmed", lost, vouched, func(m *moment) { m.gone = true }),
+	"a kubelet that cannot authorize a request is on":         gives(Failed, "machine is on", lost, vouched, kubeletGives(evidence.Replied)),
+	"a kubelet with no debugging handlers is on":              gives(Failed, "machine is on", lost, vouched, kubeletGives(evidence.NotServed)),
+	"a kubelet that lists the pod is on":                      gives(Failed, "still runs container db", lost, vouched, listed),
+	"a kubelet that lists nothing is on":                      gives(Failed, "machine is on", lost, vouched, func(m *moment) { m.running = evidence.Answer{State: evidence.Present} }),
+	"a machine that refuses the connection is on":             gives(Failed, "refuses connections", lost, vouched, kubeletGives(evidence.PortClosed)),
+	"a kubelet that writes Events is on":                      gives(Failed, "wrote the Event", lost, vouched, event(5*second, "Unhealthy", "Readiness probe failed")),
+	"what failed before the machine was off is over":          gives(Passed, "you confirmed", lost, vouched, event(5*minute, "FailedKillPod", networkStays)),
+	"a kubelet that was not asked is not silent":              gives(Unknown, "could not be asked", lost, vouched, kubeletGives(evidence.NoContact)),
+	"a node with a slow clock is not lost":                    gives(Unknown, "not given the node up", lost, vouched, ready(corev1.ConditionTrue)),
+	"a node that reports that it is not Ready is not lost":    gives(Unknown, "not given the node up", lost, vouched, ready(corev1.ConditionFalse)),
+	"a node that renews its Lease is not fenced":              gives(Failed, "as running", awaited, shownRunning, vouched),
+	"a capture of a lost node needs no confirmation":          gives(Passed, "capture of n1", lost, kubeletGives(evidence.Replied), captures()),
+	"a capture of a lost node needs no word with its kubelet": gives(Passed, "capture of n1", lost, kubeletGives(evidence.NoContact), captures()),
+	"a copy of a claim's mount on a lost node fails":          gives(Failed, "PID 800", lost, copied(claimPath, "ext4")),
+	"a machine that begins a handshake is on":                 gives(Failed, "takes connections", lost, vouched, kubeletGives(evidence.NoHandshake)),
+	"a capture outweighs a confirmation":                      gives(Failed, "PID 900", lost, vouched, captures("process 900 State=S PPid=1 Name=postgres", "cgroup 900 /kubepods/pod"+podUID+"/"+containerID)),
+	"a capture does not overrule a lost node's kubelet":       gives(Failed, "still runs container db", lost, listed, captures()),
 }
 
 func TestWhatShowsThatANodeIsClear(t *testing.T) {
@@ -165,6 +200,18 @@ func TestWhatShowsThatANodeIsClear(t *testing.T) {
 				t.Errorf("the permit is %v: %+v", d.Permit, d)
 			}
 		})
+	}
+}
+
+func TestAMachineThatIsOffHasAWayOut(t *testing.T) {
+	for _, contact := range []evidence.Contact{evidence.NoContact, evidence.NoHandshake, evidence.PortClosed, evidence.Replied} {
+		d, asked := after(t, lost, vouched, kubeletGives(contact))(nothing)
+		if needs := d.Checks[1].Needs; !strings.Contains(needs, "delete its Node") {
+			t.Errorf("%q: it needs %q", contact, needs)
+		}
+		if !slices.ContainsFunc(asked, func(q evidence.Query) bool { return q.Patient }) {
+			t.Errorf("%q: the kubelet was given only a short wait", contact)
+		}
 	}
 }
 
@@ -187,6 +234,14 @@ func mixed(random *rand.Rand, n int) (mixes []history) {
 	return mixes
 }
 
+// replaced reports whether a piece is the kubelet's, and a stronger source stands in for it: a
+// capture, or the kubelet's own report of the end of a pod that has nothing to unmount.
+func replaced(piece evidence.Query, asked []evidence.Query, pod *corev1.Pod) bool {
+	captured := slices.ContainsFunc(asked, func(q evidence.Query) bool { return q.Verb == evidence.CaptureNode })
+	bare := pod != nil && podstate.Terminal(pod) && !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.HostPath == nil })
+	return (piece.Verb == evidence.RunningPods || piece.Verb == evidence.KubeletLog) && (captured || bare)
+}
+
 // hideEach hides each further piece of evidence in turn, from several starting points, and counts the permits that this cost.
 func hideEach(t *testing.T, random *rand.Rand, decide decider) (permitsLost int) {
 	t.Helper()
@@ -195,6 +250,9 @@ func hideEach(t *testing.T, random *rand.Rand, decide decider) (permitsLost int)
 		already := slices.DeleteFunc(slices.Clone(asked), func(evidence.Query) bool { return start == 0 || random.IntN(4) > 0 })
 		before, asked := decide(func(q evidence.Query) bool { return slices.Contains(already, q) })
 		for _, piece := range asked {
+			if replaced(piece, asked, before.Pod) {
+				continue
+			}
 			after, _ := decide(func(q evidence.Query) bool { return q == piece || slices.Contains(already, q) })
 			if after.Permit != nil && before.Permit == nil {
 				t.Errorf("hiding %+v gave a permit: %+v", piece, before.Checks)

@@ -27,11 +27,12 @@ var noSandbox = claim{
 }
 
 // noSandboxInCapture cannot see an address that is still allocated. A live kubelet releases that before it
-// ends the phase, and before it unmounts, which noMounts checks. So one of the two has to have happened.
+// ends the phase, and before it unmounts, which noMounts checks. So one of the two has to have happened,
+// or the kubelet has to have been at work for so long that an Event would tell of a failure.
 var noSandboxInCapture = proof{
 	name: "capture", source: "Linux's /proc", versions: "any",
 	shows: func(s *survey) string {
-		if s.alive && (!podstate.Terminal(s.pod) || s.collected() && len(s.mounted()) == 0) {
+		if s.alive && (!podstate.Terminal(s.pod) || s.collected() && len(s.mounted()) == 0 && s.readyFor <= eventRepeat) {
 			return ""
 		}
 		return s.inCapture("no process")

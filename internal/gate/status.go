@@ -30,11 +30,13 @@ func (s *survey) kubeletReportedEnd() bool {
 	return s.alive && podstate.Terminal(s.pod) && podstate.HasStopped(s.pod) && !s.collected()
 }
 
-// collected reports whether the pod garbage collector may have written the phase. It leaves its
-// mark only when the Node is gone, and none on an out-of-service node (controller/podgc, gcTerminating).
+// collected reports whether the pod garbage collector may have written the phase. It leaves a condition
+// only when the Node is gone, and none on an out-of-service node (controller/podgc, gcTerminating).
+// Once that taint is removed, only managedFields tells.
 func (s *survey) collected() bool {
 	disruption := podstate.Condition(s.pod, corev1.DisruptionTarget)
-	return s.pod.Status.Phase == corev1.PodFailed && (s.outOfService || disruption != nil && disruption.Reason == "DeletionByPodGC")
+	marked := disruption != nil && disruption.Reason == "DeletionByPodGC" || slices.ContainsFunc(s.pod.ManagedFields, evidence.PhaseByControllerManager)
+	return s.pod.Status.Phase == corev1.PodFailed && (s.outOfService || marked)
 }
 
 func (s *survey) statuses() []corev1.ContainerStatus {
@@ -79,7 +81,10 @@ func (s *survey) stoppedByDeletion() bool {
 			// One that crashes may have ended by itself, just before a force delete.
 			return c.Status.RestartCount == 0 || podstate.Signalled(end)
 		}
-		return podstate.Signalled(end) && c.LivenessProbe == nil && c.StartupProbe == nil
+		// Any program can exit with a signal's code, so the kubelet has to say that it sent one.
+		return podstate.Signalled(end) && c.LivenessProbe == nil && c.StartupProbe == nil && evidence.Find(s.events, func(e *corev1.Event) bool {
+			return e.Reason == "Killing" && e.Message == "Stopping container "+c.Name
+		}).Present()
 	})
 }
 

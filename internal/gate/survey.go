@@ -53,8 +53,9 @@ func (r *review) findRemains() remains {
 	s.events = r.Events(evidence.Pods.Type, r.pod.Namespace, r.pod.Name, r.pod.UID)
 	// A kubelet that cannot reach the API server may still answer it. Without a Node there is no address to ask at.
 	if s.alive || s.registered {
-		s.running = evidence.Find(r.RunningPods(node), func(pod *corev1.Pod) bool { return pod.UID == r.pod.UID })
-		s.contact = r.RunningPodsContact(node)
+		var pods evidence.Fact[[]*corev1.Pod]
+		pods, s.contact = r.AskKubelet(node, s.restsOnFencing())
+		s.running = evidence.Find(pods, func(pod *corev1.Pod) bool { return pod.UID == r.pod.UID })
 	}
 	if s.alive {
 		s.log = r.KubeletLog(node)
@@ -75,27 +76,44 @@ func (r *review) findRemains() remains {
 	return left
 }
 
-// unread names a source that could object and was not read. A kubelet that
-// replies that it does not serve something has nothing there to hide.
+// unread names a source that could object, was not read, and has no stronger one in its
+// place. A kubelet that replies that it does not serve something has nothing there to hide.
 func (s *survey) unread() (Check, bool) {
+	if s.events.Unknown() {
+		return blocked(Unknown, "Run this as a user who may list events.", "its Events could not be read (%s), so its teardown may be failing", s.events.Why), true
+	}
+	// A capture sees for itself what the kubelet could only tell of.
+	if s.captured {
+		return s.flawInCapture()
+	}
 	node := s.pod.Spec.NodeName
+	if !s.alive {
+		if !s.registered || s.contact != evidence.NoContact {
+			return Check{}, false
+		}
+		needs := "Try again. " + s.ifOff()
+		if s.running.Why == evidence.Forbidden {
+			needs = "Run this as a user who may get nodes/proxy."
+		}
+		return blocked(Unknown, needs, "%s, and its kubelet could not be asked whether it is up (%s)", s.pulse, s.running.Why), true
+	}
+	// With nothing to unmount, the kubelet has already told the API all that it knows. That
+	// does for a kubelet that is out of reach, and not for one that replies with an error.
+	toldAll := s.kubeletReportedEnd() && len(s.mounted()) == 0
+	lacks := func(contact evidence.Contact) bool {
+		return contact == evidence.Replied || contact != evidence.NotServed && !toldAll
+	}
 	askAgain := func(why string) string {
 		if why == evidence.Forbidden {
-			return "Run this as a user who may get nodes/proxy."
+			return "Run this as a user who may get nodes/proxy, or look on the node with --deep or --node-exec."
 		}
-		return "Try again once the API server can put this question to the kubelet."
+		return "Try again, or look on the node with --deep or --node-exec."
 	}
 	switch {
-	case s.events.Unknown():
-		return blocked(Unknown, "Run this as a user who may list events.", "its Events could not be read (%s), so its teardown may be failing", s.events.Why), true
-	case s.alive && s.running.Unknown() && s.contact != evidence.NotServed:
+	case s.running.Unknown() && lacks(s.contact):
 		return blocked(Unknown, askAgain(s.running.Why), "the kubelet on %s did not list its running pods (%s)", node, s.running.Why), true
-	case s.alive && s.log.Unknown() && s.KubeletLogContact(node) != evidence.NotServed:
+	case s.log.Unknown() && lacks(s.KubeletLogContact(node)):
 		return blocked(Unknown, askAgain(s.log.Why), "the kubelet's log could not be read (%s), so its teardown may be failing", s.log.Why), true
-	case !s.alive && s.registered && s.contact == evidence.NoContact:
-		return blocked(Unknown, askAgain(s.running.Why), "%s, and its kubelet could not be asked whether it is up (%s)", s.pulse, s.running.Why), true
-	case s.captured:
-		return s.flawInCapture()
 	}
 	return Check{}, false
 }
@@ -107,6 +125,8 @@ type heartbeat struct {
 	pulse string
 	// lasts is how long a sign of life counts.
 	lasts time.Duration
+	// readyFor is how long the Node has been Ready.
+	readyFor time.Duration
 	// registered is set when the Node exists.
 	registered, outOfService bool
 }
@@ -126,6 +146,11 @@ func (r *review) readHeartbeat() (heartbeat, *Check) {
 	h := heartbeat{registered: registered, lasts: 40 * time.Second}
 	h.outOfService = registered && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
 	reports := registered && podstate.NodeReady(node).Status != corev1.ConditionUnknown
+	if registered {
+		if ready := podstate.NodeReady(node); ready.Status == corev1.ConditionTrue && !ready.LastTransitionTime.IsZero() {
+			h.readyFor = r.now.Sub(ready.LastTransitionTime.Time)
+		}
+	}
 	lease, leased := leaseFact.Get()
 	if !leased || lease.Spec.RenewTime == nil {
 		switch h.alive = reports; {

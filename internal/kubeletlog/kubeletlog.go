@@ -3,6 +3,7 @@ package kubeletlog
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -72,12 +73,14 @@ var (
 		{StopContainers, regexp.MustCompile(`(?:failed to \\*"KillContainer|Kill container failed|Container termination failed|detected running containers after).*`)},
 		{StopSandbox, regexp.MustCompile(`(?:failed to \\*"KillPodSandbox|(?:Node)?[Uu]nprepare).*`)},
 		// A hung unmount reports no error. Only the wait for it does, by naming the mounted volumes.
-		{Unmount, regexp.MustCompile(`(?:\bUn(?:mount|map)Volume[.\w]* failed|error cleaning subPath mounts|\bmounted volumes=\[|[Oo]rphaned pod \\*").*`)},
+		{Unmount, regexp.MustCompile(`(?:\bUn(?:mount|map)(?:Volume|Device)[.\w]* (?:check )?failed|error cleaning subPath mounts|\bmounted volumes=\[|[Oo]rphaned pod \\*").*`)},
 		{RemoveCgroup, regexp.MustCompile(`failed to (?:delete cgroup paths|kill all the processes attached).*`)},
 	}
 	uniqueName = regexp.MustCompile(` \(UniqueName: \\*"([^"\\]+)`)
+	waitedFor  = regexp.MustCompile(`^mounted volumes=\[([^\]]*)\]`)
+	started    = regexp.MustCompile(`UnmountVolume started for volume .*? \(UniqueName: \\*"([^"\\]+)\\*"\) pod \S+ \(UID: \\*"([^"\\]+)`)
 	// Newer kubelets leave out the OuterVolumeSpecName.
-	unmounted = regexp.MustCompile(`(?:UnmountVolume\.TearDown|UnmapVolume) succeeded for volume \\*"([^"\\]+)\\*"(?: \(OuterVolumeSpecName: [^)]*\))? pod \S+ \(UID: \\*"([^"\\]+)`)
+	unmounted = regexp.MustCompile(`(?:UnmountVolume\.TearDown|UnmapVolume) succeeded for volume \\*"([^"\\]+)\\*"(?: \(OuterVolumeSpecName: \\*"([^"\\]*)\\*"\))? pod \S+ \(UID: \\*"([^"\\]+)`)
 )
 
 // Failure is a step that the kubelet could not finish.
@@ -85,6 +88,8 @@ type Failure struct {
 	Step Step
 	// VolumeID is the kubelet's unique name for the volume, where it gives one.
 	VolumeID string
+	// Mounted lists what a wait for the unmounts still found: by the names in the pod's spec, or in newer kubelets by ID.
+	Mounted []string
 	// Text is the kubelet's words, from where they name the failure.
 	Text string
 }
@@ -104,14 +109,42 @@ func FailureOf(record, podUID string) (Failure, bool) {
 		if at := uniqueName.FindStringSubmatchIndex(text); at != nil {
 			failure.VolumeID, failure.Text = text[at[2]:at[3]], text[:at[0]]
 		}
+		if list := waitedFor.FindStringSubmatch(text); list != nil {
+			failure.Mounted = strings.Fields(list[1])
+		}
 		return failure, true
 	}
 	return Failure{}, false
 }
 
+// Unsynced reports whether a record says that the worker of the pod with that UID failed, for whatever reason.
+func Unsynced(record, podUID string) bool {
+	return strings.Contains(record, "Error syncing pod") && strings.Contains(record, podUID)
+}
+
+// Volume is one volume of one pod.
+type Volume struct{ PodUID, VolumeID string }
+
+// StartIn reads a record as the start of an unmount or an unmap. The two run
+// side by side, so a quick one can be logged as a Release before it is logged as started.
+func StartIn(record string) (Volume, bool) {
+	if !strings.Contains(record, "UnmountVolume started") {
+		return Volume{}, false
+	}
+	m := started.FindStringSubmatch(record)
+	if m == nil {
+		return Volume{}, false
+	}
+	return Volume{PodUID: m[2], VolumeID: m[1]}, true
+}
+
 // Release is the kubelet's report that it has unmounted or unmapped one volume of a pod.
 // It is logged at every verbosity, as information.
-type Release struct{ PodUID, VolumeID string }
+type Release struct {
+	Volume
+	// Name is the volume's in the pod's spec, where the kubelet gives it.
+	Name string
+}
 
 // ReleaseIn reads a record as a Release.
 func ReleaseIn(record string) (Release, bool) {
@@ -122,10 +155,19 @@ func ReleaseIn(record string) (Release, bool) {
 	if m == nil {
 		return Release{}, false
 	}
-	return Release{PodUID: m[2], VolumeID: m[1]}, true
+	return Release{Volume{PodUID: m[3], VolumeID: m[1]}, m[2]}, true
 }
 
-// Ends reports whether a release shows that an earlier failure of the same pod is over.
-func (r Release) Ends(f Failure) bool {
-	return f.Step < Unmount || f.Step == Unmount && (f.VolumeID == "" || f.VolumeID == r.VolumeID)
+// EndedBy reports whether the later releases of the same pod show that a failure is over.
+func (f Failure) EndedBy(later []Release) bool {
+	released := func(volume string) bool {
+		return slices.ContainsFunc(later, func(r Release) bool { return r.VolumeID == volume || r.Name == volume })
+	}
+	switch {
+	case f.Step != Unmount:
+		return f.Step < Unmount && len(later) > 0
+	case f.VolumeID != "":
+		return released(f.VolumeID)
+	}
+	return len(f.Mounted) > 0 && !slices.ContainsFunc(f.Mounted, func(volume string) bool { return !released(volume) })
 }

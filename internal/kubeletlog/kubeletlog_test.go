@@ -45,9 +45,28 @@ func TestReleases(t *testing.T) {
 		`UnmountDevice succeeded for volume "v" on node "n1"`:                                   false,
 	} {
 		for _, form := range []string{record, strconv.Quote(record)} {
-			if got, ok := ReleaseIn(form); ok != want || ok && got != (Release{PodUID: uid, VolumeID: "v"}) {
+			if got, ok := ReleaseIn(form); ok != want || ok && (got.Volume != Volume{uid, "v"} || (got.Name == "data") != strings.Contains(form, "Outer")) {
 				t.Errorf("%s: got %+v, %t", form, got, ok)
 			}
+		}
+	}
+}
+
+func TestStarts(t *testing.T) {
+	const record = `operationExecutor.UnmountVolume started for volume "data" (UniqueName: "v")` + ofPod
+	for _, form := range []string{record, strconv.Quote(record), strconv.Quote(strconv.Quote(record))} {
+		if got, ok := StartIn(form); !ok || got != (Volume{uid, "v"}) {
+			t.Errorf("%s: got %+v, %t", form, got, ok)
+		}
+	}
+}
+
+func TestAWaitEndsWithItsLastVolume(t *testing.T) {
+	a, b := Release{Volume{uid, "kubernetes.io/x/a"}, "a"}, Release{Volume{uid, "kubernetes.io/x/b"}, "b"}
+	for _, list := range []string{"a b", a.VolumeID + " " + b.VolumeID} {
+		f, _ := FailureOf(syncing+`"mounted volumes=[`+list+`]: context deadline exceeded"`, uid)
+		if f.EndedBy(nil) || f.EndedBy([]Release{b, b}) || !f.EndedBy([]Release{b, a}) {
+			t.Errorf("%s: got %+v", list, f)
 		}
 	}
 }
@@ -70,12 +89,16 @@ func TestWallClockCrossesTheNewYear(t *testing.T) {
 func FuzzRecord(f *testing.F) {
 	f.Add(`E0101 08:00:00.1 UnmountVolume.TearDown failed for volume "data" (UniqueName: "v")` + ofPod)
 	f.Add(`I0101 08:00:00.1 UnmapVolume succeeded for volume "v"` + ofPod)
+	f.Add(`UnmountVolume started for volume "data" (UniqueName: "v")` + ofPod)
 	f.Fuzz(func(t *testing.T, record string) {
 		if failure, ok := FailureOf(record, uid); ok && !strings.Contains(record, failure.Text) {
 			t.Errorf("%q does not hold %q", record, failure.Text)
 		}
 		if release, ok := ReleaseIn(record); ok && (release.PodUID == "" || release.VolumeID == "") {
 			t.Errorf("%q gave %+v", record, release)
+		}
+		if volume, ok := StartIn(record); ok && (volume.PodUID == "" || volume.VolumeID == "") {
+			t.Errorf("%q gave %+v", record, volume)
 		}
 		if now := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC); WallClock(record, now).After(now.AddDate(0, 0, 1)) {
 			t.Errorf("%q is dated to the future", record)

@@ -173,12 +173,19 @@ spec:
       nodeName: node2
       terminationGracePeriodSeconds: 1
       containers: [{name: db, image: "lab/busybox:1", command: [sleep, 1d]}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: collected, finalizers: [%s]}
+spec:
+  nodeName: node2
+  containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d]}]
 `
 
 func refusesWhileTheKubeletAnswers(t *testing.T, s *scene) {
 	const toAPIServer = "OUTPUT -p tcp --dport 6443 -j"
-	s.applyText(writerOnNode2)
-	s.ready(s.podOf("app=db"))
+	s.applyText(fmt.Sprintf(writerOnNode2, secondFinalizer))
+	s.ready(s.podOf("app=db"), "collected")
 	uid := s.uid("db-0")
 	s.on("node2", "iptables -w -I %s REJECT --reject-with tcp-reset", toAPIServer)
 	s.wait("condition=Ready=Unknown", "node/node2")
@@ -203,4 +210,10 @@ func refusesWhileTheKubeletAnswers(t *testing.T, s *scene) {
 	if r := admin(t).release(0, with(args, "-n", s.fault.Name, "--yes")...); r.Outcome != report.Released || r.Pod.UID != uid {
 		t.Errorf("once the machine is off: %+v", r)
 	}
+
+	// The gate knows the pod garbage collector's Failed by its field manager.
+	s.delete("collected")
+	s.kubectl("taint", "node", "node2", "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute")
+	s.await("f:phase", "get", "pod", "collected", "-o", `jsonpath={.metadata.managedFields[?(@.manager=="kube-controller-manager")]}`)
+	must(t, s.err)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// leastSilence is the shortest wait that says anything of a node. A short
-// --request-timeout would otherwise make every machine look dead.
-const leastSilence = 2 * time.Second
+// leastSilence is the shortest wait that says anything of a node. A loaded machine can take
+// seconds to reply, and a short --request-timeout would make every machine look dead.
+const leastSilence = 10 * time.Second
 
 // relayFailures sorts the reasons that the API server gives for not reaching a kubelet
 // (apimachinery's util/proxy quotes the error of its own request). The first match
@@ -21,13 +21,15 @@ var relayFailures = []struct {
 	pattern *regexp.Regexp
 	contact evidence.Contact
 }{
-	{regexp.MustCompile(`tls: |x509: |TLS handshake|HTTP response to HTTPS client|malformed HTTP|stream error|GOAWAY`), evidence.Replied},
-	// The API server's own end of a tunnel.
-	{regexp.MustCompile(`dial (?:unix |tcp (?:127\.|\[::1\]))`), evidence.NoContact},
+	{regexp.MustCompile(`tls: |x509: |TLS handshake|HTTP response to HTTPS client`), evidence.NoHandshake},
+	{regexp.MustCompile(`malformed HTTP|stream error|GOAWAY`), evidence.Replied},
+	// The API server's own end of a tunnel, and its name server.
+	{regexp.MustCompile(`dial (?:unix |tcp (?:127\.|\[::1\]))|dialing proxy |\blookup `), evidence.NoContact},
 	{regexp.MustCompile(`connection refused`), evidence.PortClosed},
-	// k3s and RKE2 answer for an agent that is not connected with a 502 of their tunnel.
-	{regexp.MustCompile(`no route to host|host is down|network is unreachable|no such host|i/o timeout|connection timed out|dial timeout|` +
-		`context deadline exceeded|client connection lost|no preferred addresses found|while dialing \S+, code 502`), evidence.Silent},
+	// Only a dial shows silence. A read that times out is on a connection that the node once took.
+	{regexp.MustCompile(`dial tcp \S+: (?:connect: )?(?:no route to host|host is down|network is unreachable|i/o timeout|connection timed out)`), evidence.Silent},
+	// k3s and RKE2 answer for an agent that is not connected with a 502 of their tunnel (pkg/daemons/control/tunnel.go).
+	{regexp.MustCompile(`while dialing \S+, code 502`), evidence.Silent},
 }
 
 // contactOf says how far a request to a kubelet got, from its error and the time that it took.

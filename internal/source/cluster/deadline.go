@@ -17,7 +17,7 @@ type deadline struct {
 	total time.Duration
 }
 
-type deadlines struct{ contact, object, list, extension, log, dryRun deadline }
+type deadlines struct{ contact, object, list, extension, log, silence, dryRun deadline }
 
 // forType returns usual, unless t is served from outside the API server.
 func (d deadlines) forType(t evidence.Type, usual deadline) deadline {
@@ -33,7 +33,7 @@ func within(d time.Duration) deadline { return deadline{idle: d, total: d} }
 func deadlinesFor(timeout time.Duration) deadlines {
 	if timeout > 0 {
 		d := within(timeout)
-		return deadlines{contact: d, object: d, list: deadline{idle: timeout}, extension: d, log: d, dryRun: d}
+		return deadlines{contact: d, object: d, list: deadline{idle: timeout}, extension: d, log: d, silence: within(max(timeout, leastSilence)), dryRun: d}
 	}
 	return deadlines{
 		contact: within(6 * time.Second),
@@ -43,6 +43,7 @@ func deadlinesFor(timeout time.Duration) deadlines {
 		// An aggregated API, which discovery also reaches, is often the first thing to die.
 		extension: within(4 * time.Second),
 		log:       deadline{idle: 3 * time.Second, total: 15 * time.Second},
+		silence:   within(leastSilence),
 		// A webhook may take 30 seconds to time out, and the refusal that follows is the proof.
 		dryRun: within(36 * time.Second),
 	}

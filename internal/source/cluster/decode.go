@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/finalizer"
 )
 
 const (
@@ -86,7 +85,7 @@ func tidy(object evidence.Object, t evidence.Type) evidence.Object {
 	object.GetObjectKind().SetGroupVersionKind(t.GVK())
 	entries := object.GetManagedFields()
 	for i := range entries {
-		entries[i].FieldsV1 = finalizer.Fields(entries[i].FieldsV1)
+		entries[i].FieldsV1 = evidence.KeptFields(entries[i])
 	}
 	return object
 }

@@ -35,7 +35,7 @@ var (
 // nodeZone marks a time that was read from the node's wall clock, whose zone is yet to be found.
 var nodeZone = time.FixedZone("node", 0)
 
-// klogReader gathers a kubelet's warnings and errors, and the unmounts that it has finished.
+// klogReader gathers a kubelet's warnings and errors, and the unmounts that it has finished or only begun.
 type klogReader struct {
 	now time.Time
 	// queried is set for the log query API, which runs journalctl with --utc.
@@ -99,7 +99,8 @@ func (k *klogReader) add(line string) {
 			k.since = at
 		}
 		k.recognised, k.open, k.until, k.last = true, severe, at, at
-		if _, released := kubeletlog.ReleaseIn(line); !severe && !released {
+		_, begun := kubeletlog.StartIn(line)
+		if _, released := kubeletlog.ReleaseIn(line); !severe && !released && !begun {
 			return
 		}
 		if len(k.entries) > 10*maxKubeletEntries {
@@ -174,7 +175,16 @@ func (k *klogReader) thin() {
 	type kind struct{ teardown, release bool }
 	var kept []evidence.LogLine
 	seen, taken := map[string]bool{}, map[kind]int{}
+	finished := map[kubeletlog.Volume]bool{}
+	for _, entry := range k.entries {
+		if release, ok := kubeletlog.ReleaseIn(entry.Text); ok {
+			finished[release.Volume] = true
+		}
+	}
 	for _, entry := range slices.Backward(k.entries) {
+		if volume, begun := kubeletlog.StartIn(entry.Text); begun && finished[volume] {
+			continue
+		}
 		message := attemptDetail.ReplaceAllString(entry.Text[len(klogHeader.FindString(entry.Text)):], "")
 		_, release := kubeletlog.ReleaseIn(entry.Text)
 		switch of := (kind{aboutTeardown.MatchString(entry.Text) && !release, release}); {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -59,18 +60,18 @@ func (s *Source) viaProxy(ctx context.Context, node string, r request, read func
 	if err != nil {
 		return err
 	}
-	r.path, r.accept, r.deadline, r.relayed = root+r.path, "*/*", s.deadlines.log, true
+	r.path, r.accept, r.deadline, r.relayed = root+r.path, "*/*", cmp.Or(r.deadline, s.deadlines.log), true
 	return s.do(ctx, r, read)
 }
 
 // listRunning asks the kubelet, which asks its runtime. When the reply is slow it finds out
 // who hangs: a kubelet that is up has a log worth reading, and is on a machine that is on.
-func (s *Source) listRunning(ctx context.Context, node string, list *corev1.PodList) error {
+func (s *Source) listRunning(ctx context.Context, node string, wait deadline, list *corev1.PodList) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var healthy, heard atomic.Bool
 	probe := func(path string, then func(error)) *time.Timer {
-		return time.AfterFunc(s.deadlines.log.idle/3, func() { then(s.viaProxy(ctx, node, request{path: path}, discard)) })
+		return time.AfterFunc(s.deadlines.log.idle/3, func() { then(s.viaProxy(ctx, node, request{path: path, deadline: wait}, discard)) })
 	}
 	defer probe("/healthz", func(err error) { healthy.Store(err == nil) }).Stop()
 	// A kubelet whose packets to the API server are dropped hangs while it authorizes a
@@ -80,7 +81,7 @@ func (s *Source) listRunning(ctx context.Context, node string, list *corev1.PodL
 			heard.Store(true)
 		}
 	}).Stop()
-	err := s.viaProxy(ctx, node, request{path: "/runningpods/"}, func(resp reply) error {
+	err := s.viaProxy(ctx, node, request{path: "/runningpods/", deadline: wait}, func(resp reply) error {
 		heard.Store(true)
 		return into(list)(resp)
 	})
@@ -99,10 +100,14 @@ func (s *Source) listRunning(ctx context.Context, node string, list *corev1.PodL
 func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Answer {
 	var list corev1.PodList
 	var contact evidence.Contact
+	wait := s.deadlines.log
+	if q.Patient {
+		wait = s.deadlines.silence
+	}
 	err := s.proxy.try(func() error {
 		return s.kubelets.callAnyway(ctx, q.Node, func() error {
 			start := time.Now()
-			err := s.listRunning(ctx, q.Node, &list)
+			err := s.listRunning(ctx, q.Node, wait, &list)
 			if ctx.Err() == nil {
 				contact = contactOf(err, time.Since(start))
 			}

@@ -62,7 +62,8 @@ func TestSilenceIsBlamedOnKubeletOrRuntime(t *testing.T) {
 	equal(t, "log again", outline(dead.ask(logOfN1)), "unknown (timed out)")
 	equal(t, "requests", len(dead.requests()), 1)
 	equal(t, "so short a wait", dead.ask(runningOnN1), evidence.Answer{Why: evidence.TimedOut, Contact: evidence.NoContact})
-	equal(t, "a full wait", contactOf(context.DeadlineExceeded, deadlinesFor(0).log.idle), evidence.Silent)
+	equal(t, "a full wait", contactOf(context.DeadlineExceeded, deadlinesFor(time.Second).silence.idle), evidence.Silent)
+	equal(t, "the wait of a diagnosis", contactOf(context.DeadlineExceeded, deadlinesFor(0).log.idle), evidence.NoContact)
 
 	// All but the root needs authorizing, which hangs while the kubelet's packets to the API server are dropped.
 	cutOff := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
@@ -83,6 +84,43 @@ func TestSilenceIsBlamedOnKubeletOrRuntime(t *testing.T) {
 	f.deadlines.log = within(3 * brief)
 	equal(t, "pods", f.ask(runningOnN1).Why, string(errRuntimeSilent))
 	equal(t, "log", outline(f.ask(logOfN1)), "present")
+}
+
+func TestAPatientQuestionOutwaitsAPlainOne(t *testing.T) {
+	gaveUp := make(chan struct{})
+	f := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-gaveUp:
+			http.Error(w, "Authorization error", http.StatusInternalServerError)
+		case <-r.Context().Done():
+		}
+	})
+	f.deadlines.log = within(brief)
+	patient, answer := runningOnN1, make(chan evidence.Answer)
+	patient.Patient = true
+	go func() { answer <- f.ask(patient) }()
+	// Two in a row take longer than the patient one would, if it had their deadline.
+	for range 2 {
+		equal(t, "plain", f.ask(runningOnN1).Contact, evidence.NoContact)
+	}
+	close(gaveUp)
+	equal(t, "patient", (<-answer).Contact, evidence.Replied)
+}
+
+func TestKubeletLogKeepsOnlyUnfinishedStarts(t *testing.T) {
+	const head = "I0203 03:00:00.000000 1 op.go:3] "
+	begun := func(volume string) string {
+		return head + `"operationExecutor.UnmountVolume started for volume \"data\" (UniqueName: \"` + volume + `\") pod \"u\" (UID: \"u\") "`
+	}
+	done := func(volume string) string {
+		return head + `UnmountVolume.TearDown succeeded for volume "` + volume + `" pod "u" (UID: "u")`
+	}
+	text := strings.Join([]string{begun("slow"), done("quick"), begun("quick"), begun("hung"), done("slow")}, "\n")
+	var got []string
+	for _, line := range serve(t, Options{}, varLog(time.Time{}, map[string]string{"kubelet.log": text})).ask(logOfN1).Log.Lines {
+		got = append(got, line.Text)
+	}
+	equal(t, "lines", got, []string{done("quick"), begun("hung"), done("slow")})
 }
 
 func TestKubeletLogForms(t *testing.T) {
@@ -181,6 +219,8 @@ func TestAnyReplyOfAKubeletIsContact(t *testing.T) {
 			kubelet(500, "Authorization error"+who), kubelet(401, "Unauthorized"), kubelet(403, "Forbidden"+who),
 			kubelet(500, "Internal Error: rpc error: dial unix /run/containerd/containerd.sock: connect: connection refused"),
 			kubelet(200, "not JSON"), kubelet(200, "{}"),
+		},
+		evidence.NoHandshake: {
 			relay("remote error: tls: internal error"), relay("tls: failed to verify certificate: x509: certificate has expired"), relay("net/http: TLS handshake timeout"),
 		},
 		evidence.NotServed:  {kubelet(405, "Debug endpoints are disabled."), kubelet(404, "404 page not found")},
@@ -192,6 +232,12 @@ func TestAnyReplyOfAKubeletIsContact(t *testing.T) {
 		evidence.NoContact: {
 			server(403, "nodes is forbidden"), server(404, `nodes "n1" not found`), server(429, "too many requests"), server(500, "etcdserver: request timed out"),
 			relay("No agent available"), relay("dial unix /run/konnectivity.socket: connect: connection refused"),
+			relay("read tcp 192.0.2.1:44120->192.0.2.7:10250: i/o timeout"), relay("http2: client connection lost"),
+			relay("dial tcp: lookup n1 on 192.0.2.2:53: no such host"), relay("dial tcp: lookup n1 on 192.0.2.2:53: dial tcp 192.0.2.2:53: i/o timeout"),
+			relay("dial tcp: lookup n1 on 192.0.2.2:53: read udp 192.0.2.1:5->192.0.2.2:53: read: connection refused"),
+			relay(`dialing proxy "192.0.2.3:8131" failed: dial tcp 192.0.2.3:8131: i/o timeout`),
+			server(504, "Timeout: request did not complete within requested timeout - context deadline exceeded"),
+			server(500, "no preferred addresses found; known addresses: []"), server(400, "address not allowed"),
 			kubelet(502, "Bad Gateway"), kubelet(403, "access denied by the gateway"),
 		},
 	} {

@@ -20,12 +20,14 @@ func TestGetIsTheSameInEitherEncoding(t *testing.T) {
 	pod := pendingPod("shop", "api")
 	pod.ManagedFields = []metav1.ManagedFieldsEntry{
 		{Manager: "operator", FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:finalizers":{".":{},"v:\"a/b\"":{}},"f:labels":{}},"f:spec":{}}`)},
-		{Manager: "kubelet", FieldsV1: metav1.NewFieldsV1(`{"f:status":{}}`)},
+		{Manager: "kubelet", FieldsV1: metav1.NewFieldsV1(`{"f:status":{"f:phase":{}}}`)},
+		{Manager: "kube-controller-manager", Subresource: "status", FieldsV1: metav1.NewFieldsV1(`{"f:status":{"f:conditions":{},"f:phase":{}}}`)},
 	}
 	want := pod.DeepCopy()
 	want.APIVersion, want.Kind = "v1", "Pod"
 	want.ManagedFields[0].FieldsV1 = metav1.NewFieldsV1(`{"f:metadata":{"f:finalizers":{".":{},"v:\"a/b\"":{}}}}`)
 	want.ManagedFields[1].FieldsV1 = nil
+	want.ManagedFields[2].FieldsV1 = metav1.NewFieldsV1(`{"f:status":{"f:phase":{}}}`)
 	for name, encode := range encodings {
 		t.Run(name, func(t *testing.T) {
 			f := serve(t, Options{UserAgent: "podcause/1"}, func(w http.ResponseWriter, r *http.Request) {
