@@ -60,6 +60,6 @@ func unschedulableCondition(pod *corev1.Pod) *corev1.PodCondition {
 // awaitsScheduler reports whether a pod is seen to wait for a scheduler that has said nothing of it.
 func awaitsScheduler(pod *corev1.Pod) bool {
 	c := podstate.Condition(pod, corev1.PodScheduled)
-	return evidence.ShowsUnset(pod) && pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending && !heldByGate(pod) &&
+	return evidence.Unabridged(pod) && pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending && !heldByGate(pod) &&
 		(c == nil || c.Reason == corev1.PodReasonSchedulingGated)
 }

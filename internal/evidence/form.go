@@ -25,14 +25,23 @@ const formKey = "podcause.invalid/form"
 
 // Mark notes that an object was rebuilt from a poorer form.
 func (f Form) Mark(object metav1.Object) {
-	if f == Exact {
-		return
+	if f != Exact {
+		annotate(object, formKey, string(f))
 	}
+}
+
+// trimmedKey marks a pod whose status is whole, and whose containers lack a field that the API server always writes.
+const trimmedKey = "podcause.invalid/trimmed"
+
+// MarkTrimmed notes that fields were taken out of a pod's containers, so that others may have been too.
+func MarkTrimmed(pod metav1.Object) { annotate(pod, trimmedKey, "true") }
+
+func annotate(object metav1.Object, key, value string) {
 	annotations := object.GetAnnotations()
 	if annotations == nil {
 		annotations = map[string]string{}
 	}
-	annotations[formKey] = string(f)
+	annotations[key] = value
 	object.SetAnnotations(annotations)
 }
 
@@ -42,6 +51,11 @@ func FormOf(object metav1.Object) Form { return Form(object.GetAnnotations()[for
 // ShowsUnset reports whether a field that kubectl describe prints, such as a limit,
 // a probe or a mount, is unset in the cluster when the object lacks it.
 func ShowsUnset(object metav1.Object) bool {
+	return Unabridged(object) && object.GetAnnotations()[trimmedKey] == ""
+}
+
+// Unabridged is ShowsUnset for a field outside a pod's containers, such as its node.
+func Unabridged(object metav1.Object) bool {
 	form := FormOf(object)
 	return form == Exact || form == Described
 }

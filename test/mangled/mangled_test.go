@@ -28,6 +28,9 @@ var mutations = map[string]mutation{
 	"put dots for lines": onLines(func(r *rand.Rand, lines []string, at int) []string {
 		return slices.Replace(lines, at, at+1+r.IntN(len(lines)-at), "...\n")
 	}),
+	"put a comment for lines": onLines(func(r *rand.Rand, lines []string, at int) []string {
+		return slices.Replace(lines, at, min(at+1+r.IntN(8), len(lines)), indentation.FindString(lines[at])+"# ... snip ...\n")
+	}),
 	"lose a line": onLines(func(_ *rand.Rand, lines []string, at int) []string {
 		if len(lines) == 1 {
 			return lines
@@ -117,12 +120,19 @@ func overclaims(whole, got *report.Report) string {
 		} else if !slices.ContainsFunc(whole.Incidents, func(was report.Incident) bool { return was.Confidence != report.Possible }) {
 			most = report.Possible
 		}
+		if deniesLimit(in) && !slices.ContainsFunc(whole.Incidents, deniesLimit) {
+			return "it says that there is no limit: " + in.Summary
+		}
 		if in.Confidence.Rank() > most.Rank() {
 			return fmt.Sprintf("%s is %s, and the whole text gives %s, %s", in.Cause, in.Confidence, whole.Incidents[0].Cause, whole.Incidents[0].Confidence)
 		}
 	}
 	return ""
 }
+
+var noLimit = regexp.MustCompile(`no (?:memory )?limit`)
+
+func deniesLimit(in report.Incident) bool { return noLimit.MatchString(in.Summary) }
 
 // difference shows where two texts part.
 func difference(whole, damaged string) string {

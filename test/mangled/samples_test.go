@@ -71,6 +71,8 @@ func samples(t *testing.T) (all []sample) {
 			sample{"yaml/" + name, asYAML[name], asYAML[labHealthy], "---\n"},
 		)
 	}
+	head, status, _ := strings.Cut(asYAML["c03"], "\nstatus:\n")
+	all = append(all, sample{"yaml/status-first", strings.Replace(head, "\nspec:\n", "\nstatus:\n"+status+"spec:\n", 1) + "\n", asYAML[labHealthy], "---\n"})
 	all = append(all, sample{"yaml/list", "apiVersion: v1\nitems:\n" + item(labHealthy) + item("c03") + "kind: List\n", asYAML[labHealthy], "---\n"})
 	for _, row := range rows {
 		all = append(all, sample{"table/" + strings.Join(strings.Fields(row)[1:3], "-"), row + "\n", table, ""})

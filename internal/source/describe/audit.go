@@ -31,10 +31,35 @@ func (a *audit) lacks(grave bool, key string) {
 	a.doubt(grave, "its description lacks a line %q", key+":")
 }
 
+// isCut allows for --show-events=false, with which the last section is the tolerations.
+func isCut(top fields) bool { return !top.has("Events") && !top.has("Tolerations") }
+
+var (
+	// statusKeys are checked as they are read, and are what a reader of a cut description needs most.
+	statusKeys    = slices.Concat(stateKeys, []string{"State", "Last State", "Ready", "Restart Count"})
+	wholeQuantity = regexp.MustCompile(`^\d+[KMGT]i$`)
+)
+
+// dropLastValue drops the line of a container or a volume at which a description is cut, since 100 may be the start of 100Mi.
+func dropLastValue(top fields) {
+	for i, section := range slices.Backward(top) {
+		for j, r := range slices.Backward(section.below) {
+			if r.text == "" || r.indent == 0 {
+				continue
+			}
+			key, value := cutKey(r.text)
+			ofSpec := strings.HasSuffix(section.key, "Containers") || section.key == "Volumes" || section.key == "Resources"
+			if ofSpec && !slices.Contains(statusKeys, key) && !wholeQuantity.MatchString(value) && (key == "" || value != "") {
+				top[i].below = slices.Delete(slices.Clone(section.below), j, j+1)
+			}
+			return
+		}
+	}
+}
+
 func auditPod(top fields) audit {
 	var a audit
-	// With --show-events=false the last section is the tolerations.
-	if !top.has("Events") && !top.has("Tolerations") {
+	if isCut(top) {
 		a.doubt(true, "its description is cut short")
 	}
 	for _, key := range []string{"Status", "Containers"} {

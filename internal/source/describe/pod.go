@@ -22,6 +22,9 @@ func readPod(top fields, elided bool, from Origin, sink finds.Sink) error {
 	if pod.Name == "" {
 		return fmt.Errorf("line %d: expected the Name: line of kubectl describe above these containers", from.Line)
 	}
+	if isCut(top) {
+		dropLastValue(top)
+	}
 	readPlacement(top, pod)
 	readStatus(top, pod)
 	pod.Spec.Volumes = readVolumes(top.get("Volumes"))
@@ -31,6 +34,9 @@ func readPod(top fields, elided bool, from Origin, sink finds.Sink) error {
 	form, checked := evidence.Described, auditPod(top)
 	if elided {
 		checked.doubt(true, "dots stand in place of some of its description")
+	}
+	if finds.LostResources(pod) {
+		checked.doubt(false, "its QoS class needs limits or requests that its description lacks")
 	}
 	if checked.flaw != "" {
 		form = evidence.Abridged

@@ -33,6 +33,11 @@ func (l *loader) finish(options Options) (*Source, error) {
 	now := s.now(options.Now)
 	now.at = now.at.UTC().Truncate(time.Second)
 	s.complete(now.at)
+	var covered time.Time
+	if l.snapshot != nil {
+		covered = l.snapshot.Now
+	}
+	s.noteUnseen(options.Namespace, now.at, covered)
 	s.attachLogs()
 	for _, bare := range l.bareLogs {
 		if err := s.attachBare(bare); err != nil {
@@ -84,8 +89,8 @@ func (s *store) placeInNamespaces(asked string) {
 		if key.Namespace == "" {
 			delete(s.pods.byName, key)
 			key.Namespace = cmp.Or(only(key.Name), fallback)
-			if s.pods.put(key, held) == disagrees {
-				s.noteDisagreement(key)
+			if became := s.pods.put(key, held); became != kept {
+				s.noteOutcome(key, became)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/source/describe"
 )
 
 // Healthy pods are kept in full until they take fullBytes, then in outline until
@@ -32,14 +33,17 @@ type pods struct {
 	live int
 	// added counts all that were given.
 	added int32
+	// cluster is where the next pod is from.
+	cluster unique.Handle[string]
 }
 
 type heldPod struct {
 	// live is set for a pod that is suspect at any time.
 	live *corev1.Pod
 	// packed is any other pod as protobuf, which is a fifth of the size.
-	packed []byte
-	node   string
+	packed  []byte
+	node    string
+	cluster unique.Handle[string]
 	// suspect is set if the pod may be one, depending on the time.
 	suspect bool
 	// unsettled is set for a pod that lacks its namespace, its UID or its times.
@@ -58,6 +62,8 @@ const (
 	noRoom
 	// disagrees means that the later sight of a pod shows it broken, and gave way to a fuller one that does not.
 	disagrees
+	// hidesNamesake means that a pod that may be broken gave way to another pod of the same name.
+	hidesNamesake
 )
 
 // pod is nil when only the name was kept.
@@ -78,6 +84,7 @@ func (p *pods) add(pod *corev1.Pod) outcome {
 	p.added++
 	h := heldPod{
 		node: unique.Make(pod.Spec.NodeName).Value(), suspect: podstate.Suspect(pod, time.Time{}), richness: richness(pod), order: p.added,
+		cluster:   p.cluster,
 		unsettled: evidence.FormOf(pod) != evidence.Exact || pod.Namespace == "" || pod.UID == "",
 	}
 	held, known := p.byName[key]
@@ -110,7 +117,36 @@ func (p *pods) put(key types.NamespacedName, h heldPod) outcome {
 	if other.order > h.order && other.richness > 0 && (other.live != nil && h.live == nil || other.suspect && !h.suspect) {
 		return disagrees
 	}
+	if other.suspect && other.richness > 0 && areTwo(other, h) {
+		return hidesNamesake
+	}
 	return kept
+}
+
+// clockSkew is allowed between the times that a node and the API server write.
+const clockSkew = time.Minute
+
+// areTwo reports whether the pod that is kept is neither the one that is lost, nor its replacement.
+func areTwo(lost, held heldPod) bool {
+	was, is := lost.pod(), held.pod()
+	if was == nil {
+		return false
+	}
+	last := was.CreationTimestamp.Time
+	seePod(was, func(times ...metav1.Time) {
+		for _, t := range times {
+			if t.After(last) {
+				last = t.Time
+			}
+		}
+	})
+	switch {
+	case lost.live == nil && evidence.FormOf(was) == evidence.Tabled && !podstate.Suspect(was, describe.Ago("0s").Time):
+		return false
+	case is == nil || is.UID == "" || was.UID == "":
+		return lost.cluster != held.cluster
+	}
+	return is.UID != was.UID && (lost.cluster != held.cluster || !is.CreationTimestamp.IsZero() && is.CreationTimestamp.Add(clockSkew).Before(last))
 }
 
 func (p *pods) count(h heldPod, sign int) {

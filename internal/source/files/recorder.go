@@ -52,3 +52,7 @@ func (r *recorder) Capture(text string) { r.add(func(s finds.Sink) { s.Capture(t
 func (r *recorder) Time(at time.Time, how string) { r.add(func(s finds.Sink) { s.Time(at, how) }) }
 
 func (r *recorder) Limit(limit evidence.Limit) { r.add(func(s finds.Sink) { s.Limit(limit) }) }
+
+func (r *recorder) Doubt(doubt finds.Doubt) { r.add(func(s finds.Sink) { s.Doubt(doubt) }) }
+
+func (r *recorder) Cluster(name string) { r.add(func(s finds.Sink) { s.Cluster(name) }) }

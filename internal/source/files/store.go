@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,7 +44,9 @@ type store struct {
 	kubelets map[string][]string
 	captures []saved.Capture
 	limits   []evidence.Limit
-	clock    clock
+	// doubted has the open doubts by the name of their pod.
+	doubted map[string][]doubt
+	clock   clock
 	// dropped has the types of which some objects had no room.
 	dropped                  map[evidence.Type]bool
 	otherBytes, kubeletBytes int
@@ -51,11 +54,12 @@ type store struct {
 
 func newStore() *store {
 	return &store{
-		pods:     pods{byName: map[types.NamespacedName]heldPod{}},
+		pods:     pods{byName: map[types.NamespacedName]heldPod{}, cluster: unique.Make("")},
 		events:   events{about: map[subject][]heldEvent{}},
 		logs:     logs{byOwner: map[finds.LogOf]evidence.Log{}},
 		others:   map[evidence.Type]map[types.NamespacedName]evidence.Object{},
 		whole:    map[evidence.Type]map[string]bool{},
+		doubted:  map[string][]doubt{},
 		kubelets: map[string][]string{},
 		dropped:  map[evidence.Type]bool{},
 	}
@@ -94,11 +98,9 @@ func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Fo
 	lighten(object)
 	switch object := object.(type) {
 	case *corev1.Pod:
-		switch s.pods.add(object) {
-		case noRoom:
-			s.drop(t, true)
-		case disagrees:
-			s.noteDisagreement(keyOf(object))
+		s.settleDoubts(keyOf(object))
+		if became := s.pods.add(object); became != kept {
+			s.noteOutcome(keyOf(object), became)
 		}
 	case *corev1.Event:
 		if !s.events.add(object) {
@@ -116,12 +118,22 @@ func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Fo
 	}
 }
 
-func (s *store) noteDisagreement(pod types.NamespacedName) {
-	s.Limit(evidence.Limit{
-		What: "the present state of pod " + pod.Name, Why: "the files show it healthy, and further on they show less of it and that it is not",
-		Command: describe.Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml"), Pod: pod.Name, HidesPods: true,
-	})
+func (s *store) noteOutcome(pod types.NamespacedName, became outcome) {
+	limit := evidence.Limit{Command: describe.Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml"), Pod: pod.Name, HidesPods: true}
+	switch became {
+	case noRoom:
+		s.drop(evidence.Pods.Type, true)
+		return
+	case disagrees:
+		limit.What, limit.Why = "the present state of pod "+pod.Name, "the files show it healthy, and further on they show less of it and that it is not"
+	case hidesNamesake:
+		limit.What = "another pod named " + pod.Name + ", which may be broken"
+		limit.Why = "the files have that name from two clusters, or for two pods, and only one is examined; give each by itself"
+	}
+	s.Limit(limit)
 }
+
+func (s *store) Cluster(name string) { s.pods.cluster = unique.Make(name) }
 
 func (s *store) addOther(t evidence.Type, object evidence.Object) {
 	if s.others[t] == nil {

@@ -245,10 +245,12 @@ func (l *loader) readPaste(m member, text io.Reader) (paste.Summary, error) {
 func (l *loader) keepLog(log bareLog, read paste.Summary, tail *finds.Tail) error {
 	lines, ok := tail.Lines()
 	log.lines, log.line = lines, max(read.Unread, 1)
-	log.plain = !read.ShowsPod && (read.Log || log.member.namedAsLog())
+	log.plain = !read.ShowsPod && !read.NotStarted && (read.Log || log.member.namedAsLog())
 	switch {
 	case !ok:
-		l.store.Limit(evidence.Limit{What: "what " + log.member.name + " should hold", Why: "it has only an error message", HidesPods: !log.member.namedAsLog()})
+		l.store.Limit(evidence.Limit{
+			What: "what " + log.member.name + " should hold", Why: "it has only an error message", HidesPods: read.NotStarted || !log.member.namedAsLog(),
+		})
 	case read.ShowsPod && !read.Log && !log.member.namedAsLog():
 		return cmp.Or(log.fault, fmt.Errorf("no pod in this text can be read, from line %d on; %s", log.line, expected))
 	case len(l.bareLogs) < maxBareLogs:

@@ -27,7 +27,31 @@ type Sink interface {
 	Time(at time.Time, how string)
 	// Limit takes something that the input cannot show, or a part that could not be read.
 	Limit(limit evidence.Limit)
+	// Doubt takes a reason to think that a pod is broken, which the rest of the input may settle.
+	Doubt(doubt Doubt)
+	// Cluster names the cluster that the next finds are from. It is empty when the input does not say.
+	Cluster(name string)
 }
+
+// Doubt is a limit that holds unless the pod is shown further on in the same text, or is seen to be broken.
+type Doubt struct {
+	// Namespace is empty when it is not known, and so is the limit's Pod.
+	Namespace string
+	Limit     evidence.Limit
+	SettledBy Sight
+}
+
+// Sight is what settles a doubt wherever it is in the input.
+type Sight int8
+
+const (
+	// NoSight is for word that the pod is not well, which an earlier sight cannot refute.
+	NoSight Sight = iota
+	// AnySight is for a pod that is only mentioned.
+	AnySight
+	// FullSight is a description, JSON or YAML.
+	FullSight
+)
 
 // LogOf says whose log it is. What is not known is empty.
 type LogOf struct {

@@ -139,6 +139,7 @@ func FuzzRead(f *testing.F) {
 	for text := range faults {
 		f.Add(text)
 	}
+	f.Add("kind: Pod\nmetadata: {name: a, uid: b}\nstatus: {phase: Running}\nspec:\n  containers:\n  - name: c # ...\n    resources:\n      limits:\n        memory: 100")
 	f.Fuzz(func(t *testing.T, text string) {
 		s, summary, err := read(text)
 		if fault, ok := errors.AsType[*Error](err); err != nil && (!ok || fault.Line < 1) {

@@ -13,10 +13,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/describe"
 )
 
 // value is one object's text, or the reason why it has none.
 type value struct {
+	// yaml is the text that it was made from, if it is the last. That of an item has its dash.
+	yaml []byte
 	json []byte
 	line int
 	err  error
@@ -218,7 +221,10 @@ func (r *reader) pod(v value, parent *list) error {
 	if err != nil {
 		return err
 	}
-	flaw = cmp.Or(v.flaw, missingFrom(pod, v.last), flaw)
+	flaw = cmp.Or(v.flaw, missingFrom(pod, v.last), endsEarly(pod, v), garbledResource(pod), flaw)
+	if v.last && flaw != "" {
+		pod = cmp.Or(withoutLastValue(v), pod)
+	}
 	pod.Name = cmp.Or(pod.Name, strings.TrimSuffix(pod.GenerateName, "-"), "unnamed")
 	form := evidence.Exact
 	if flaw != "" {
@@ -232,6 +238,11 @@ func (r *reader) pod(v value, parent *list) error {
 		if parent != nil {
 			parent.Partial = true
 		}
+	} else if why := trimmedFrom(pod, v); why != "" {
+		evidence.MarkTrimmed(pod)
+		r.sink.Limit(evidence.Limit{
+			What: "part of the spec of pod " + pod.Name, Why: why, Command: describe.Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml"), Pod: pod.Name,
+		})
 	}
 	r.send(evidence.Pods.Type, pod, form, parent)
 	return nil

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	cutShort  = "it is cut short"
-	leftOut   = "dots stand in place of some of it"
-	twiceOver = "it has one field twice, so lines are missing between two objects"
+	cutShort     = "it is cut short"
+	leftOut      = "dots stand in place of some of it"
+	commentedOut = "a comment stands in place of some of it"
+	twiceOver    = "it has one field twice, so lines are missing between two objects"
 )
 
 // runners are the types whose own state shows that pods are missing or cut off.

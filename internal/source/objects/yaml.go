@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/podcause/podcause/internal/source/prose"
 )
 
 // batchBytes of items are parsed together, so that in a short list one may refer to another's anchor.
@@ -60,6 +62,9 @@ func (r *reader) yamlLine(line []byte) error {
 	switch {
 	case len(text) == 0 || text[0] == '#' || d == nil && text[0] == '%':
 		if d == nil {
+			if prose.Elision(string(text)) {
+				r.stray(text)
+			}
 			return nil
 		}
 		if d.blanks++; d.blanks > mostBlanks {
@@ -203,7 +208,10 @@ func (r *reader) flushItems(d *document) error {
 		default:
 			item = parseItem(text[from.offset:starts[i+1].offset], from.line)
 		}
-		if item.last = last && d.last; last && d.list.cut {
+		if item.last = last && d.last; item.last {
+			item.yaml = text[from.offset:]
+		}
+		if last && d.list.cut {
 			item.flaw = cutShort
 		}
 		err := r.value(item, d.list, nil)
@@ -245,7 +253,7 @@ func (r *reader) endDocument() error {
 		return r.closeList(d.list, header{})
 	}
 	head := parseYAML(d.head, d.line)
-	if head.last = d.last; head.flaw != "" && d.list != nil {
+	if head.last, head.yaml = d.last, d.head; head.flaw != "" && d.list != nil {
 		r.skip(head, d.list)
 	}
 	return r.passOver(r.value(head, nil, d.list))
@@ -254,12 +262,35 @@ func (r *reader) endDocument() error {
 // parseYAML passes over the dots that people put in place of lines, unless they are part of a string.
 func parseYAML(text []byte, line int) value {
 	v := fromYAML(text, line)
+	if v.err == nil && hasOmission(text, v.json) {
+		v.flaw = commentedOut
+	}
 	if v.err == nil && !bytes.Contains(text, []byte("\n...")) || !elision.Match(text) {
 		return v
 	}
 	v = fromYAML(elision.ReplaceAll(text, nil), line)
 	v.flaw = leftOut
 	return v
+}
+
+// omission is a comment in place of lines.
+var omission = regexp.MustCompile(`(?im)(?:^|[ \t])(#[ #\[(<-]*(?:\.{3}|…|(?:\w+ ){0,4}(?:snip|snipped|truncated|omitted|elided|trimmed|skipped|removed|redacted|cut)\b).*)$`)
+
+// hasOmission passes over such a line in a script or a file, which is part of a string and so of the JSON.
+func hasOmission(text, converted []byte) bool {
+	for line := range bytes.Lines(text) {
+		if bytes.IndexByte(line, '#') < 0 {
+			continue
+		}
+		if m := omission.FindSubmatch(line); m != nil {
+			// A string's escapes and folded lines differ in the two forms, and its first words do not.
+			start := m[1][:len(m[1])-len(bytes.TrimLeft(m[1][1:], " #[(-.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ…"))]
+			if !bytes.Contains(converted, bytes.TrimSpace(start)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func fromYAML(text []byte, line int) value {

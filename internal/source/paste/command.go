@@ -16,6 +16,8 @@ type command struct {
 	args      []string
 	namespace string
 	container string
+	// cluster is made of the flags that choose one.
+	cluster string
 	// prompted is set when a prompt shows that the line was typed, and not only mentioned.
 	prompted             bool
 	previous, timestamps bool
@@ -41,7 +43,7 @@ var (
 
 const (
 	kubectlNames  = `kubectl|kubectl\.exe|k|kk|kc|oc|microk8s\.kubectl`
-	otherPrograms = `microk8s|k3s|k0s|minikube|journalctl|systemctl|crictl|ctr|docker|helm|ssh|cat|ls|ps|grep|tail|dmesg|curl|echo|cd|date|clear|exit`
+	otherPrograms = `kubectx|microk8s|k3s|k0s|minikube|journalctl|systemctl|crictl|ctr|docker|helm|ssh|cat|ls|ps|grep|tail|dmesg|curl|echo|cd|date|clear|exit`
 )
 
 var (
@@ -118,13 +120,19 @@ func parseCommand(text string) command {
 			words = unquoted
 		}
 	}
+	c := command{chained: strings.Contains(text, "&&") || strings.Contains(text, ";")}
 	for len(words) > 0 && (slices.Contains(wrappers, words[0]) || assignment.MatchString(words[0]) || words[0] == "-E") {
+		if path, ok := strings.CutPrefix(words[0], "KUBECONFIG="); ok {
+			c.cluster = path
+		}
 		words = words[1:]
 	}
-	c := command{chained: strings.Contains(text, "&&") || strings.Contains(text, ";")}
 	if len(words) == 0 || !isKubectl(words[0]) {
 		if len(words) > 0 {
 			c.program = words[0]
+		}
+		if c.program == "kubectx" {
+			c.args = words[1:]
 		}
 		c.kubeletLog = c.program == "journalctl" && strings.Contains(text, "kubelet")
 		return c
@@ -165,9 +173,22 @@ func (c *command) set(flag, value string) {
 		c.container = literal(value)
 	case "-p", "--previous", "-fp", "-pf":
 		c.previous = on
+	case "--context", "--cluster", "--kubeconfig", "-s", "--server":
+		c.cluster += value
 	case "--timestamps":
 		c.timestamps = on
 	}
+}
+
+// switchesTo is the context that the command makes the current one, if it does.
+func (c command) switchesTo() string {
+	switch {
+	case c.program == "kubectx" && len(c.args) == 1:
+		return c.args[0]
+	case c.verb == "config" && len(c.args) == 2 && (c.args[0] == "use-context" || c.args[0] == "use"):
+		return c.args[1]
+	}
+	return ""
 }
 
 // literal drops a shell variable or a placeholder, which names nothing.

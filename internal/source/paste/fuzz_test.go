@@ -36,6 +36,7 @@ func fuzz(f *testing.F, seeds ...string) {
 func FuzzTranscript(f *testing.F) {
 	fuzz(f, transcript,
 		"> ```\n> [a@b ~]# sudo k logs -nx 'web' -c app --timestamps | grep a\n> 2026-03-03T10:00:00Z a\n> ```",
+		"$ kubectx a\n$ KUBECONFIG=b k --context c logs d\nError from server (BadRequest): container \"e\" in pod \"d\" is waiting to start\nd 1/1 Running 57 1h",
 		"See `k logs deploy/a --prefix`:\n{code}Found 2 pods, using pod/a\n[pod/a/b] c{code}")
 }
 

@@ -23,6 +23,9 @@ var (
 		`unable to retrieve container logs for |failed to try resolving symlinks in path |failed to get container status |failed to open log file |No resources found|` +
 		`error: (?:You must be logged in|a container name must be specified|container \S+ is not valid for pod|expected 'logs |` +
 		`error from server|unknown (?:shorthand )?flag|timed out waiting for the condition|only one of -c|cannot get the logs))`)
+	// notStarted is what the kubelet or the API server says of a container that has no run to show.
+	notStarted = regexp.MustCompile(`^Error from server[^:]*: (?:container "[^"]*" in pod "([^"]+)" is (?:waiting to start|not available|terminated)|` +
+		`pod (\S+) does not have a host assigned)`)
 	sourcePrefix = regexp.MustCompile(`^\[pod/([^/\]]+)/([^/\]]+)\] ?`)
 )
 
@@ -65,6 +68,11 @@ func (r *reader) readLog(p passage) {
 	if i := slices.IndexFunc(p.lines, func(line string) bool { return prose.ShowsPod(line) && !prose.Logged(line) }); i >= 0 {
 		r.hidden(p.first + i)
 	}
+	for _, line := range lines {
+		if m := notStartedIn(strings.TrimSpace(line)); m != nil {
+			r.doubt(c.namespace, m[1]+m[2], "kubectl logs found a container of it not running, and the files do not show why", finds.NoSight)
+		}
+	}
 	if r.log == nil {
 		of := finds.LogOf{Namespace: c.namespace, Pod: c.pod(), Container: c.container, Previous: c.previous}
 		if len(c.args) == 2 {
@@ -74,6 +82,9 @@ func (r *reader) readLog(p passage) {
 		switch {
 		case len(lines) > 0 && len(lines) <= 2 && refusal.MatchString(lines[0]):
 			r.limit(logLimit(of, "kubectl said: "+lines[0]))
+			if of.Pod != "" && !isNothingFound(lines[0]) && !strings.Contains(lines[0], "(NotFound)") && notStartedIn(lines[0]) == nil {
+				r.doubt(c.namespace, of.Pod, "its log was asked for, and it is not in the files", finds.AnySight)
+			}
 			return
 		case len(lines) == 0 && (!p.closed || !c.prompted || !r.Found || c.filtered):
 			// A command that is only mentioned has not been seen to print nothing.
@@ -96,6 +107,20 @@ func (r *reader) readLog(p passage) {
 		r.sink.Log(of, r.log.lines[of])
 	}
 	r.log = nil
+}
+
+func notStartedIn(line string) []string {
+	if !strings.HasPrefix(line, "Error from server") || len(line) > longestRow {
+		return nil
+	}
+	return notStarted.FindStringSubmatch(line)
+}
+
+func (r *reader) doubt(namespace, pod, why string, settledBy finds.Sight) {
+	pod = strings.Clone(pod)
+	r.sink.Doubt(finds.Doubt{Namespace: strings.Clone(namespace), SettledBy: settledBy, Limit: evidence.Limit{
+		What: "the state of pod " + pod, Why: why, Command: describe.Kubectl(namespace, "get", "pod", pod, "-o", "yaml"), Pod: pod, HidesPods: true,
+	}})
 }
 
 // trimLog drops the margin of an indented paste, the blank lines around it, and an interrupt.

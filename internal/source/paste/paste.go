@@ -27,6 +27,8 @@ type Summary struct {
 	Unread int
 	// ShowsPod is set when one of those lines is surely of a pod.
 	ShowsPod bool
+	// NotStarted is set when one of them says that a container has no log because it has not started.
+	NotStarted bool
 	// Log is set when most of the lines that no reader took start as a log's do.
 	Log bool
 }
@@ -37,6 +39,7 @@ type Summary struct {
 // else, and otherwise a limit. The reading ends as soon as stopped returns an error.
 func Read(name string, text io.Reader, stopped func() error, sink finds.Sink, objects func(block string, line int) error) (Summary, error) {
 	r := &reader{name: name, stopped: stopped, sink: sink, objects: objects}
+	defer r.enter("")
 	if err := cmp.Or(split(text, r), stopped()); err != nil {
 		return r.Summary, err
 	}
@@ -64,6 +67,8 @@ type reader struct {
 	told evidence.Limit
 	// lines counts those that no reader took, and logged those of them that are a log's.
 	lines, logged int
+	// context is the last that a command switched to, and cluster the one that the sink was told.
+	context, cluster string
 	// These are of the passage that is being read, which may come in parts.
 	kubelet              kubeletLog
 	log                  *podLog
@@ -73,6 +78,9 @@ type reader struct {
 // read takes a passage, or as much of an unfinished one as can be read without its
 // further lines. It returns the number of lines that it is done with.
 func (r *reader) read(p passage) int {
+	if r.context = cmp.Or(p.command.switchesTo(), r.context); p.command.verb != "" {
+		r.enter(cmp.Or(p.command.cluster, r.context))
+	}
 	if p.command.verb == "logs" {
 		r.readLog(p)
 		return len(p.lines)
@@ -95,6 +103,13 @@ func (r *reader) read(p passage) int {
 	}
 	r.kubelet, r.answered, r.underTable = kubeletLog{}, false, false
 	return done
+}
+
+func (r *reader) enter(cluster string) {
+	if r.cluster != cluster {
+		r.cluster = cluster
+		r.sink.Cluster(cluster)
+	}
 }
 
 // scan reads whatever it recognises in a passage, and judges the rest.

@@ -6,12 +6,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/source/describe"
+	"github.com/podcause/podcause/internal/source/finds"
 	"github.com/podcause/podcause/internal/source/prose"
 )
 
@@ -68,9 +70,24 @@ func (r *reader) readPods(lines []string, c command) int {
 		}
 		r.limit(limit)
 		r.send(evidence.Pods.Type, pod)
+		if describe.Ago(m[7]).Time.IsZero() && mayStillRestart(number(m[6]), m[8]) {
+			r.doubt(pod.Namespace, pod.Name, "its row has "+m[6]+" restarts at the age of "+m[8]+", and does not say when the last was", finds.FullSight)
+		}
 		taken = i + 1
 	}
 	return taken
+}
+
+const (
+	manyRestarts = 10
+	// calmRun is the mean time between restarts above which a few of them are taken for old ones.
+	calmRun = 6 * time.Hour
+)
+
+// mayStillRestart reports whether restarts with no date are too many to be taken for old ones.
+func mayStillRestart(restarts int32, age string) bool {
+	created := describe.Ago(age)
+	return restarts >= manyRestarts || restarts >= 2 && (created.IsZero() || describe.Ago("0s").Sub(created.Time) < time.Duration(restarts)*calmRun)
 }
 
 func (r *reader) send(t evidence.Type, object evidence.Object) {

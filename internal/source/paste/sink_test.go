@@ -84,3 +84,6 @@ func yields(t *testing.T, text string, want ...string) {
 	t.Helper()
 	same(t, text, read(t, text).finds, want)
 }
+
+func (r *recorder) Doubt(finds.Doubt) {}
+func (r *recorder) Cluster(string)    {}

@@ -12,6 +12,7 @@ import (
 // leftOver judges a line that no reader took.
 func (r *reader) leftOver(text string, number int, c command, underTable bool) {
 	r.lines++
+	r.NotStarted = r.NotStarted || notStartedIn(text) != nil
 	// Once a text shows a pod that was not read, no further line can change what is said of it.
 	if r.ShowsPod {
 		return
@@ -51,7 +52,7 @@ func UnreadFrom(name string, line int) evidence.Limit {
 }
 
 var (
-	podlessPrograms = []string{"ls", "cd", "date", "echo", "clear", "exit", "ps", "dmesg", "journalctl", "systemctl", "curl", "df", "free", "uname"}
+	podlessPrograms = []string{"ls", "cd", "date", "echo", "clear", "exit", "ps", "dmesg", "journalctl", "systemctl", "curl", "df", "free", "uname", "kubectx"}
 	podlessVerbs    = []string{
 		"version", "config", "cluster-info", "api-resources", "auth", "top", "exec",
 		"apply", "create", "delete", "edit", "patch", "label", "annotate", "scale", "set", "run", "expose", "cordon", "uncordon", "taint",

@@ -30,7 +30,7 @@ var (
 	status = regexp.MustCompile(`^(?:Init:|(?:` + statuses + `)$|\d{1,3}/\d{1,3}$)`)
 	key    = regexp.MustCompile(`^(?:- )?([A-Za-z][\w./-]*(?: [A-Z]\w*){0,2}):(?:\s|$)`)
 	// elision is an author's mark for lines left out.
-	elision = regexp.MustCompile(`(?i)^[\[(<]? ?(?:\.{3,}|…|(?:output )?(?:snip|truncated)) ?[\])>]?$`)
+	elision = regexp.MustCompile(`(?i)^(?:#|//)? ?[\[(<]? ?(?:\.{3,}|…|[-.… ]*(?:output |lines |rest )?(?:snip|snipped|truncated|omitted)[-.… ]*) ?[\])>]?$`)
 	// refusal is what kubectl says when it could not read what it was asked for.
 	refusal = regexp.MustCompile(`^(?:Error from server(?::| \([^N])|error: |Unable to connect to the server|The connection to the server )`)
 	level   = regexp.MustCompile(`^(?:[\[(<](?i:` + levels + `)[\])>]|(?:` + levels + `)\b|(?i:` + levels + `):)`)
