@@ -42,7 +42,7 @@ func TestWhatIsNotUnderstoodBesideAHealthyPodMayHideOne(t *testing.T) {
 		"another pod's log":      "$ kubectl logs api\nboom\n",
 		"a cut gzip":             gzipped(crashing)[:100],
 		"a cut zip in a tar":     tree{"pods.zip": tree{"a": crashing}.zip()[:100]}.tar(),
-		"a tar cut between two":  archive[:strings.Index(archive, "z.yaml")],
+		"a tar cut between two":  strings.Split(archive, "z.yaml")[0],
 		"two tars in one file":   tree{"a.json": healthy}.tar() + archive,
 	} {
 		bundle := tree{"b/cluster-resources/pods/shop.json": listOf("PodList", healthy), "b/extra": text}
