@@ -10,7 +10,7 @@ import (
 
 	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/login"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 func (a *app) diagnoseCommand() *cobra.Command {

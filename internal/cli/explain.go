@@ -13,7 +13,7 @@ import (
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/nearest"
 	"github.com/podcause/podcause/internal/render"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 func (a *app) explainCommand() *cobra.Command {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/mcp"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/source/files"
+	"github.com/podcause/podcause/report"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -16,7 +16,7 @@ import (
 	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/internal/remedy"
 	"github.com/podcause/podcause/internal/render"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // releaseRun is one release, from its first check to its result.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/render"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/watch"
+	"github.com/podcause/podcause/report"
 )
 
 type watchFlags struct {

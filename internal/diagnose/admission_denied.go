@@ -7,7 +7,7 @@ import (
 
 	"github.com/podcause/podcause/internal/admission"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var aboutTheCaller = regexp.MustCompile(`(?i)\b(user(name)?s?|service ?accounts?|requester|authori[sz]ed|only \S+( \S+){0,3} (may|can))\b`)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/podcause/podcause/internal/admission"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var admissionMutates = &Cause{

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // bindFailures are the ways of saying that a volume, which is ready on the node, cannot be put into the container.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Cause is one kind of fault, and the rule that recognises it.

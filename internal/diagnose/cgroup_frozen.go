@@ -8,7 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/podcause/podcause/internal/capture"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var cgroupFrozen = &Cause{

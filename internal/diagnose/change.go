@@ -15,8 +15,8 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/specdiff"
+	"github.com/podcause/podcause/report"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // clue returns the decisive line if it is of a kind, and if the run ended by

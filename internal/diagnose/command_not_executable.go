@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/logread"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var commandNotExecutable = &Cause{

@@ -12,7 +12,7 @@ import (
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/nearest"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var (

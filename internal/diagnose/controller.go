@@ -9,7 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/finalizer"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // presence is what the search for a finalizer's controller came to.

@@ -3,7 +3,7 @@ package diagnose
 import (
 	"slices"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // captureCauses are those that only a node capture confirms. Each outranks another

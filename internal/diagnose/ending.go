@@ -9,7 +9,7 @@ import (
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // ender is what ended a container's last run. An exit code never decides it.

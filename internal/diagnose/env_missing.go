@@ -6,7 +6,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/nearest"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var envMissing = &Cause{

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // These tests are of the engine's own logic. What Kubernetes does is tested on recordings.

@@ -1,6 +1,6 @@
 package diagnose
 
-import "github.com/podcause/podcause/internal/report"
+import "github.com/podcause/podcause/report"
 
 // kubeletCauses are those that take a working kubelet for granted.
 var kubeletCauses = []report.Cause{

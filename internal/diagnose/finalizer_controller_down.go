@@ -7,7 +7,7 @@ import (
 
 	"github.com/podcause/podcause/internal/finalizer"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var mayNotEditPods = regexp.MustCompile(`cannot (patch|update|get|list|watch) resource \\*"pods\\*"`)

@@ -3,7 +3,7 @@ package diagnose
 import (
 	"cmp"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // mostUpstream is the number of a backend's pods that are examined for the sake of their clients.

@@ -14,7 +14,7 @@ import (
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // capturePodPrefix starts the name of the short-lived pod that --deep=node runs.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/podcause/podcause/internal/logread"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 func preStop(c podstate.Container) *corev1.LifecycleHandler {

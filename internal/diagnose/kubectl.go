@@ -5,7 +5,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // kubectl is a step with a command for the cluster that was read, as the user who read it.

@@ -11,7 +11,7 @@ import (
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var kubeletRation = ration{10, "the kubelets of further nodes", "over %d nodes have a stuck pod; name fewer pods"}

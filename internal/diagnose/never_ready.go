@@ -3,7 +3,7 @@ package diagnose
 import (
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var neverReady = &Cause{

@@ -13,7 +13,7 @@ import (
 	"github.com/podcause/podcause/internal/admission"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // kubeScheduler names the default scheduler's Lease, and is the component label of its pods.

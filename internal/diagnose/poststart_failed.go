@@ -2,7 +2,7 @@ package diagnose
 
 import (
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var poststartFailed = &Cause{

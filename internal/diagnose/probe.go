@@ -11,7 +11,7 @@ import (
 
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // probeKill is a run that the kubelet ended because a probe failed.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/logread"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var rbacDenied = &Cause{

@@ -7,7 +7,7 @@ import (
 	"regexp"
 
 	"github.com/podcause/podcause/internal/logread"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // kernelPath is read-only in any container that is not privileged, whatever its root is.

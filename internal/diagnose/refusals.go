@@ -9,7 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/admission"
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // The pods beyond dryRunRation are judged by matching.

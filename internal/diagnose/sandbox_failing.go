@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var sandboxError = regexp.MustCompile(`(?s)(?:for (?:pod )?sandbox|pod network sandbox) \S+: (.*)|desc = (.*)`)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/nearest"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // subjectsInScope finds what the user asked about, and what is wrong with it.

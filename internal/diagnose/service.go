@@ -15,7 +15,7 @@ import (
 	"github.com/podcause/podcause/internal/nearest"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // backend is what stands behind a Service.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/logread"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var linkValue = regexp.MustCompile(`(?:tcp|udp):(?://|%2F%2F)\[?([0-9a-f.:]+?)\]?:\d+`)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // captureRation bounds the nodes that one run reaches into.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/capture"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // volumePlace is a path on a node, read as a place in a pod's volume.

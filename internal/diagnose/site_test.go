@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/podcause/podcause/internal/capture"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // These nodes are model-written, for layouts that the lab does not have. The NFS

@@ -8,7 +8,7 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // stopSignals are the signals that programs are stopped with, by their numbers on

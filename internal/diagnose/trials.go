@@ -2,7 +2,7 @@ package diagnose
 
 import (
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Trial is one rule, held against one object.

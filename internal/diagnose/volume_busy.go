@@ -9,7 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var busyRemoval = regexp.MustCompile(`(?:remove|rename|unlinkat) (\S+):(?: \S+:)? device or resource busy`)

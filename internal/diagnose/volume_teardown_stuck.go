@@ -9,7 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var failedCgroupRemoval = regexp.MustCompile(`failed to (?:delete cgroup paths|kill all the processes attached)[^"]*`)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/podcause/podcause/internal/admission"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var webhookUnreachable = &Cause{

@@ -10,7 +10,7 @@ import (
 	"github.com/podcause/podcause/internal/admission"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // write is one of the writes that a pod's deletion still needs, and what admission does to it.

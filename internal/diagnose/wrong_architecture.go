@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/logread"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const exitIllegalInstruction = 128 + 4

@@ -21,7 +21,7 @@ import (
 	registrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Object is any Kubernetes object.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // detail is how much of each part of a report is kept.

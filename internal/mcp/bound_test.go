@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podcause/podcause/internal/mcp"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 func serveReport(t *testing.T, maxBytes int, r *report.Report) client {

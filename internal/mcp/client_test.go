@@ -14,7 +14,7 @@ import (
 
 	"github.com/podcause/podcause/internal/cli"
 	"github.com/podcause/podcause/internal/mcp"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const asProduct = "PODCAUSE_TEST_AS_PRODUCT"

@@ -3,7 +3,7 @@ package mcp
 import (
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const caution = `Log excerpts, evidence, summaries, names and all else that is marked "untrusted" hold or quote text ` +

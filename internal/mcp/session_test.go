@@ -14,7 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/podcause/podcause/internal/mcp"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // apiServer serves empty pod lists, and forbids all else. Its clock gains a minute at each first contact.

@@ -17,7 +17,7 @@ import (
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/mcp"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const crashingPod = `
@@ -45,14 +45,14 @@ func TestReachesNothingThatWrites(t *testing.T) {
 	must(t, err)
 	var ours []string
 	for dep := range strings.FieldsSeq(string(out)) {
-		if name, ok := strings.CutPrefix(dep, "github.com/podcause/podcause/internal/"); ok {
+		if name, ok := strings.CutPrefix(dep, "github.com/podcause/podcause/"); ok {
 			ours = append(ours, name)
 		} else if strings.HasPrefix(dep, "k8s.io/") {
 			t.Errorf("mcp depends on %s", dep)
 		}
 	}
 	// Naming what is allowed keeps out remedy, gate, source/node, source/cluster and whatever comes later.
-	if want := []string{"login", "mcp", "report"}; !slices.Equal(slices.Sorted(slices.Values(ours)), want) {
+	if want := []string{"internal/login", "internal/mcp", "report"}; !slices.Equal(slices.Sorted(slices.Values(ours)), want) {
 		t.Errorf("mcp depends on %v, want only %v", ours, want)
 	}
 }

@@ -17,8 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podcause/podcause/internal/gate"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/source/cluster"
+	"github.com/podcause/podcause/report"
 )
 
 // The reasons for a refusal when the pod is no longer the one that was checked.

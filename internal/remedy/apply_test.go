@@ -20,8 +20,8 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/investigate"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/source/cluster"
+	"github.com/podcause/podcause/report"
 )
 
 var request = gate.Request{Namespace: "shop", Name: "db-0", Finalizer: "a.io/x", Confirmed: []gate.Confirmation{gate.CleanupDone}}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podcause/podcause/internal/gate"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/source/cluster"
+	"github.com/podcause/podcause/report"
 )
 
 const pollInterval = 500 * time.Millisecond

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/atomicfile"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // recordVersion rises only when an older reader would misread a record.

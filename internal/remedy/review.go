@@ -14,7 +14,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Review is a release that has been checked and not yet carried out.

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/gate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 func consulted(action report.Action, finalizers []string, a report.Affected, fix ...report.Step) (*report.Release, string) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // A document is not cut to a screen's width, so these bound it.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // CauseList writes every cause in a line, under its family.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // ChangeText writes a dated line on what happened, and the incident unless it is over.

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var hostileText = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{

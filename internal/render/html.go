@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // These keep a page quick to open, however large the cluster.

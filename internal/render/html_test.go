@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var (

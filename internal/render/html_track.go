@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // track is a picture of things that happen in order. It is not to scale.

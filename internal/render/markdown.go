@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // ticketSize is the most characters that a GitHub comment holds. Bytes are

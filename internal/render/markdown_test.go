@@ -15,7 +15,7 @@ import (
 	"github.com/yuin/goldmark/util"
 	"pgregory.net/rapid"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // parsed is a Markdown document as a forge sees it.

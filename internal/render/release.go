@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Release writes a release for a person: the gentler fix, the checks, the plan,

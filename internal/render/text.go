@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Text writes the report for a person: worst first, a few lines an incident, and

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // fact is a labelled sentence about an incident. Every format lays out the same

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // A report is told whole up to mostIncidents. Of a longer one the worst are told, and the rest counted.

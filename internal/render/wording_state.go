@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/phrase"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // standing says how far a deletion has come, or how a container fails.

@@ -3,7 +3,7 @@ package watch
 import (
 	"context"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // batch is what one look, one piece of news or one tick gave to tell.

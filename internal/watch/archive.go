@@ -12,7 +12,7 @@ import (
 
 	"github.com/podcause/podcause/internal/atomicfile"
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Archive is a folder of snapshots, of a bounded size. It touches no file that it did not name.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 func TestArchiveKeepsTheNewestWithinItsLimit(t *testing.T) {

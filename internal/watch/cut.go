@@ -7,8 +7,8 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/source/saved"
+	"github.com/podcause/podcause/report"
 )
 
 // cutter takes one incident's evidence out of a look that found several.

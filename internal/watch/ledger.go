@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // ledger holds the open incidents. Looks see a few objects each, and an incident's ID

@@ -11,7 +11,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/login"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // look is one investigation of some objects. All other evidence is read afresh, so

@@ -3,7 +3,7 @@ package watch
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // These names and labels are a contract. No label names a pod, so the series stay few.

@@ -10,7 +10,7 @@ import (
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // interestsOf lists what a scan starts from, and what changes a verdict without touching the pod.

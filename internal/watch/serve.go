@@ -11,7 +11,7 @@ import (
 
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/render"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Handler serves metrics, probes and the current report. No request to it reaches the cluster.

@@ -11,7 +11,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // publication is a report, and when it was made by the local clock.

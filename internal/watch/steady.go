@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const undetermined report.Cause = "undetermined"

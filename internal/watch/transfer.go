@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // transfer moves objects between incidents, and works out which changes that comes to.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/podcause/podcause/internal/cli"
 	"github.com/podcause/podcause/internal/render"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const recordings = "../e2e/recordings"

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/expect"
 )
 

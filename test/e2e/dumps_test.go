@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/expect"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // user runs the product with one kubeconfig.

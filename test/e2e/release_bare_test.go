@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/expect"
 )
 

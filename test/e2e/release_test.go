@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // release returns the JSON result of a release that ends with that exit code.

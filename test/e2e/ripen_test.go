@@ -15,7 +15,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/expect"
 )
 

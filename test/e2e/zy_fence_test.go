@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 func TestReleaseAfterFencing(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Entries yields every affected object with its incident.

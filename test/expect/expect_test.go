@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/podcause/podcause/internal/diagnose"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/expect"
 )
 

@@ -24,7 +24,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Fault is one fault file. Its objects live in the namespace of the same name,

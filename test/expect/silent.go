@@ -7,7 +7,7 @@ import (
 
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Trials runs every rule on a snapshot, and has the source answer what the snapshot lacks for that.

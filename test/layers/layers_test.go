@@ -13,24 +13,24 @@ import (
 )
 
 const (
-	root   = "../../internal"
-	prefix = "github.com/podcause/podcause/internal/"
+	root   = "../.."
+	prefix = "github.com/podcause/podcause/"
 )
 
 // onlyImports names all that a package may import of ours.
 var onlyImports = map[string][]string{
-	"report":      nil,
-	"phrase":      nil,
-	"render":      {"report", "phrase"},
-	"investigate": {"diagnose", "evidence", "report"},
+	"report":               nil,
+	"internal/phrase":      nil,
+	"internal/render":      {"report", "internal/phrase"},
+	"internal/investigate": {"internal/diagnose", "internal/evidence", "report"},
 }
 
 // onlyImporters names who may import the packages that permit a write, make one, or run commands on a node.
 var onlyImporters = map[string][]string{
-	"cli":         nil,
-	"gate":        {"cli", "remedy", "source/cluster"},
-	"remedy":      {"cli"},
-	"source/node": {"cli"},
+	"internal/cli":         nil,
+	"internal/gate":        {"internal/cli", "internal/remedy", "internal/source/cluster"},
+	"internal/remedy":      {"internal/cli"},
+	"internal/source/node": {"internal/cli"},
 }
 
 func packages(t *testing.T) map[string]*build.Package {
@@ -39,6 +39,9 @@ func packages(t *testing.T) map[string]*build.Package {
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
+		}
+		if name == "test" || name == "cmd" || name != "." && strings.ContainsAny(name[:1], "._") {
+			return fs.SkipDir
 		}
 		if p, _ := build.ImportDir(filepath.Join(root, name), 0); len(p.GoFiles) > 0 {
 			all[name] = p
@@ -74,13 +77,13 @@ func TestImports(t *testing.T) {
 }
 
 func TestJudgementHasNoClientAndNoClock(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", prefix+"diagnose", prefix+"gate").Output()
+	out, err := exec.Command("go", "list", "-deps", prefix+"internal/diagnose", prefix+"internal/gate").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	all := packages(t)
 	for dep := range strings.FieldsSeq(string(out)) {
-		if strings.HasPrefix(dep, "k8s.io/client-go") || strings.HasPrefix(dep, prefix+"source/") {
+		if strings.HasPrefix(dep, "k8s.io/client-go") || strings.HasPrefix(dep, prefix+"internal/source/") {
 			t.Errorf("diagnose or gate depends on %s", dep)
 		}
 		if name, ours := strings.CutPrefix(dep, prefix); ours {

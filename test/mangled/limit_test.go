@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var limitLine = regexp.MustCompile(`(?i)resources:|limits:|requests:|memory:`)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 var rounds = flag.Int("rounds", 2, "the number of times that each text is mutated in each way")

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podcause/podcause/internal/investigate"
-	"github.com/podcause/podcause/internal/report"
 	"github.com/podcause/podcause/internal/source/files"
+	"github.com/podcause/podcause/report"
 )
 
 // sample is a text that shows a fault, and a healthy pod in the same form.

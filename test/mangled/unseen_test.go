@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 const (

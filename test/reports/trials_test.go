@@ -8,7 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/spoil"
 )
 

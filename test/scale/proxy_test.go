@@ -23,7 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/scale/rig"
 )
 

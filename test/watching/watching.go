@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 // Process is a running watch.

@@ -25,7 +25,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/scale/rig"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/scale/rig"
 	"github.com/podcause/podcause/test/watching"
 )

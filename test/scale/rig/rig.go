@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podcause/podcause/internal/report"
+	"github.com/podcause/podcause/report"
 )
 
 //go:embed bigcluster
