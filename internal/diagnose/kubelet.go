@@ -2,14 +2,11 @@ package diagnose
 
 import (
 	"regexp"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/kubeletlog"
-	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/report"
 )
@@ -22,33 +19,7 @@ func (p *Pass) kubeletLines() []string {
 	if !p.stuckOnNode() {
 		return nil
 	}
-	var (
-		out      []string
-		released []kubeletlog.Release
-	)
-	for _, line := range slices.Backward(p.kubeletRecords(p.pod.Spec.NodeName)) {
-		if release, ok := kubeletlog.ReleaseIn(line); ok {
-			if release.PodUID == p.uid() {
-				released = append(released, release)
-			}
-			continue
-		}
-		// The start of an unmount is no complaint.
-		if _, begun := kubeletlog.StartIn(line); begun {
-			continue
-		}
-		if slices.ContainsFunc(released, func(r kubeletlog.Release) bool {
-			failure, failed := kubeletlog.FailureOf(line, r.PodUID)
-			return failed && failure.VolumeID == r.VolumeID
-		}) {
-			continue
-		}
-		// The line for a failed final delete has only the pod's name.
-		if strings.Contains(line, string(p.pod.UID)) || strings.Contains(line, `pod="`+p.pod.Namespace+"/"+p.pod.Name+`"`) && !strings.Contains(line, "podUID=") {
-			out = append(out, phrase.Unescape(line))
-		}
-	}
-	return out
+	return kubeletlog.AboutPod(p.kubeletRecords(p.pod.Spec.NodeName), p.pod)
 }
 
 // kubeletRecords reads a kubelet's log from the node's capture, or else through the API.
@@ -81,25 +52,13 @@ func (p *Pass) quoteKubelet(format string, args ...any) report.Evidence {
 	return seen("kubelet "+p.pod.Spec.NodeName, format, args...)
 }
 
-var (
-	failedUnmount = regexp.MustCompile(`(?s)(?:Un(?:mount|map)Volume\.\w+ failed|error cleaning subPath mounts) for volume "([^"]+)" \(UniqueName: "[^"]*"\) pod "[^"]*" \(UID: "[^"]*"\) ?: ?(.*)`)
-	umountOutput  = regexp.MustCompile(`(?s)exit status \d+.*Output: umount: \S+ ([^.\n]+)`)
-	mapDetail     = regexp.MustCompile(`^blkUtil\.\w+ failed\..*?bindMount: \w+: `)
-	longPath      = regexp.MustCompile(`\S*/pods/[0-9a-f-]{32,36}/volume[^\s:"]*|/[^\s:]*/volumeDevices/[^\s:,"]*`)
-)
-
 // unmountFailure is the kubelet's last word on a volume of the pod, or on any when none is named.
 func (p *Pass) unmountFailure(volume string) (name string, proof report.Evidence, ok bool) {
-	for _, line := range p.kubeletLines() {
-		m := failedUnmount.FindStringSubmatch(line)
-		if m == nil || volume != "" && m[1] != volume && !strings.Contains(line, "/"+volume+"/") {
-			continue
-		}
-		reason := mapDetail.ReplaceAllString(m[2], "")
-		reason = longPath.ReplaceAllStringFunc(umountOutput.ReplaceAllString(reason, "$1"), shortPath)
-		return m[1], p.quoteKubelet("volume %s: %s", m[1], reason), true
+	failure, ok := kubeletlog.LastUnmountFailure(p.kubeletLines(), volume, shortPath)
+	if !ok {
+		return "", report.Evidence{}, false
 	}
-	return "", report.Evidence{}, false
+	return failure.Volume, p.quoteKubelet("volume %s: %s", failure.Volume, failure.Reason), true
 }
 
 // atRuntime is the pod as its node's runtime has it. It is Absent when nothing of
@@ -129,5 +88,3 @@ func (p *Pass) staleStatus() bool {
 
 // uid is the pod's UID as its node knows it.
 func (p *Pass) uid() string { return podstate.NodeUID(p.pod) }
-
-var logFields = regexp.MustCompile(`" (?:pod|logger)="`)

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/report"
 )
@@ -51,7 +52,7 @@ var networkTeardownFailing = &Cause{
 			message, source = m[0], p.quoteKubelet("").Source
 		}
 		f := Finding{Confidence: report.Possible, Culprit: node.ref(), Summary: fmt.Sprintf("its containers have stopped, and %s has not removed its sandbox", node.name)}
-		quote := func(text string) { f.prove(seen(source, "%s", strings.TrimRight(logFields.Split(text, 2)[0], `"]`))) }
+		quote := func(text string) { f.prove(seen(source, "%s", strings.TrimRight(kubeletlog.TrimFields(text), `"]`))) }
 		known, other := networkTeardown.FindStringSubmatch(message), sandboxFailure.FindStringSubmatch(message)
 		switch {
 		case strings.Contains(message, "KillContainerError"):

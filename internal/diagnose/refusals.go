@@ -1,14 +1,13 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/podcause/podcause/internal/admission"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/report"
 )
 
@@ -124,15 +123,13 @@ func (p *Pass) writersLog(w *write) []remark {
 	if w.controller != nil {
 		return p.complaints(w.controller)
 	}
-	failure := "Failed to update status for pod"
+	failed := kubeletlog.StatusUpdateFailed
 	if w.kind == evidence.FinalDelete {
-		failure = "Failed to delete status for pod"
+		failed = kubeletlog.FinalDeleteFailed
 	}
 	var out []remark
 	for _, line := range p.kubeletLines() {
-		// The pod's name comes before the error in some versions, and after it in others.
-		_, problem, _ := strings.Cut(line, ` err="`)
-		out = append(out, remark{"kubelet " + p.pod.Spec.NodeName, logFields.Split(cmp.Or(problem, line), 2)[0], strings.Contains(line, failure)})
+		out = append(out, remark{"kubelet " + p.pod.Spec.NodeName, kubeletlog.ErrField(line), failed(line)})
 	}
 	return out
 }

@@ -1,0 +1,90 @@
+package kubeletlog
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+)
+
+// AboutPod lists the records that complain of a pod, newest first and with their quotes
+// unescaped. It leaves out the failures that a later unmount shows to be over.
+func AboutPod(records []string, pod *corev1.Pod) []string {
+	var about, unmounted []string
+	uid, name := podstate.NodeUID(pod), `pod="`+pod.Namespace+"/"+pod.Name+`"`
+	for _, record := range slices.Backward(records) {
+		if release, ok := ReleaseIn(record); ok {
+			if release.PodUID == uid {
+				unmounted = append(unmounted, release.VolumeID)
+			}
+			continue
+		}
+		// The start of an unmount is no complaint.
+		if _, begun := StartIn(record); begun {
+			continue
+		}
+		if failure, failed := FailureOf(record, uid); failed && slices.Contains(unmounted, failure.VolumeID) {
+			continue
+		}
+		// The record of a failed final delete has only the pod's name.
+		if strings.Contains(record, string(pod.UID)) || strings.Contains(record, name) && !strings.Contains(record, "podUID=") {
+			about = append(about, phrase.Unescape(record))
+		}
+	}
+	return about
+}
+
+var (
+	failedUnmount = regexp.MustCompile(`(?s)(?:Un(?:mount|map)Volume\.\w+ failed|error cleaning subPath mounts) for volume "([^"]+)" \(UniqueName: "[^"]*"\) pod "[^"]*" \(UID: "[^"]*"\) ?: ?(.*)`)
+	umountOutput  = regexp.MustCompile(`(?s)exit status \d+.*Output: umount: \S+ ([^.\n]+)`)
+	mapDetail     = regexp.MustCompile(`^blkUtil\.\w+ failed\..*?bindMount: \w+: `)
+	volumePath    = regexp.MustCompile(`\S*/pods/[0-9a-f-]{32,36}/volume[^\s:"]*|/[^\s:]*/volumeDevices/[^\s:,"]*`)
+	laterField    = regexp.MustCompile(`" (?:pod|logger)="`)
+)
+
+// UnmountFailure is a failed unmount or unmap.
+type UnmountFailure struct {
+	// Volume is the name in the pod's spec.
+	Volume string
+	// Reason is the error, less the command that the kubelet ran.
+	Reason string
+}
+
+// LastUnmountFailure searches the result of AboutPod for a failure of the named volume, or of
+// any when the name is empty. Each path of a volume in the reason goes through shorten.
+func LastUnmountFailure(about []string, volume string, shorten func(path string) string) (UnmountFailure, bool) {
+	for _, record := range about {
+		m := failedUnmount.FindStringSubmatch(record)
+		if m == nil || volume != "" && m[1] != volume && !strings.Contains(record, "/"+volume+"/") {
+			continue
+		}
+		reason := umountOutput.ReplaceAllString(mapDetail.ReplaceAllString(m[2], ""), "$1")
+		return UnmountFailure{Volume: m[1], Reason: volumePath.ReplaceAllStringFunc(reason, shorten)}, true
+	}
+	return UnmountFailure{}, false
+}
+
+// ErrField returns the err="..." field of an unescaped record, or the record if it has none.
+func ErrField(record string) string {
+	_, value, _ := strings.Cut(record, ` err="`)
+	return TrimFields(cmp.Or(value, record))
+}
+
+// TrimFields drops the fields that follow an error. The pod's name comes before the error
+// in some versions of the kubelet, and after it in others.
+func TrimFields(text string) string { return laterField.Split(text, 2)[0] }
+
+// StatusUpdateFailed reports whether a record says that the kubelet could not write a pod's status.
+func StatusUpdateFailed(record string) bool {
+	return strings.Contains(record, "Failed to update status for pod")
+}
+
+// FinalDeleteFailed reports whether a record says that the kubelet could not delete a pod from the API.
+func FinalDeleteFailed(record string) bool {
+	return strings.Contains(record, "Failed to delete status for pod")
+}
