@@ -16,17 +16,17 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/podcause/podcause/test/scale/rig"
+	"github.com/podcause/podcause/test/scale/testcluster"
 )
 
-// pods is the fewest that the rig can hold.
+// pods is the fewest that the test cluster can hold.
 const pods = 200
 
 var (
 	// checkout is the repository that holds this test.
 	checkout string
 	// startedCluster waits for the API server, which starts while the first builds run.
-	startedCluster func() (*rig.Cluster, error)
+	startedCluster func() (*testcluster.Cluster, error)
 )
 
 func TestMain(m *testing.M) {
@@ -53,7 +53,9 @@ func runSuite(m *testing.M) (err error) {
 	}
 	defer os.RemoveAll(work)
 
-	startedCluster = sync.OnceValues(func() (*rig.Cluster, error) { return rig.Start(context.Background(), work, pods, rig.Normal) })
+	startedCluster = sync.OnceValues(func() (*testcluster.Cluster, error) {
+		return testcluster.Start(context.Background(), work, pods, testcluster.Normal)
+	})
 	go func() { _, _ = startedCluster() }()
 	defer func() {
 		if cluster, failed := startedCluster(); failed == nil {

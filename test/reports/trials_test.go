@@ -9,7 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/report"
-	"github.com/podcause/podcause/test/spoil"
+	"github.com/podcause/podcause/test/degrade"
 )
 
 func (c *cluster) refs() (refs []report.Ref) {
@@ -50,7 +50,7 @@ func eachFixture(t *testing.T, test func(t *testing.T, c *cluster, comment strin
 
 func TestLessEvidenceNeverSaysMore(t *testing.T) {
 	eachFixture(t, func(t *testing.T, c *cluster, comment string) {
-		problems, err := spoil.Check(t.Context(), t.Name(), c.diagnose(t, comment).Snapshot, c)
+		problems, err := degrade.Check(t.Context(), t.Name(), c.diagnose(t, comment).Snapshot, c)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -24,13 +24,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/podcause/podcause/report"
-	"github.com/podcause/podcause/test/scale/rig"
+	"github.com/podcause/podcause/test/scale/testcluster"
 )
 
 const pods = 2000
 
 var (
-	cluster *rig.Cluster
+	cluster *testcluster.Cluster
 	binary  string
 	// upstream passes a request to the real API server, as a user who may only read.
 	upstream *httputil.ReverseProxy
@@ -48,10 +48,10 @@ func runSuite(m *testing.M) (err error) {
 		return err
 	}
 	defer os.RemoveAll(work)
-	if binary, err = rig.Build(context.Background(), work); err != nil {
+	if binary, err = testcluster.Build(context.Background(), work); err != nil {
 		return err
 	}
-	if cluster, err = rig.Start(context.Background(), work, pods, rig.Normal); err != nil {
+	if cluster, err = testcluster.Start(context.Background(), work, pods, testcluster.Normal); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
@@ -81,7 +81,7 @@ type outcome struct {
 	exit   int
 	stderr string
 	report.Report
-	rig.Tally
+	testcluster.Tally
 }
 
 // start runs the binary through a proxy with a fault, and returns the wait for its end.
@@ -94,7 +94,7 @@ func start(t *testing.T, f fault, args ...string) (*exec.Cmd, func() outcome) {
 	}))
 	// Far beyond every --timeout here: only a run that hangs meets it.
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	cmd := rig.Command(ctx, t.TempDir(), os.DevNull, binary, append([]string{"--server", proxy.URL, "-o", "json"}, args...)...)
+	cmd := testcluster.Command(ctx, t.TempDir(), os.DevNull, binary, append([]string{"--server", proxy.URL, "-o", "json"}, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Start(); err != nil {
@@ -194,7 +194,7 @@ func sendHalf(w http.ResponseWriter, r *http.Request) {
 }
 
 func admin(t *testing.T, stdin string, args ...string) {
-	cmd := rig.Command(t.Context(), t.TempDir(), cluster.Kubeconfig(), "kubectl", append([]string{"--context=admin"}, args...)...)
+	cmd := testcluster.Command(t.Context(), t.TempDir(), cluster.Kubeconfig(), "kubectl", append([]string{"--context=admin"}, args...)...)
 	cmd.Stdin = strings.NewReader(stdin)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("kubectl %s: %v: %s", args[0], err, out)

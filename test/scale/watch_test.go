@@ -16,13 +16,13 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/report"
-	"github.com/podcause/podcause/test/scale/rig"
+	"github.com/podcause/podcause/test/scale/testcluster"
 	"github.com/podcause/podcause/test/watching"
 )
 
 // site is a cluster for tests that change it.
 type site struct {
-	*rig.Cluster
+	*testcluster.Cluster
 	node string
 }
 
@@ -41,7 +41,7 @@ func patient(t *testing.T) context.Context {
 
 func (s site) watch(t *testing.T, args ...string) *watching.Process {
 	t.Helper()
-	cmd := rig.Command(context.Background(), t.TempDir(), s.Kubeconfig(), binary, append([]string{"watch", "-o", "json"}, args...)...)
+	cmd := testcluster.Command(context.Background(), t.TempDir(), s.Kubeconfig(), binary, append([]string{"watch", "-o", "json"}, args...)...)
 	w, err := watching.Start(patient(t), cmd)
 	must(t, err)
 	t.Cleanup(func() {
@@ -52,7 +52,7 @@ func (s site) watch(t *testing.T, args ...string) *watching.Process {
 	return w
 }
 
-func (s site) pod(t *testing.T, namespace, name string) rig.Pod {
+func (s site) pod(t *testing.T, namespace, name string) testcluster.Pod {
 	t.Helper()
 	pod, err := s.AddPod(t.Context(), namespace, name, s.node)
 	must(t, err)
@@ -100,7 +100,7 @@ func awaitPage(t *testing.T, w *watching.Process, path string, wantCode int) {
 }
 
 func TestWatch(t *testing.T) {
-	own, err := rig.Start(t.Context(), t.TempDir(), 200, rig.Normal)
+	own, err := testcluster.Start(t.Context(), t.TempDir(), 200, testcluster.Normal)
 	must(t, err)
 	defer func() { must(t, own.Stop()) }()
 	s := site{Cluster: own}
@@ -137,7 +137,7 @@ func (s site) testStanding(t *testing.T) {
 		}
 		// The file replays with no cluster, to this incident and no other.
 		saved := await(t, w, report.Opened, lead.Name).Snapshot
-		out, _ := rig.Command(t.Context(), dir, os.DevNull, binary, "-f", saved, "-o", "json").Output()
+		out, _ := testcluster.Command(t.Context(), dir, os.DevNull, binary, "-f", saved, "-o", "json").Output()
 		var replayed report.Report
 		if err := json.Unmarshal(out, &replayed); err != nil || len(replayed.Incidents) != 1 || replayed.Incidents[0].ID != in.ID {
 			t.Errorf("%s does not replay to %s: %v\n%s", saved, in.ID, err, out)
@@ -158,13 +158,13 @@ func listens(t *testing.T, w *watching.Process) bool {
 func (s site) testLoop(t *testing.T) {
 	ctx := t.Context()
 	w, pod := s.watch(t, "-n", "team-090"), s.pod(t, "team-090", "looper")
-	must(t, pod.BackOff(ctx, 2, rig.OutOfMemory))
+	must(t, pod.BackOff(ctx, 2, testcluster.OutOfMemory))
 	opened := await(t, w, report.Opened, pod.Name)
 	for restarts := 3; restarts < 6; restarts++ {
-		must(t, pod.Restart(ctx, restarts, rig.OutOfMemory))
-		must(t, pod.BackOff(ctx, restarts, rig.OutOfMemory))
+		must(t, pod.Restart(ctx, restarts, testcluster.OutOfMemory))
+		must(t, pod.BackOff(ctx, restarts, testcluster.OutOfMemory))
 	}
-	must(t, pod.Restart(ctx, 6, rig.NoCommand))
+	must(t, pod.Restart(ctx, 6, testcluster.NoCommand))
 	if changed := await(t, w, report.Changed, pod.Name); changed.Previous.ID != opened.Incident.ID {
 		t.Errorf("it changed from %+v, and had opened as %s", changed.Previous, opened.Incident.ID)
 	}
@@ -193,7 +193,7 @@ func (s site) testRefused(t *testing.T) {
 		"rejected the credentials":                      {"-A", "--token=stale"},
 		`namespace "taem-001" not found`:                {"-n", "taem-001"},
 	} {
-		cmd := rig.Command(patient(t), t.TempDir(), s.Kubeconfig(), binary, append([]string{"watch"}, args...)...)
+		cmd := testcluster.Command(patient(t), t.TempDir(), s.Kubeconfig(), binary, append([]string{"watch"}, args...)...)
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), want) {
 			t.Errorf("watch %s: %s, want exit 2 and %q:\n%s", args, cmd.ProcessState, want, out)
 		}
@@ -203,8 +203,8 @@ func (s site) testRefused(t *testing.T) {
 func (s site) testRestart(t *testing.T) {
 	ctx := t.Context()
 	stays, goes, comes := s.pod(t, "team-092", "stays"), s.pod(t, "team-092", "goes"), s.pod(t, "team-092", "comes")
-	must(t, stays.BackOff(ctx, 2, rig.OutOfMemory))
-	must(t, goes.BackOff(ctx, 2, rig.OutOfMemory))
+	must(t, stays.BackOff(ctx, 2, testcluster.OutOfMemory))
+	must(t, goes.BackOff(ctx, 2, testcluster.OutOfMemory))
 	w := s.watch(t, "-n", "team-092", "--listen=127.0.0.1:0")
 	await(t, w, report.Opened, goes.Name)
 
@@ -216,7 +216,7 @@ func (s site) testRestart(t *testing.T) {
 	}
 	must(t, s.StartAPI(ctx))
 	must(t, goes.Kubectl(ctx, "delete", "--force"))
-	must(t, comes.BackOff(ctx, 2, rig.NoCommand))
+	must(t, comes.BackOff(ctx, 2, testcluster.NoCommand))
 
 	await(t, w, report.Cleared, goes.Name)
 	await(t, w, report.Opened, comes.Name)

@@ -26,7 +26,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/report"
-	"github.com/podcause/podcause/test/scale/rig"
+	"github.com/podcause/podcause/test/scale/testcluster"
 )
 
 // turns is how often each command runs. The commands take turns, and the median is shown.
@@ -51,7 +51,7 @@ func run(ctx context.Context, sizes []string) error {
 		return err
 	}
 	defer os.RemoveAll(work)
-	binary, err := rig.Build(ctx, work)
+	binary, err := testcluster.Build(ctx, work)
 	if err != nil {
 		return err
 	}
@@ -63,8 +63,8 @@ func run(ctx context.Context, sizes []string) error {
 		if err != nil {
 			return fmt.Errorf("%q is not PODS[:DAY]", size)
 		}
-		b := bench{work: work, binary: binary, pods: pods, day: cmp.Or(rig.Day(day), rig.Normal)}
-		if b.Cluster, err = rig.Start(ctx, work, pods, b.day); err != nil {
+		b := bench{work: work, binary: binary, pods: pods, day: cmp.Or(testcluster.Day(day), testcluster.Normal)}
+		if b.Cluster, err = testcluster.Start(ctx, work, pods, b.day); err != nil {
 			return err
 		}
 		var row string
@@ -82,10 +82,10 @@ func run(ctx context.Context, sizes []string) error {
 }
 
 type bench struct {
-	*rig.Cluster
+	*testcluster.Cluster
 	work, binary string
 	pods         int
-	day          rig.Day
+	day          testcluster.Day
 }
 
 type sample struct {
@@ -102,7 +102,7 @@ func (b bench) measure(ctx context.Context) error {
 		return err
 	}
 	commands := [][]string{{b.binary, "-A"}}
-	if b.day == rig.Normal && b.pods <= kubectlLimit {
+	if b.day == testcluster.Normal && b.pods <= kubectlLimit {
 		crashing := slices.DeleteFunc(slices.Sorted(maps.Keys(b.Broken)), func(name string) bool { return b.Broken[name] != "crash-oom" })
 		namespace, pod, _ := strings.Cut(crashing[0], "/")
 		commands = append(commands, []string{"kubectl", "get", "pods", "-A"},
@@ -166,7 +166,7 @@ func (b bench) once(ctx context.Context, out io.Writer, command ...string) (samp
 	var lines lineCounter
 	// A child that is started directly inherits this process's peak as its own.
 	peakFile := b.work + "/peak"
-	cmd := rig.Command(ctx, b.work, b.Kubeconfig(), "time", append([]string{"--quiet", "--format=%M", "--output=" + peakFile}, command...)...)
+	cmd := testcluster.Command(ctx, b.work, b.Kubeconfig(), "time", append([]string{"--quiet", "--format=%M", "--output=" + peakFile}, command...)...)
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(out, &lines), os.Stderr
 	start := time.Now()
 	err = cmd.Run()

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/report"
-	"github.com/podcause/podcause/test/scale/rig"
+	"github.com/podcause/podcause/test/scale/testcluster"
 	"github.com/podcause/podcause/test/watching"
 )
 
@@ -29,7 +29,7 @@ func (b bench) measureWatch(ctx context.Context) (row string, err error) {
 		return "", err
 	}
 	start := time.Now()
-	w, err := watching.Start(ctx, rig.Command(ctx, b.work, b.Kubeconfig(), b.binary,
+	w, err := watching.Start(ctx, testcluster.Command(ctx, b.work, b.Kubeconfig(), b.binary,
 		"watch", "-A", "-o", "json", "--listen=127.0.0.1:0", "--save-dir", b.work+"/saved"))
 	if err != nil {
 		return "", err
@@ -64,7 +64,7 @@ func (b bench) breakPod(ctx context.Context, w *watching.Process, n int, node st
 	pod, err := b.AddPod(ctx, fmt.Sprintf("team-%03d", n), fmt.Sprint("new-", n), node)
 	start := time.Now()
 	if err == nil {
-		err = pod.BackOff(ctx, 2, rig.OutOfMemory)
+		err = pod.BackOff(ctx, 2, testcluster.OutOfMemory)
 	}
 	if err == nil {
 		_, err = w.Await(ctx, report.Opened, pod.Name)

@@ -1,5 +1,5 @@
-// Package rig starts a real API server that holds many pods, and runs programs against it.
-package rig
+// Package testcluster starts a real API server that holds many pods, and runs programs against it.
+package testcluster
 
 import (
 	"bytes"
@@ -88,7 +88,7 @@ func (c *Cluster) Requests() (int, error) {
 	return count, err
 }
 
-// causes are what each state must be called. The rig has no kubelets, so a crash has no log.
+// causes are what each state must be called. This cluster has no kubelets, so a crash has no log.
 var causes = map[string]report.Cause{
 	"crash-oom": "oom-killed", "crash-exit1": "undetermined", "terminating-node": "node-unreachable", "terminating-finalizer": "finalizer-orphaned",
 }
@@ -97,7 +97,7 @@ var causes = map[string]report.Cause{
 type Tally struct {
 	// Right and Vague count the broken pods that got their own cause, and another that is not confirmed.
 	Right, Vague int
-	// Wrong lists sound pods that were reported, and wrong causes that were confirmed.
+	// Wrong lists healthy pods that were reported, and wrong causes that were confirmed.
 	Wrong []string
 }
 

@@ -1,7 +1,7 @@
-// Package spoil hides, cuts and garbles the evidence in a snapshot, and checks that the
+// Package degrade hides, cuts and garbles the evidence in a snapshot, and checks that the
 // verdicts only get weaker: no incident turns into an all-clear, no confidence rises, no
 // other cause is confirmed, and no force delete becomes safe.
-package spoil
+package degrade
 
 import (
 	"context"
@@ -18,30 +18,30 @@ import (
 	"github.com/podcause/podcause/test/expect"
 )
 
-var tries = flag.Int("spoil.tries", 40, "how many spoiled copies of each snapshot to diagnose")
+var tries = flag.Int("degrade.tries", 40, "how many degraded copies of each snapshot to diagnose")
 
-// Check spoils a snapshot in many ways, which its name seeds. The source answers
+// Check degrades a snapshot in many ways, which its name seeds. The source answers
 // the questions that the rules ask only when they have less to go by.
 func Check(ctx context.Context, name string, whole *evidence.Snapshot, source evidence.Source) (problems []string, err error) {
-	before, asked, err := settle(ctx, whole.Clone(), source)
+	before, asked, err := diagnoseFully(ctx, whole.Clone(), source)
 	if err != nil {
 		return nil, err
 	}
 	seed := fnv.New64a()
 	seed.Write([]byte(name))
-	told := map[string]bool{}
+	reported := map[string]bool{}
 	for try := range *tries {
-		s := &spoiler{Rand: rand.New(rand.NewPCG(seed.Sum64(), uint64(try))), snapshot: whole.Clone(), asked: asked}
+		s := &degrader{Rand: rand.New(rand.NewPCG(seed.Sum64(), uint64(try))), snapshot: whole.Clone(), asked: asked}
 		for range 1 + try%3 {
-			s.spoil()
+			s.degrade()
 		}
-		after, _, err := settle(ctx, s.snapshot, source)
+		after, _, err := diagnoseFully(ctx, s.snapshot, source)
 		if err != nil {
 			return nil, err
 		}
 		for _, problem := range compare(before, after, s.refused) {
-			if !told[problem] {
-				told[problem] = true
+			if !reported[problem] {
+				reported[problem] = true
 				problems = append(problems, fmt.Sprintf("%s; try %d: %s", problem, try, strings.Join(s.done, ", ")))
 			}
 		}
@@ -49,8 +49,8 @@ func Check(ctx context.Context, name string, whole *evidence.Snapshot, source ev
 	return problems, nil
 }
 
-// settle returns no report for a run that ends in an error, which is no verdict.
-func settle(ctx context.Context, s *evidence.Snapshot, source evidence.Source) (*report.Report, []evidence.Query, error) {
+// diagnoseFully returns no report for a run that ends in an error, since an error is not a verdict.
+func diagnoseFully(ctx context.Context, s *evidence.Snapshot, source evidence.Source) (*report.Report, []evidence.Query, error) {
 	for {
 		outcome := diagnose.Run(s)
 		if len(outcome.Missing) == 0 {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/podcause/podcause/internal/source/saved"
-	"github.com/podcause/podcause/test/spoil"
+	"github.com/podcause/podcause/test/degrade"
 )
 
 // filesOf lists the recordings, real and shaped, of the faults whose names match a pattern.
@@ -29,7 +29,7 @@ func TestLessEvidenceNeverSaysMore(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			snapshot := open(t, path)
-			problems, err := spoil.Check(t.Context(), t.Name(), snapshot, saved.New(snapshot))
+			problems, err := degrade.Check(t.Context(), t.Name(), snapshot, saved.New(snapshot))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,4 +1,4 @@
-package rig
+package testcluster
 
 import (
 	"context"
@@ -27,7 +27,7 @@ type Pod struct {
 	Namespace, Name string
 }
 
-// AddPod creates a sound pod.
+// AddPod creates a healthy pod.
 func (c *Cluster) AddPod(ctx context.Context, namespace, name, node string) (Pod, error) {
 	p := Pod{c, namespace, name}
 	spec := fmt.Sprintf(`{"spec":{"nodeName":%q,"containers":[{"name":"app","image":"app:1","resources":{"limits":{"memory":"64Mi"}}}]}}`, node)

@@ -1,4 +1,4 @@
-package spoil
+package degrade
 
 import (
 	"math/rand/v2"
@@ -10,17 +10,17 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-type spoiler struct {
+type degrader struct {
 	*rand.Rand
 	snapshot *evidence.Snapshot
 	asked    []evidence.Query
-	// done describes each harm, and refused is set if one of them was a lack of permission.
+	// done describes each damage, and refused is set if one of them was a lack of permission.
 	done    []string
 	refused bool
 }
 
-// spoil harms one answer, or every answer of its kind. It picks the kind first, so that the rare ones get their turn.
-func (s *spoiler) spoil() {
+// degrade damages one answer, or every answer of its kind. It picks the kind first, so that the rare ones get their turn.
+func (s *degrader) degrade() {
 	type kind struct {
 		evidence.Verb
 		evidence.Type
@@ -37,40 +37,40 @@ func (s *spoiler) spoil() {
 		queries = queries[s.IntN(len(queries)):][:1]
 		what = strings.Join([]string{string(chosen.Verb), chosen.Kind, queries[0].Name, queries[0].Node}, " ")
 	}
-	ways := []struct {
-		name string
-		harm func(evidence.Query, evidence.Answer) evidence.Answer
+	methods := []struct {
+		name   string
+		damage func(evidence.Query, evidence.Answer) evidence.Answer
 	}{{"hid", s.hide}, {"refused", s.refuse}, {"cut", s.cut}, {"garbled", s.garble}}
-	way := ways[s.IntN(len(ways))]
-	harmed := map[evidence.Query]evidence.Answer{}
+	method := methods[s.IntN(len(methods))]
+	damaged := map[evidence.Query]evidence.Answer{}
 	for _, q := range queries {
 		a, _ := s.snapshot.Lookup(q)
 		a.Owned = false
-		harmed[q] = way.harm(q, a)
+		damaged[q] = method.damage(q, a)
 	}
-	s.snapshot.Add(harmed)
-	s.done = append(s.done, way.name+" "+what)
+	s.snapshot.Add(damaged)
+	s.done = append(s.done, method.name+" "+what)
 }
 
-func (*spoiler) hide(evidence.Query, evidence.Answer) evidence.Answer {
+func (*degrader) hide(evidence.Query, evidence.Answer) evidence.Answer {
 	return evidence.Answer{Why: evidence.TimedOut}
 }
 
-func (s *spoiler) refuse(evidence.Query, evidence.Answer) evidence.Answer {
+func (s *degrader) refuse(evidence.Query, evidence.Answer) evidence.Answer {
 	s.refused = true
 	return evidence.Answer{Why: evidence.Forbidden}
 }
 
-func some[T any](s *spoiler, items []T) []T {
+func randomHalf[T any](s *degrader, items []T) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(T) bool { return s.IntN(2) == 0 })
 }
 
 // cut drops a part, as each kind of evidence really loses one.
-func (s *spoiler) cut(q evidence.Query, a evidence.Answer) evidence.Answer {
+func (s *degrader) cut(q evidence.Query, a evidence.Answer) evidence.Answer {
 	switch {
 	// Events expire, and nothing says that they did.
 	case q.Verb == evidence.EventsOf:
-		a.Objects = some(s, a.Objects)
+		a.Objects = randomHalf(s, a.Objects)
 	case a.Log != nil && len(a.Log.Lines) > 0:
 		log := evidence.Log{Lines: a.Log.Lines[1+s.IntN(len(a.Log.Lines)):], Cut: true}
 		a.Log = &log
@@ -79,13 +79,13 @@ func (s *spoiler) cut(q evidence.Query, a evidence.Answer) evidence.Answer {
 	case q.Verb == evidence.Get:
 		return s.hide(q, a)
 	default:
-		return evidence.Answer{Why: evidence.TimedOut, Objects: some(s, a.Objects), Types: some(s, a.Types), Scanned: a.Scanned}
+		return evidence.Answer{Why: evidence.TimedOut, Objects: randomHalf(s, a.Objects), Types: randomHalf(s, a.Types), Scanned: a.Scanned}
 	}
 	return a
 }
 
 // garble makes free text unreadable, as a wording that no rule knows would be.
-func (s *spoiler) garble(_ evidence.Query, a evidence.Answer) evidence.Answer {
+func (s *degrader) garble(_ evidence.Query, a evidence.Answer) evidence.Answer {
 	if a.Log != nil {
 		log := *a.Log
 		log.Lines = slices.Clone(log.Lines)
@@ -119,7 +119,7 @@ func (s *spoiler) garble(_ evidence.Query, a evidence.Answer) evidence.Answer {
 	return a
 }
 
-func (s *spoiler) garblePod(pod *corev1.Pod) *corev1.Pod {
+func (s *degrader) garblePod(pod *corev1.Pod) *corev1.Pod {
 	s.scramble(&pod.Status.Message)
 	for i := range pod.Status.Conditions {
 		s.scramble(&pod.Status.Conditions[i].Message)
@@ -138,7 +138,7 @@ func (s *spoiler) garblePod(pod *corev1.Pod) *corev1.Pod {
 }
 
 // scramble turns every other text to noise of the same length.
-func (s *spoiler) scramble(text *string) {
+func (s *degrader) scramble(text *string) {
 	if s.IntN(2) == 0 {
 		*text = strings.Map(func(rune) rune { return rune("qxzjkvw "[s.IntN(8)]) }, *text)
 	}
