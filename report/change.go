@@ -10,7 +10,7 @@ const (
 	Opened Event = "opened"
 	// Changed ends the previous incident, whose objects are now held by another cause or culprit.
 	Changed Event = "changed"
-	// Cleared ends an incident whose objects are sound or gone.
+	// Cleared ends an incident whose objects are healthy or gone.
 	Cleared Event = "cleared"
 )
 

@@ -20,7 +20,7 @@ type Report struct {
 	// NotReady lists what has no known fault, and is neither healthy nor finished: it is on its way up or out.
 	NotReady []Ref `json:"notReady,omitempty"`
 	Gaps     []Gap `json:"gaps"`
-	// Focus is set when a single pod was named: it gets a fuller account.
+	// Focus is set when a single pod was named: it gets more detail.
 	Focus *Ref `json:"focus,omitempty"`
 }
 

@@ -60,8 +60,8 @@ func (a *app) watch(cmd *cobra.Command, f watchFlags) error {
 	if err != nil {
 		return err
 	}
-	o := watch.Options{Timeout: f.timeout, Notice: func(line string) { fmt.Fprintln(a.err, render.Plain(line)) }}
-	if o.Tell, err = a.changePrinter(f.output); err != nil {
+	o := watch.Options{Timeout: f.timeout, OnNotice: func(line string) { fmt.Fprintln(a.err, render.Plain(line)) }}
+	if o.OnChange, err = a.changePrinter(f.output); err != nil {
 		return err
 	}
 	if o.Archive, err = f.archive(cmd); err != nil {
@@ -92,7 +92,7 @@ func (a *app) watch(cmd *cobra.Command, f watchFlags) error {
 		server := &http.Server{Handler: watch.Handler(watcher.Report), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
 		defer server.Close()
 		go func() { stop(server.Serve(listener)) }()
-		o.Notice("listening on http://" + listener.Addr().String())
+		o.OnNotice("listening on http://" + listener.Addr().String())
 	}
 	if err := watcher.Run(ctx); cmd.Context().Err() == nil {
 		return err

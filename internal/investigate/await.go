@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// handOver is how long a call has, once its context ends, to return what it has.
-const handOver = 500 * time.Millisecond
+// returnGrace is how long a call has, once its context ends, to return what it has.
+const returnGrace = 500 * time.Millisecond
 
 // Await returns what call returns, or abandons it soon after ctx ends. Some
 // waits ignore a context: a credential plugin that hangs, or a silent pipe.
@@ -26,7 +26,7 @@ func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	case <-ctx.Done():
 		select {
 		case r = <-done:
-		case <-time.After(handOver):
+		case <-time.After(returnGrace):
 			r.err = ctx.Err()
 		}
 	}

@@ -64,7 +64,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 func run(ctx context.Context, req Request, rules func(*evidence.Snapshot) diagnose.Outcome, baseline func(*evidence.Snapshot) []evidence.Query) (Result, error) {
 	d := driver{Request: req, snapshot: evidence.NewSnapshot(req.Scope)}
 	var outcome diagnose.Outcome
-	err := d.satisfy(ctx, func(s *evidence.Snapshot) []evidence.Query {
+	err := d.fetchUntilDone(ctx, func(s *evidence.Snapshot) []evidence.Query {
 		outcome = rules(s)
 		return outcome.Missing
 	})
@@ -72,13 +72,13 @@ func run(ctx context.Context, req Request, rules func(*evidence.Snapshot) diagno
 		return Result{}, err
 	}
 	if req.Also != nil {
-		if err := d.satisfy(ctx, req.Also); err != nil {
+		if err := d.fetchUntilDone(ctx, req.Also); err != nil {
 			return Result{}, err
 		}
 	}
 	if req.Baseline {
 		// The rules have all that they read, so this cannot change the report.
-		if err := d.satisfy(ctx, baseline); err != nil {
+		if err := d.fetchUntilDone(ctx, baseline); err != nil {
 			return Result{}, err
 		}
 	}
@@ -89,14 +89,14 @@ type driver struct {
 	Request
 	snapshot *evidence.Snapshot
 	fetches  int
-	// lost is why the source can no longer be read.
-	lost string
+	// lostReason is why the source can no longer be read.
+	lostReason string
 }
 
-// satisfy answers whatever ask wants, until it wants nothing. Past a budget the
+// fetchUntilDone answers whatever ask wants, until it wants nothing. Past a budget the
 // answers are Unknown, and are kept like any other so that a replay sees them.
 // Those may prompt fallback questions, but bring no new objects, so the loop ends.
-func (d *driver) satisfy(ctx context.Context, ask func(*evidence.Snapshot) []evidence.Query) error {
+func (d *driver) fetchUntilDone(ctx context.Context, ask func(*evidence.Snapshot) []evidence.Query) error {
 	for round := 0; ; round++ {
 		missing := ask(d.snapshot)
 		if len(missing) == 0 {
@@ -109,10 +109,10 @@ func (d *driver) satisfy(ctx context.Context, ask func(*evidence.Snapshot) []evi
 			if answers, err = d.fetch(ctx, missing); err != nil {
 				return err
 			}
-			why = cmp.Or(d.lost, stopReason(ctx))
+			why = cmp.Or(d.lostReason, stopReason(ctx))
 		}
 		d.snapshot.Add(answers)
-		d.giveUp(missing, why)
+		d.markUnknown(missing, why)
 	}
 }
 
@@ -120,7 +120,7 @@ func (d *driver) fetch(ctx context.Context, queries []evidence.Query) (map[evide
 	first := d.snapshot.Now.IsZero()
 	var answers map[evidence.Query]evidence.Answer
 	err := ctx.Err()
-	if err == nil && d.lost == "" {
+	if err == nil && d.lostReason == "" {
 		d.fetches++
 		if d.Progress != nil {
 			d.Progress(Progress{Round: d.fetches, Queries: queries})
@@ -133,7 +133,7 @@ func (d *driver) fetch(ctx context.Context, queries []evidence.Query) (map[evide
 			d.snapshot.Now = d.Source.Now()
 		}
 	case !first:
-		d.lost = cmp.Or(d.lost, stopReason(ctx), err.Error())
+		d.lostReason = cmp.Or(d.lostReason, stopReason(ctx), err.Error())
 	case ctx.Err() == nil:
 		return nil, err
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -146,7 +146,7 @@ func (d *driver) fetch(ctx context.Context, queries []evidence.Query) (map[evide
 	return answers, nil
 }
 
-func (d *driver) giveUp(queries []evidence.Query, why string) {
+func (d *driver) markUnknown(queries []evidence.Query, why string) {
 	unanswered := map[evidence.Query]evidence.Answer{}
 	for _, q := range queries {
 		if _, answered := d.snapshot.Lookup(q); !answered {

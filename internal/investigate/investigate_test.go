@@ -109,7 +109,7 @@ func TestRunReportsWhatIsKnown(t *testing.T) {
 			if again := chain(got.Snapshot); len(again.Missing) > 0 || !cmp.Equal(again.Report, got.Report) {
 				t.Errorf("%s: the snapshot gives another report: %+v", name, again)
 			}
-			if took := time.Since(start); took > c.timeout+handOver {
+			if took := time.Since(start); took > c.timeout+returnGrace {
 				t.Errorf("%s: took %s", name, took)
 			}
 		})

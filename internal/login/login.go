@@ -1,5 +1,5 @@
-// Package login tells what runs above a request that a credential plugin may be
-// talking to a person, so that time limits wait and nothing draws over the prompt.
+// Package login lets the callers of a request know when a credential plugin may be
+// prompting a person, so that timeouts pause and nothing draws over the prompt.
 package login
 
 import (
@@ -10,12 +10,12 @@ import (
 	"time"
 )
 
-// longest is how long a time limit waits for one login. Without it, a plugin
+// maxLoginWait is how long a time limit waits for one login. Without it, a plugin
 // that hangs would hang a script for good.
-const longest = 5 * time.Minute
+const maxLoginWait = 5 * time.Minute
 
 // ErrUnfinished is the cause of a context that ended while it waited for a login.
-var ErrUnfinished = fmt.Errorf("the credential plugin did not finish within %.0f minutes; log in again", longest.Minutes())
+var ErrUnfinished = fmt.Errorf("the credential plugin did not finish within %.0f minutes; log in again", maxLoginWait.Minutes())
 
 // observer is one of a chain, from a request's context up.
 type observer struct {
@@ -88,7 +88,7 @@ func (l *limit) pause() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.pausedAt = time.Now()
-	l.timer.Reset(longest)
+	l.timer.Reset(maxLoginWait)
 }
 
 func (l *limit) resume() {
@@ -101,7 +101,7 @@ func (l *limit) resume() {
 func (l *limit) cause() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.pausedAt.IsZero() && time.Since(l.pausedAt) >= longest {
+	if !l.pausedAt.IsZero() && time.Since(l.pausedAt) >= maxLoginWait {
 		return ErrUnfinished
 	}
 	return context.DeadlineExceeded

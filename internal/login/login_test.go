@@ -41,7 +41,7 @@ func TestALoginThatHangsEndsTheRun(t *testing.T) {
 		defer cancel()
 		defer Begin(ctx)()
 		<-ctx.Done()
-		if time.Since(start) != longest || !errors.Is(ctx.Err(), context.DeadlineExceeded) || !errors.Is(Explain(ctx, ctx.Err()), ErrUnfinished) {
+		if time.Since(start) != maxLoginWait || !errors.Is(ctx.Err(), context.DeadlineExceeded) || !errors.Is(Explain(ctx, ctx.Err()), ErrUnfinished) {
 			t.Errorf("ended after %s with %v, caused by %v", time.Since(start), ctx.Err(), context.Cause(ctx))
 		}
 	})

@@ -35,20 +35,20 @@ func fit(found Diagnosis, maxBytes int) *Result {
 	incidents := min(len(found.Report.Incidents), mostIncidents)
 	var d detail
 	for _, d = range details {
-		if result := d.cut(found, incidents); result.size() <= maxBytes {
+		if result := d.trim(found, incidents); result.size() <= maxBytes {
 			return result
 		}
 	}
 	// The worst incident comes first, then the gaps, and then the other incidents.
 	// With none of them only counts are left, which LeastMaxBytes holds.
-	fits := func(d detail, incidents int) bool { return d.cut(found, incidents).size() <= maxBytes }
+	fits := func(d detail, incidents int) bool { return d.trim(found, incidents).size() <= maxBytes }
 	for d.gaps > 1 && !fits(d, min(incidents, 1)) {
 		d.gaps--
 	}
 	if !fits(d, 0) {
 		d.gaps = 0
 	}
-	return d.cut(found, sort.Search(incidents, func(n int) bool { return !fits(d, n+1) }))
+	return d.trim(found, sort.Search(incidents, func(n int) bool { return !fits(d, n+1) }))
 }
 
 func (r *Result) size() int {
@@ -58,14 +58,14 @@ func (r *Result) size() int {
 	return len(structure) + len(text) + envelopeBytes
 }
 
-// cutter makes one result, and counts what it leaves out. It never changes the report.
-type cutter struct {
+// trimmer makes one result, and counts what it leaves out. It never changes the report.
+type trimmer struct {
 	detail
 	omitted Omitted
 }
 
-func (d detail) cut(found Diagnosis, incidents int) *Result {
-	c, r := &cutter{detail: d}, found.Report
+func (d detail) trim(found Diagnosis, incidents int) *Result {
+	c, r := &trimmer{detail: d}, found.Report
 	result := &Result{
 		Caution: caution, SchemaVersion: r.SchemaVersion, Status: r.Status(), Complete: r.Complete, Scanned: r.Scanned, NotReadyTotal: len(r.NotReady),
 		Context: scrub(c, found.Context), ObservedAt: r.ObservedAt, ObservedFrom: scrub(c, r.ObservedFrom),
@@ -77,7 +77,7 @@ func (d detail) cut(found Diagnosis, incidents int) *Result {
 	for _, gap := range first(r.Gaps, c.gaps, &c.omitted.Gaps) {
 		result.Gaps = append(result.Gaps, c.gap(gap))
 	}
-	c.tally(r.Incidents[incidents:])
+	c.countOmitted(r.Incidents[incidents:])
 	if c.omitted.Counts != (Counts{}) {
 		c.omitted.Advice = advice
 		result.Omitted = &c.omitted
@@ -92,7 +92,7 @@ func first[T any](items []T, n int, rest *int) []T {
 	return items[:n]
 }
 
-func (c *cutter) incident(in report.Incident) Incident {
+func (c *trimmer) incident(in report.Incident) Incident {
 	head := in
 	head.Affected, head.Evidence, head.Fix, head.Log = nil, nil, nil, nil
 	out := Incident{Incident: scrub(c, head), Untrusted: true, AffectedTotal: len(in.Affected), Evidence: []Evidence{}}
@@ -112,7 +112,7 @@ func (c *cutter) incident(in report.Incident) Incident {
 	return out
 }
 
-func (c *cutter) step(step report.Step) report.Step {
+func (c *trimmer) step(step report.Step) report.Step {
 	command := step.Command
 	step.Command = ""
 	step = scrub(c, step)
@@ -126,8 +126,8 @@ func (c *cutter) step(step report.Step) report.Step {
 
 // keeps reports whether a command can be given as it is. One that was cut or
 // escaped would do something else.
-func (c *cutter) keeps(command string) bool {
-	if safe, _ := harmless(command, commandBytes); safe != command {
+func (c *trimmer) keeps(command string) bool {
+	if safe, _ := sanitize(command, commandBytes); safe != command {
 		c.omitted.Commands++
 		return false
 	}
@@ -135,7 +135,7 @@ func (c *cutter) keeps(command string) bool {
 }
 
 // excerpt keeps the lines around the decisive one, or else the last.
-func (c *cutter) excerpt(log report.Excerpt) *Excerpt {
+func (c *trimmer) excerpt(log report.Excerpt) *Excerpt {
 	n := min(len(log.Lines), c.logLines)
 	c.omitted.LogLines += len(log.Lines) - n
 	from, decisive := len(log.Lines)-n, -1
@@ -150,7 +150,7 @@ func (c *cutter) excerpt(log report.Excerpt) *Excerpt {
 	return &Excerpt{Excerpt: out, Untrusted: true}
 }
 
-func (c *cutter) gap(gap report.Gap) Gap {
+func (c *trimmer) gap(gap report.Gap) Gap {
 	commands := gap.Commands
 	gap.Commands = nil
 	gap = scrub(c, gap)
@@ -162,15 +162,15 @@ func (c *cutter) gap(gap report.Gap) Gap {
 	return Gap{Gap: gap, Untrusted: true}
 }
 
-// tally says enough of the incidents that are left out to ask for them.
-func (c *cutter) tally(rest []report.Incident) {
+// countOmitted says enough of the incidents that are left out to ask for them.
+func (c *trimmer) countOmitted(rest []report.Incident) {
 	o := &c.omitted
 	o.Causes = map[report.Cause]int{}
 	for _, in := range rest {
 		o.Causes[in.Cause]++
 		for _, a := range in.Affected[:min(len(in.Affected), 1)] {
 			// The limit just holds the longest valid name.
-			name, _ := harmless(a.Namespace, 63)
+			name, _ := sanitize(a.Namespace, 63)
 			if name != "" && len(o.Namespaces) < mostNamespaces && !slices.Contains(o.Namespaces, name) {
 				o.Namespaces = append(o.Namespaces, name)
 			}

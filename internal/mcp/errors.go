@@ -13,8 +13,8 @@ const (
 	errorLineBytes = 1000
 )
 
-// meanings translate the flags that the command line's messages name.
-var meanings = []struct{ flag, meaning string }{
+// flagMeanings translate the flags that the command line's messages name.
+var flagMeanings = []struct{ flag, meaning string }{
 	{"-n", `-n is the argument "namespace"`},
 	{"-A", `-A is the argument "allNamespaces"`},
 	{"-l", `-l is the argument "selector"`},
@@ -26,9 +26,9 @@ var meanings = []struct{ flag, meaning string }{
 	{"--kubeconfig", "--kubeconfig is set when the server starts"},
 }
 
-// tameErrors bounds every tool error and makes it harmless. It is middleware so
+// sanitizeErrors bounds every tool error and sanitizes it. It is middleware so
 // as to cover the SDK's own, which quote an invalid argument whole.
-func tameErrors(next sdk.MethodHandler) sdk.MethodHandler {
+func sanitizeErrors(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		result, err := next(ctx, method, req)
 		if call, ok := result.(*sdk.CallToolResult); ok && call != nil && call.GetError() != nil {
@@ -41,12 +41,12 @@ func tameErrors(next sdk.MethodHandler) sdk.MethodHandler {
 func errorText(err error) string {
 	lines := strings.SplitN(strings.TrimSpace(err.Error()), "\n", mostErrorLines)
 	for i := range lines {
-		lines[i], _ = harmless(lines[i], errorLineBytes)
+		lines[i], _ = sanitize(lines[i], errorLineBytes)
 	}
 	text := strings.Join(lines, "\n")
 	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \n,;", r) })
 	var legend []string
-	for _, m := range meanings {
+	for _, m := range flagMeanings {
 		if slices.Contains(words, m.flag) {
 			legend = append(legend, m.meaning)
 		}

@@ -14,18 +14,18 @@ const (
 	mostItems = 8
 )
 
-// scrub copies a part of a report with every string harmless and every list
+// scrub copies a part of a report with every string sanitized and every list
 // short. It goes by reflection so that a field added to the report cannot be missed.
-func scrub[T any](c *cutter, value T) T {
+func scrub[T any](c *trimmer, value T) T {
 	c.scrubInPlace(reflect.ValueOf(&value).Elem())
 	return value
 }
 
 // scrubInPlace copies whatever v shares with the report before it changes it.
-func (c *cutter) scrubInPlace(v reflect.Value) {
+func (c *trimmer) scrubInPlace(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
-		text, cut := harmless(v.String(), c.stringBytes)
+		text, cut := sanitize(v.String(), c.stringBytes)
 		if v.SetString(text); cut {
 			c.omitted.Shortened++
 		}
@@ -56,9 +56,9 @@ func (c *cutter) scrubInPlace(v reflect.Value) {
 	}
 }
 
-// harmless makes text one line in which nothing is hidden, and cuts it where it
+// sanitize makes text one line in which nothing is hidden, and cuts it where it
 // would take more than limit bytes of JSON.
-func harmless(text string, limit int) (safe string, cut bool) {
+func sanitize(text string, limit int) (safe string, cut bool) {
 	var b strings.Builder
 	for _, r := range text {
 		shown := string(r)

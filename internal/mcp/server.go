@@ -24,8 +24,8 @@ const (
 	LeastMaxBytes = 10_000
 
 	maxTextBytes = 4 << 20
-	// mostAtOnce keeps an eager client from flooding a cluster that is already in trouble.
-	mostAtOnce = 3
+	// maxConcurrent keeps an eager client from flooding a cluster that is already in trouble.
+	maxConcurrent = 3
 )
 
 const instructions = `podcause says why a Kubernetes pod is stuck in Terminating or keeps crashing, with proof and the smallest fix. ` +
@@ -65,7 +65,7 @@ type Options struct {
 type server struct {
 	Options
 	backend Backend
-	turns   chan struct{}
+	slots   chan struct{}
 }
 
 // Serve speaks the protocol until in ends, which is no error, or ctx does.
@@ -74,14 +74,14 @@ func Serve(ctx context.Context, backend Backend, o Options, in io.Reader, out io
 	defer stop(nil)
 	protocol := sdk.NewServer(
 		&sdk.Implementation{Name: "podcause", Version: o.Version},
-		// By default the SDK would also offer logging, and news of changed tools.
+		// By default the SDK would also offer logging, and notifications of changed tools.
 		&sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}},
 	)
-	s := &server{Options: o, backend: backend, turns: make(chan struct{}, mostAtOnce)}
+	s := &server{Options: o, backend: backend, slots: make(chan struct{}, maxConcurrent)}
 	if err := s.addTools(protocol); err != nil {
 		return err
 	}
-	protocol.AddReceivingMiddleware(endWith(ctx), tameErrors)
+	protocol.AddReceivingMiddleware(cancelOnStop(ctx), sanitizeErrors)
 	err := protocol.Run(ctx, &streams{in: in, out: out, ended: func() { stop(io.EOF) }})
 	switch {
 	case err == nil, errors.Is(context.Cause(ctx), io.EOF):
@@ -92,13 +92,13 @@ func Serve(ctx context.Context, backend Backend, o Options, in io.Reader, out io
 	return fmt.Errorf("the MCP session ended: %w; standard input takes one JSON-RPC message a line", err)
 }
 
-// endWith cancels the calls under way when the server stops. The SDK would wait for them.
-func endWith(life context.Context) sdk.Middleware {
+// cancelOnStop cancels the calls under way when the server stops. The SDK would wait for them.
+func cancelOnStop(serverCtx context.Context) sdk.Middleware {
 	return func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
-			defer context.AfterFunc(life, cancel)()
+			defer context.AfterFunc(serverCtx, cancel)()
 			return next(ctx, method, req)
 		}
 	}
@@ -109,10 +109,10 @@ func (s *server) diagnose(ctx context.Context, run func(context.Context) (Diagno
 	limited, cancel := login.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
 	case <-limited.Done():
-		return nil, nil, fmt.Errorf("%d other diagnoses are still running; call again when they have ended", mostAtOnce)
+		return nil, nil, fmt.Errorf("%d other diagnoses are still running; call again when they have ended", maxConcurrent)
 	}
 	found, err := run(limited)
 	switch {

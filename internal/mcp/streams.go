@@ -14,8 +14,8 @@ import (
 const (
 	// A longer message ends the session, so this leaves room for the longest text, all of it escaped.
 	maxMessageBytes = 8 * maxTextBytes
-	// lastAnswers is how long calls may take once the input has ended. Clients kill a server that lingers.
-	lastAnswers = 2 * time.Second
+	// drainTimeout is how long calls may take once the input has ended. Clients kill a server that lingers.
+	drainTimeout = 2 * time.Second
 )
 
 // streams is the SDK's transport, except that it holds back the end of the
@@ -64,7 +64,7 @@ func (s *streams) Write(ctx context.Context, message jsonrpc.Message) error {
 }
 
 func (s *streams) awaitAnswers() {
-	for late := time.After(lastAnswers); s.unanswered.Load() > 0; {
+	for late := time.After(drainTimeout); s.unanswered.Load() > 0; {
 		select {
 		case <-s.answered:
 		case <-late:

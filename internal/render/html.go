@@ -46,22 +46,22 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	// The one image is an empty icon, which keeps a browser from asking for /favicon.ico.
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'", hashSource(style), hashSource(script))
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"policy":      func() string { return policy },
-		"style":       func() template.CSS { return template.CSS(style) },
-		"script":      func() template.JS { return template.JS(script) },
-		"text":        clipped,
-		"whole":       Plain,
-		"uncoloured":  uncoloured,
-		"logName":     logName,
-		"pastable":    pastable,
-		"notPastable": func() string { return notPastable },
-		"name":        nameOf,
-		"instruction": instruction,
-		"outlook":     func(a report.Affected) []fact { return outlook(&a) },
-		"sections":    sections,
-		"untold":      untold,
-		"timestamp":   func(t time.Time) string { return t.Format(time.RFC3339) },
-		"codeSpans":   codeSpans,
+		"policy":         func() string { return policy },
+		"style":          func() template.CSS { return template.CSS(style) },
+		"script":         func() template.JS { return template.JS(script) },
+		"text":           clipped,
+		"whole":          Plain,
+		"uncoloured":     uncoloured,
+		"logName":        logName,
+		"pastable":       pastable,
+		"notPastable":    func() string { return notPastable },
+		"name":           nameOf,
+		"instruction":    instruction,
+		"forceVerdict":   func(a report.Affected) []fact { return forceVerdict(&a) },
+		"sections":       sections,
+		"omittedHeading": omittedHeading,
+		"timestamp":      func(t time.Time) string { return t.Format(time.RFC3339) },
+		"codeSpans":      codeSpans,
 	}).Parse(pageSource + incidentSource))
 })
 

@@ -27,7 +27,7 @@ func (c *chain) Depth() int { return c.Culprit.depth() }
 // Across reports whether the chain can be drawn from left to right.
 func (c *chain) Across() bool { return c.Depth() <= mostAcross }
 
-// link is a box in a chain: the culprit, or a workload's objects that suffer alike.
+// link is a box in a chain: the culprit, or a workload's objects that fail in the same way.
 type link struct {
 	// Role is "culprit", "affected" for what it holds directly, or "victim".
 	Role    string
@@ -59,7 +59,7 @@ func (l *link) Name() string {
 	return phrase.Count(len(l.members), noun) + " of " + nameOf(l.owner)
 }
 
-// chainOf rests on an entry's coming after the one that it is a victim of.
+// chainOf relies on each entry coming after the one that it is a victim of.
 func chainOf(in *report.Incident) *chain {
 	type group struct {
 		above *link

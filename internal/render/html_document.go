@@ -22,15 +22,15 @@ type document struct {
 	*report.Report
 	Total, Clock string
 	Cards        []card
-	// Untold counts the incidents that have no card, and Rest does so by cause.
-	Untold int
-	Rest   []tally
+	// Omitted counts the incidents that have no card, and Rest does so by cause.
+	Omitted int
+	Rest    []causeCount
 	// Namespaces and Causes are the filters' choices.
 	Namespaces, Causes []choice
 	Severities         []choice
 	Docs               []report.CauseDoc
 	NotSeen            []string
-	Settlement         errand
+	FollowUp           followUp
 }
 
 // choice is a value, and the number of incidents that have it.
@@ -41,7 +41,7 @@ type choice struct {
 
 // card is one incident on the page.
 type card struct {
-	account
+	documentIncident
 	Open bool
 	// Title is the cause in a line, when the page explains it.
 	Title string
@@ -55,21 +55,21 @@ type card struct {
 }
 
 func documentOf(r *report.Report, o Options) document {
-	told := r.Incidents
+	shown := r.Incidents
 	if !o.All {
-		told = told[:min(len(told), mostCards)]
+		shown = shown[:min(len(shown), mostCards)]
 	}
 	d := document{
-		Report: r, Total: total(r), Clock: clock(r), Untold: len(r.Incidents) - len(told), Rest: tallies(r.Incidents[len(told):]),
-		NotSeen: atMost(gapsByReason(r.Gaps), mostRows), Settlement: settlement(r), Severities: severities(r),
+		Report: r, Total: summaryLine(r), Clock: clockLine(r), Omitted: len(r.Incidents) - len(shown), Rest: countByCause(r.Incidents[len(shown):]),
+		NotSeen: atMost(gapsByReason(r.Gaps), mostRows), FollowUp: followUpOf(r), Severities: severities(r),
 	}
 	titles := map[report.Cause]string{}
 	for _, doc := range o.Causes {
 		titles[doc.ID] = doc.Title
 	}
 	namespaces, causes := map[string]int{}, map[string]int{}
-	for i := range told {
-		in := &told[i]
+	for i := range shown {
+		in := &shown[i]
 		c := cardOf(r, in, i < mostIncidents)
 		touched := namespacesOf(in)
 		// A list of strings always encodes.
@@ -87,7 +87,7 @@ func documentOf(r *report.Report, o Options) document {
 }
 
 func cardOf(r *report.Report, in *report.Incident, open bool) card {
-	c := card{account: accountOf(r, in), Open: open, Tracks: tracksOf(r, in), Chain: chainOf(in)}
+	c := card{documentIncident: documentIncidentOf(r, in), Open: open, Tracks: tracksOf(r, in), Chain: chainOf(in)}
 	// A culprit that stands alone is worth drawing only for want of another picture.
 	if len(c.Tracks) > 0 && len(c.Chain.Culprit.Victims) == 0 {
 		c.Chain = nil

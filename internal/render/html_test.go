@@ -46,7 +46,7 @@ func TestHTMLIsBounded(t *testing.T) {
 	for want, r := range map[string]*report.Report{
 		"The first 100 of 20000": crowd(1, 20000),
 		"Not drawn: 19988 more":  crowd(1, 20000),
-		untold(500):              crowd(mostCards+500, 1),
+		omittedHeading(500):      crowd(mostCards+500, 1),
 	} {
 		if page := written(t, HTML, r, Options{}); !strings.Contains(page, want) || len(page) > 2<<20 {
 			t.Errorf("want %q in a page under 2 MiB; it has %d bytes", want, len(page))
@@ -96,11 +96,11 @@ func TestChainFollowsVictims(t *testing.T) {
 }
 
 func TestTimelineClaimsOnlyKnownRuns(t *testing.T) {
-	for count, want := range map[int32][]look{1: {ended, current}, 14: {unrecorded, ended, current}} {
+	for count, want := range map[int32][]stopClass{1: {ended, current}, 14: {unrecorded, ended, current}} {
 		a := &report.Affected{Restarts: &report.Restarts{Count: count, Waiting: "CrashLoopBackOff", Runs: []report.Run{{ExitCode: 1}}}}
-		var got []look
+		var got []stopClass
 		for _, s := range restartTrack(&report.Report{}, a).Stops {
-			got = append(got, s.Look)
+			got = append(got, s.Class)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%d restarts are drawn as %v, want %v", count, got, want)

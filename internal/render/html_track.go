@@ -17,22 +17,22 @@ type track struct {
 
 // stop is one place on a track.
 type stop struct {
-	Look        look
+	Class       stopClass
 	Name, About string
 	// Note is the emphasised line of the place where the pod is held.
 	Note string
 }
 
-// look is a stop's class in the style sheet.
-type look string
+// stopClass is a stop's class in the style sheet.
+type stopClass string
 
 const (
 	// behind is not "done": a force delete skips stages without finishing them.
-	behind     look = "behind"
-	current    look = "current"
-	ahead      look = "ahead"
-	ended      look = "ended"
-	unrecorded look = "unrecorded"
+	behind     stopClass = "behind"
+	current    stopClass = "current"
+	ahead      stopClass = "ahead"
+	ended      stopClass = "ended"
+	unrecorded stopClass = "unrecorded"
 )
 
 var (
@@ -59,7 +59,7 @@ func tracksOf(r *report.Report, in *report.Incident) (tracks []track) {
 		switch {
 		case a == nil:
 		case a.Deletion != nil:
-			tracks = append(tracks, stageTrack("Deletion of "+nameOf(a.Ref), report.DeletionStages, a.Stage, held+", "+lateness(r, a.Deletion)))
+			tracks = append(tracks, stageTrack("Deletion of "+nameOf(a.Ref), report.DeletionStages, a.Stage, held+", "+timeToDeadline(r, a.Deletion)))
 		case a.Restarts != nil && len(a.Restarts.Runs) > 0:
 			tracks = append(tracks, restartTrack(r, a))
 		case a.Stage == report.Scheduling || a.Stage == report.Starting:
@@ -75,11 +75,11 @@ func stageTrack(caption string, stages []report.Stage, at report.Stage, note str
 		t.Caveat = "A force delete skips to the last stage, so this does not show that the earlier ones finished."
 	}
 	for i, stage := range stages {
-		s := stop{Look: ahead, Name: string(stage), About: stageWork[stage]}
+		s := stop{Class: ahead, Name: string(stage), About: stageWork[stage]}
 		if i < reached {
-			s.Look = behind
+			s.Class = behind
 		} else if i == reached {
-			s.Look, s.Note = current, note
+			s.Class, s.Note = current, note
 		}
 		t.Stops = append(t.Stops, s)
 	}
@@ -91,10 +91,10 @@ func restartTrack(r *report.Report, a *report.Affected) track {
 	restarts := a.Restarts
 	t := track{Caption: "Runs of " + containerOf(a) + ": " + phrase.Count(restarts.Count, "restart")}
 	if int(restarts.Count) > len(restarts.Runs) {
-		t.Stops = append(t.Stops, stop{Look: unrecorded, Name: "earlier runs", About: "not on record"})
+		t.Stops = append(t.Stops, stop{Class: unrecorded, Name: "earlier runs", About: "not on record"})
 	}
 	for _, run := range restarts.Runs {
-		s := stop{Look: ended, Name: describeRun(run), About: "ended"}
+		s := stop{Class: ended, Name: describeRun(run), About: "ended"}
 		if phrase.Recorded(run.FinishedAt) {
 			s.About += " " + phrase.Ago(run.FinishedAt, r.ObservedAt)
 		}
@@ -103,9 +103,9 @@ func restartTrack(r *report.Report, a *report.Affected) track {
 		}
 		t.Stops = append(t.Stops, s)
 	}
-	now := stop{Look: ahead, Name: "now"}
+	now := stop{Class: ahead, Name: "now"}
 	if restarts.Waiting != "" {
-		now.Look, now.Note = current, "waiting ("+restarts.Waiting+")"
+		now.Class, now.Note = current, "waiting ("+restarts.Waiting+")"
 	}
 	t.Stops = append(t.Stops, now)
 	return t

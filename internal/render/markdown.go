@@ -14,7 +14,7 @@ import (
 const ticketSize = 65536
 
 // Markdown writes the report for a ticket or a CI summary. Unless o.All is set,
-// it tells the worst incidents that fit in a comment, and counts the rest.
+// it prints the worst incidents that fit in a comment, and counts the rest.
 func Markdown(w io.Writer, r *report.Report, o Options) error {
 	var head, foot, everyCount markdown
 	head.opening(r)
@@ -23,16 +23,16 @@ func Markdown(w io.Writer, r *report.Report, o Options) error {
 	everyCount.countRest(r.Incidents)
 	room := ticketSize - foot.Len() - everyCount.Len()
 
-	told := 0
-	for candidates := worst(r, o); told < len(candidates); told++ {
+	shown := 0
+	for candidates := incidentsShown(r, o); shown < len(candidates); shown++ {
 		var one markdown
-		one.incident(r, &candidates[told])
+		one.incident(r, &candidates[shown])
 		if !o.All && head.Len()+one.Len() > room {
 			break
 		}
 		head.WriteString(one.String())
 	}
-	head.countRest(r.Incidents[told:])
+	head.countRest(r.Incidents[shown:])
 	_, err := io.WriteString(w, head.String()+foot.String())
 	return err
 }
@@ -44,14 +44,14 @@ type markdown struct{ strings.Builder }
 func (m *markdown) block(text string) { m.WriteString("\n" + strings.TrimRight(text, " \n") + "\n") }
 
 func (m *markdown) opening(r *report.Report) {
-	m.WriteString("## podcause: " + prose(total(r)) + "\n")
+	m.WriteString("## podcause: " + prose(summaryLine(r)) + "\n")
 	if !r.Complete {
 		m.block("> **Incomplete.** What could not be read may hold faults that are not listed here.")
 	}
 }
 
 func (m *markdown) incident(r *report.Report, in *report.Incident) {
-	a, lead := accountOf(r, in), &in.Affected[0]
+	a, lead := documentIncidentOf(r, in), &in.Affected[0]
 	m.block("### " + marks[in.Severity] + " " + quoted(a.Name) + ": " + prose(in.Summary))
 	m.block(fmt.Sprintf("**%s** · %s · culprit %s", in.Severity, prose(a.Conclusion), quoted(nameOf(in.Culprit))))
 
@@ -67,7 +67,7 @@ func (m *markdown) incident(r *report.Report, in *report.Incident) {
 	m.list(append(items, escaped(append(a.Contrasts, others(in)...))...))
 	m.excerpt(in.Log)
 	m.fix(in.Fix)
-	m.list(escaped(a.Outlook))
+	m.list(escaped(a.Verdicts))
 }
 
 func others(in *report.Incident) (facts []fact) {
@@ -165,9 +165,9 @@ func (m *markdown) countRest(rest []report.Incident) {
 	if len(rest) == 0 {
 		return
 	}
-	m.block("### " + prose(untold(len(rest))))
+	m.block("### " + prose(omittedHeading(len(rest))))
 	m.block("| Cause | Incidents | Pods |\n|---|--:|--:|")
-	for _, t := range tallies(rest) {
+	for _, t := range countByCause(rest) {
 		fmt.Fprintf(m, "| `%s` | %d | %d |\n", t.Cause, t.Incidents, t.Pods)
 	}
 }
@@ -180,7 +180,7 @@ func (m *markdown) closing(r *report.Report) {
 			m.WriteString("- " + prose(reason) + "\n")
 		}
 	}
-	if rest := settlement(r); len(rest.Commands) > 0 {
+	if rest := followUpOf(r); len(rest.Commands) > 0 {
 		m.block(prose(rest.Intro + " " + rest.LeftOut))
 		// A command is never cut, since a part of one may do something else.
 		if len(Plain(strings.Join(rest.Commands, ""))) > ticketSize/16 {
@@ -189,5 +189,5 @@ func (m *markdown) closing(r *report.Report) {
 			m.commands("", rest.Commands...)
 		}
 	}
-	m.block(prose(clock(r)))
+	m.block(prose(clockLine(r)))
 }

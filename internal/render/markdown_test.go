@@ -117,11 +117,11 @@ func TestMarkdownFitsATicket(t *testing.T) {
 	wordy.Incidents = slices.Repeat(wordy.Incidents, mostIncidents)
 	for name, r := range map[string]*report.Report{"many incidents": crowd(5000, 1), "many pods": crowd(1, 20000), "long texts": wordy} {
 		document := written(t, Markdown, r, Options{})
-		told := strings.Count(document, "\n### ✗")
-		if len(document) > ticketSize || told == 0 {
-			t.Errorf("%s: %d incidents in %d bytes", name, told, len(document))
+		shown := strings.Count(document, "\n### ✗")
+		if len(document) > ticketSize || shown == 0 {
+			t.Errorf("%s: %d incidents in %d bytes", name, shown, len(document))
 		}
-		if rest := len(r.Incidents) - told; rest > 0 && !strings.Contains(parse(document).all, untold(rest)) {
+		if rest := len(r.Incidents) - shown; rest > 0 && !strings.Contains(parse(document).all, omittedHeading(rest)) {
 			t.Errorf("%s: the other %d incidents are not counted", name, rest)
 		}
 	}

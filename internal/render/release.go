@@ -8,7 +8,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Release writes a release for a person: the gentler fix, the checks, the plan,
+// Release writes a release for a person: the fix to try first, the checks, the plan,
 // and how it ended.
 func Release(w io.Writer, r *report.Release, o Options) error {
 	p := newPage(o)

@@ -13,28 +13,28 @@ import (
 // everything that is known when one pod was named.
 func Text(w io.Writer, r *report.Report, o Options) error {
 	p := newPage(o)
-	told := worst(r, o)
-	for i := range told {
-		p.incident(r, &told[i])
+	shown := incidentsShown(r, o)
+	for i := range shown {
+		p.incident(r, &shown[i])
 		p.line("")
 	}
-	p.countRest(r.Incidents[len(told):])
-	p.paragraph(0, strings.TrimSpace(total(r)+" "+notSeen(r.Gaps)))
-	p.settle(r)
+	p.countRest(r.Incidents[len(shown):])
+	p.paragraph(0, strings.TrimSpace(summaryLine(r)+" "+notSeen(r.Gaps)))
+	p.filesFooter(r)
 	return p.flush(w)
 }
 
 func (p *page) incident(r *report.Report, in *report.Incident) {
-	story{page: p, report: r, Incident: in, full: r.Focus != nil}.tell()
+	textIncident{page: p, report: r, Incident: in, full: r.Focus != nil}.write()
 }
 
-// settle ends a report on files with their clock, and the commands that would show the rest.
-func (p *page) settle(r *report.Report) {
+// filesFooter ends a report on files with their clock, and the commands that would show the rest.
+func (p *page) filesFooter(r *report.Report) {
 	if r.ObservedFrom == "" {
 		return
 	}
-	p.paragraph(0, clock(r))
-	rest := settlement(r)
+	p.paragraph(0, clockLine(r))
+	rest := followUpOf(r)
 	if len(rest.Commands) == 0 {
 		return
 	}
@@ -52,8 +52,8 @@ func (p *page) countRest(rest []report.Incident) {
 	if len(rest) == 0 {
 		return
 	}
-	p.paragraph(0, untold(len(rest)))
-	for _, t := range tallies(rest) {
+	p.paragraph(0, omittedHeading(len(rest)))
+	for _, t := range countByCause(rest) {
 		p.paragraph(2, fmt.Sprintf("%-28s %s, %s", t.Cause, phrase.Count(t.Incidents, "incident"), phrase.Count(t.Pods, "pod")))
 	}
 	p.line("")

@@ -42,7 +42,7 @@ func nameOf(ref report.Ref) string {
 	return name
 }
 
-// namedVictim is the deleted pod that was asked about, when the incident is told of another object.
+// namedVictim is the deleted pod that was asked about, when the incident describes another object.
 func namedVictim(r *report.Report, in *report.Incident) *report.Affected {
 	i := slices.IndexFunc(in.Affected, func(a report.Affected) bool { return r.Focus != nil && a.Ref == *r.Focus })
 	if i < 0 || in.Affected[i].Ref == in.Affected[0].Ref || in.Affected[i].Deletion == nil {
@@ -107,7 +107,7 @@ func contrasts(in *report.Incident) (facts []fact) {
 	return facts
 }
 
-// victim is a workload whose pods suffer alike.
+// victim is a workload whose pods fail in the same way.
 type victim struct {
 	ref     report.Ref
 	summary string
@@ -166,7 +166,7 @@ func instruction(step report.Step) string {
 
 var forceAnswers = map[report.Verdict]string{report.Safe: "Safe.", report.Unsafe: "No.", report.Useless: "No use.", report.Undecided: "Unknown."}
 
-func outlook(a *report.Affected) []fact {
+func forceVerdict(a *report.Affected) []fact {
 	if a.Force == nil {
 		return nil
 	}

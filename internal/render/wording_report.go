@@ -12,38 +12,38 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// A report is told whole up to mostIncidents. Of a longer one the worst are told, and the rest counted.
+// A report is printed whole up to mostIncidents. Of a longer one the worst are printed, and the rest counted.
 const (
 	mostIncidents  = 30
 	worstIncidents = 12
 )
 
-func worst(r *report.Report, o Options) []report.Incident {
+func incidentsShown(r *report.Report, o Options) []report.Incident {
 	if !o.All && len(r.Incidents) > mostIncidents {
 		return r.Incidents[:worstIncidents]
 	}
 	return r.Incidents
 }
 
-func untold(incidents int) string {
+func omittedHeading(incidents int) string {
 	return fmt.Sprintf("%d more, which --all-incidents prints:", incidents)
 }
 
-// tally counts the incidents of one cause.
-type tally struct {
+// causeCount counts the incidents of one cause.
+type causeCount struct {
 	Cause           report.Cause
 	Incidents, Pods int
 }
 
-// tallies counts incidents by cause, commonest first.
-func tallies(incidents []report.Incident) (out []tally) {
+// countByCause counts incidents by cause, commonest first.
+func countByCause(incidents []report.Incident) (out []causeCount) {
 	byCause := map[report.Cause][]report.Incident{}
 	for _, in := range incidents {
 		byCause[in.Cause] = append(byCause[in.Cause], in)
 	}
 	mostFirst := func(a, b report.Cause) int { return cmp.Or(len(byCause[b])-len(byCause[a]), cmp.Compare(a, b)) }
 	for _, cause := range slices.SortedFunc(maps.Keys(byCause), mostFirst) {
-		out = append(out, tally{cause, len(byCause[cause]), countPods(byCause[cause]...)})
+		out = append(out, causeCount{cause, len(byCause[cause]), countPods(byCause[cause]...)})
 	}
 	return out
 }
@@ -60,7 +60,7 @@ func countPods(incidents ...report.Incident) int {
 	return len(pods)
 }
 
-func total(r *report.Report) string {
+func summaryLine(r *report.Report) string {
 	problems := slices.DeleteFunc(slices.Clone(r.Incidents), func(in report.Incident) bool { return in.Severity == report.Info })
 	scanned, broken := phrase.Count(r.Scanned.Pods, "pod"), countPods(problems...)
 	var text string
@@ -127,8 +127,8 @@ func notSeen(gaps []report.Gap) string {
 	return "Not seen: " + strings.Join(gapsByReason(gaps), "; ") + "."
 }
 
-// clock says which moment ages are measured from.
-func clock(r *report.Report) string {
+// clockLine says which moment ages are measured from.
+func clockLine(r *report.Report) string {
 	text := "Ages count from " + r.ObservedAt.Format(time.RFC3339)
 	if r.ObservedFrom != "" {
 		text += ": " + r.ObservedFrom
@@ -136,13 +136,13 @@ func clock(r *report.Report) string {
 	return text + "."
 }
 
-// errand is what a reader of files can run to show what the files lack.
-type errand struct {
+// followUp is what a reader of files can run to show what the files lack.
+type followUp struct {
 	Intro, LeftOut string
 	Commands       []string
 }
 
-func settlement(r *report.Report) errand {
+func followUpOf(r *report.Report) followUp {
 	const mostCommands = 15
 	var logs, rest []string
 	for _, gap := range r.Gaps {
@@ -154,7 +154,7 @@ func settlement(r *report.Report) errand {
 			}
 		}
 	}
-	e := errand{Intro: "To settle the rest, add the output of these with -f:", Commands: slices.Concat(logs, rest)}
+	e := followUp{Intro: "To settle the rest, add the output of these with -f:", Commands: slices.Concat(logs, rest)}
 	if len(e.Commands) > mostCommands {
 		e.LeftOut = fmt.Sprintf("(the first %d of %d; -o json lists them all)", mostCommands, len(e.Commands))
 		e.Commands = e.Commands[:mostCommands]

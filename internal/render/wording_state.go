@@ -10,19 +10,19 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// standing says how far a deletion has come, or how a container fails.
-func standing(r *report.Report, in *report.Incident, a *report.Affected) []fact {
+// stateFacts says how far a deletion has come, or how a container fails.
+func stateFacts(r *report.Report, in *report.Incident, a *report.Affected) []fact {
 	switch {
 	case a.Deletion != nil:
-		return deletionStanding(r, in, a)
+		return deletionFacts(r, in, a)
 	case a.Restarts != nil:
-		return restartStanding(a)
+		return restartFacts(a)
 	}
 	return nil
 }
 
-// lateness measures the report's moment against a deletion's deadline.
-func lateness(r *report.Report, d *report.Deletion) string {
+// timeToDeadline measures the report's moment against a deletion's deadline.
+func timeToDeadline(r *report.Report, d *report.Deletion) string {
 	switch {
 	case !phrase.Recorded(d.Deadline):
 		return "its deadline is not known"
@@ -32,9 +32,9 @@ func lateness(r *report.Report, d *report.Deletion) string {
 	return phrase.Between(d.Deadline, r.ObservedAt) + " past its deadline"
 }
 
-func deletionStanding(r *report.Report, in *report.Incident, a *report.Affected) []fact {
+func deletionFacts(r *report.Report, in *report.Incident, a *report.Affected) []fact {
 	d := a.Deletion
-	label, text := "Stuck", lateness(r, d)+", at "+string(a.Stage)
+	label, text := "Stuck", timeToDeadline(r, d)+", at "+string(a.Stage)
 	if in.Severity == report.Info {
 		label = "Leaving"
 	}
@@ -90,7 +90,7 @@ func containerOf(a *report.Affected) string {
 	return map[report.Role]string{report.InitContainer: "init container ", report.Sidecar: "sidecar ", "": "container "}[a.Role] + a.Container
 }
 
-func restartStanding(a *report.Affected) []fact {
+func restartFacts(a *report.Affected) []fact {
 	switch r, who := a.Restarts, containerOf(a); {
 	case len(r.Runs) > 0:
 		return []fact{{"Crash", fmt.Sprintf("%s: %s, %s", who, phrase.Count(r.Count, "restart"), describeRun(r.Runs[len(r.Runs)-1]))}}

@@ -63,13 +63,13 @@ func (a *Archive) makeRoom(size int64) error {
 	if err != nil {
 		return err
 	}
-	for _, entry := range slices.Backward(entries) {
-		info, err := entry.Info()
-		if err != nil || !info.Mode().IsRegular() || !archived.MatchString(entry.Name()) {
+	for _, objectVerdict := range slices.Backward(entries) {
+		info, err := objectVerdict.Info()
+		if err != nil || !info.Mode().IsRegular() || !archived.MatchString(objectVerdict.Name()) {
 			continue
 		}
 		if size += info.Size(); size > a.limit {
-			if err := os.Remove(filepath.Join(a.dir, entry.Name())); err != nil {
+			if err := os.Remove(filepath.Join(a.dir, objectVerdict.Name())); err != nil {
 				return err
 			}
 		}

@@ -30,26 +30,26 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value int, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 	}
-	type tally struct {
+	type series struct {
 		incidents map[string]bool
 		pods      map[string]bool
 	}
-	r, tallies := c(), map[[3]string]tally{}
+	r, byLabels := c(), map[[3]string]series{}
 	for _, in := range r.Incidents {
 		for _, a := range in.Affected {
 			labels := [3]string{string(in.Cause), a.Namespace, string(in.Severity)}
 			if a.Kind == "Namespace" {
 				labels[1] = a.Name
 			}
-			if tallies[labels].incidents == nil {
-				tallies[labels] = tally{map[string]bool{}, map[string]bool{}}
+			if byLabels[labels].incidents == nil {
+				byLabels[labels] = series{map[string]bool{}, map[string]bool{}}
 			}
-			if tallies[labels].incidents[in.ID] = true; a.Kind == "Pod" {
-				tallies[labels].pods[a.Name] = true
+			if byLabels[labels].incidents[in.ID] = true; a.Kind == "Pod" {
+				byLabels[labels].pods[a.Name] = true
 			}
 		}
 	}
-	for labels, t := range tallies {
+	for labels, t := range byLabels {
 		gauge(incidentsMetric, len(t.incidents), labels[:]...)
 		gauge(affectedMetric, len(t.pods), labels[:]...)
 	}

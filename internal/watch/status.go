@@ -14,8 +14,8 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// publication is a report, and when it was made by the local clock.
-type publication struct {
+// publishedReport is a report, and when it was made by the local clock.
+type publishedReport struct {
 	*report.Report
 	at time.Time
 }
@@ -23,7 +23,7 @@ type publication struct {
 // Report returns the incidents that are open. It is safe to call at any time, and the result must not be changed.
 func (w *Watcher) Report() *report.Report {
 	last := w.current.Load()
-	if !last.Complete || time.Since(last.at) < soonestReview {
+	if !last.Complete || time.Since(last.at) < minResync {
 		return last.Report
 	}
 	stalled := *last.Report
@@ -31,31 +31,31 @@ func (w *Watcher) Report() *report.Report {
 	return &stalled
 }
 
-// takeStock notes whether the mirror is current, and returns what there is to say of that.
-func (w *Watcher) takeStock() (b batch) {
-	why := w.mirror.trouble(evidence.Pods.Type)
+// updateStatus notes whether the cache is current, and returns notices about any change in that.
+func (w *Watcher) updateStatus() (b batch) {
+	why := w.cache.staleReason(evidence.Pods.Type)
 	switch {
-	case why != "" && why != connecting && !w.complained:
-		w.complained = true
+	case why != "" && why != connecting && !w.lossReported:
+		w.lossReported = true
 		b.notices = append(b.notices, "not following pods ("+why+"); incidents stay open until it can")
-	case why == "" && w.complained:
-		w.complained = false
+	case why == "" && w.lossReported:
+		w.lossReported = false
 		b.notices = append(b.notices, "following pods again")
-		w.agenda.postpone(w.now())
+		w.queue.postpone(w.now())
 	}
-	w.following = why == ""
-	w.begun = w.begun || w.following
-	if w.following && !w.caughtUp && w.mirror.answered() && !w.agenda.backlog() {
-		w.caughtUp = true
-		b.notices = append(b.notices, w.greeting())
+	w.connected = why == ""
+	w.started = w.started || w.connected
+	if w.connected && !w.synced && w.cache.answered() && !w.queue.hasInitial() {
+		w.synced = true
+		b.notices = append(b.notices, w.readyNotice())
 	}
-	_, failure := w.agenda.gaps()
-	if gap, stale := w.mirror.stale(w.now()); stale {
+	_, failure := w.queue.gaps()
+	if gap, found := w.cache.stale(w.now()); found {
 		failure = &gap
 	}
-	if blind := failure != nil; w.following && blind != w.blind {
-		w.blind = blind
-		if blind {
+	if stale := failure != nil; w.connected && stale != w.stale {
+		w.stale = stale
+		if stale {
 			b.notices = append(b.notices, "the report is not current; not seen: "+failure.What+" ("+failure.Why+")")
 		} else {
 			b.notices = append(b.notices, "the report is current again")
@@ -66,29 +66,29 @@ func (w *Watcher) takeStock() (b batch) {
 
 // publish replaces the current report.
 func (w *Watcher) publish() {
-	gaps, _ := w.agenda.gaps()
-	gaps = append(gaps, w.mirror.gaps()...)
+	gaps, _ := w.queue.gaps()
+	gaps = append(gaps, w.cache.gaps()...)
 	slices.SortFunc(gaps, report.CompareGaps)
 	r := &report.Report{
 		SchemaVersion: report.SchemaVersion,
-		ObservedAt:    stamp(w.now()),
-		Scanned:       report.Scanned{Pods: w.mirror.count(evidence.Pods.Type)},
-		Complete:      w.caughtUp && w.following && !w.blind,
-		Incidents:     w.ledger.incidents(),
+		ObservedAt:    wholeSeconds(w.now()),
+		Scanned:       report.Scanned{Pods: w.cache.count(evidence.Pods.Type)},
+		Complete:      w.synced && w.connected && !w.stale,
+		Incidents:     w.tracker.incidents(),
 		Gaps:          append([]report.Gap{}, slices.CompactFunc(gaps, func(a, b report.Gap) bool { return report.CompareGaps(a, b) == 0 })...),
 	}
 	if len(r.Incidents) == 0 {
 		r.NotReady = w.notReady()
 	}
-	if last := w.current.Load(); last != nil && !w.following {
+	if last := w.current.Load(); last != nil && !w.connected {
 		r.ObservedAt = last.ObservedAt
 	}
-	w.current.Store(&publication{r, time.Now()})
+	w.current.Store(&publishedReport{r, time.Now()})
 }
 
 // notReady lists the pods that keep a report with no incident from being an all-clear.
 func (w *Watcher) notReady() (refs []report.Ref) {
-	for _, object := range w.mirror.kept(evidence.Pods.Type) {
+	for _, object := range w.cache.kept(evidence.Pods.Type) {
 		if pod, ok := object.(*corev1.Pod); ok && (pod.DeletionTimestamp != nil || !podstate.Ready(pod) && !podstate.Terminal(pod)) {
 			refs = append(refs, evidence.Pods.Ref(pod.Namespace, pod.Name))
 		}
@@ -97,14 +97,14 @@ func (w *Watcher) notReady() (refs []report.Ref) {
 	return refs
 }
 
-func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
+func wholeSeconds(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
-// greeting tells a person that silence from now on means that nothing has changed.
-func (w *Watcher) greeting() string {
+// readyNotice tells a person that silence from now on means that nothing has changed.
+func (w *Watcher) readyNotice() string {
 	text := fmt.Sprintf("watching %s %s, with %s open",
-		phrase.Count(w.mirror.count(evidence.Pods.Type), "pod"), where(w.Scope), phrase.Count(len(w.ledger.incidents()), "incident"))
+		phrase.Count(w.cache.count(evidence.Pods.Type), "pod"), where(w.Scope), phrase.Count(len(w.tracker.incidents()), "incident"))
 	var unseen []string
-	for _, gap := range w.mirror.gaps() {
+	for _, gap := range w.cache.gaps() {
 		unseen = append(unseen, gap.What+" ("+gap.Why+")")
 	}
 	if len(unseen) > 0 {

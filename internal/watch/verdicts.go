@@ -11,59 +11,59 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// verdicts is what a look found, in the ledger's terms.
+// verdicts is what a diagnosis found, in the form that the tracker needs.
 type verdicts struct {
 	incidents []report.Incident
 	gaps      []report.Gap
-	// about holds the objects that were looked at, and whether each still looked troubled.
-	about map[report.Ref]bool
-	// leaving holds those of them that are being deleted.
-	leaving map[report.Ref]bool
+	// diagnosed holds the objects that were diagnosed, and whether each still seemed to be in trouble.
+	diagnosed map[report.Ref]bool
+	// deleting holds those of them that are being deleted.
+	deleting map[report.Ref]bool
 	// via names, for each affected object, the watched one through which it was found.
 	via map[report.Ref]report.Ref
-	// shaky is set when the server failed to give something that a cause may rest on.
-	shaky bool
+	// unreliable is set when the server failed to give something that a cause may rest on.
+	unreliable bool
 }
 
-func (l *look) verdicts(m *mirror) verdicts {
-	v := verdicts{about: map[report.Ref]bool{}, leaving: map[report.Ref]bool{}, via: map[report.Ref]report.Ref{}}
+func (d *diagnosis) verdicts(c *cache) verdicts {
+	v := verdicts{diagnosed: map[report.Ref]bool{}, deleting: map[report.Ref]bool{}, via: map[report.Ref]report.Ref{}}
 	// What has gone meanwhile must not come back.
 	left := map[report.Ref]bool{}
 	owned := map[report.Ref]report.Ref{}
-	for ref, object := range l.objects {
-		now, exists := m.find(ref)
+	for ref, object := range d.objects {
+		now, exists := c.find(ref)
 		if left[ref] = !exists || object != nil && now != nil && now.GetUID() != object.GetUID(); left[ref] {
 			continue
 		}
-		v.leaving[ref] = now != nil && now.GetDeletionTimestamp() != nil
-		if v.about[ref] = object != nil; object != nil && ref.Kind != evidence.Pods.Kind {
+		v.deleting[ref] = now != nil && now.GetDeletionTimestamp() != nil
+		if v.diagnosed[ref] = object != nil; object != nil && ref.Kind != evidence.Pods.Kind {
 			if link := metav1.GetControllerOfNoCopy(object); link != nil {
 				owned[evidence.Type{APIVersion: link.APIVersion, Kind: link.Kind}.Ref(ref.Namespace, link.Name)] = ref
 			}
 		}
 	}
-	if l.result.Report == nil {
+	if d.result.Report == nil {
 		return v
 	}
-	v.gaps, v.shaky = l.result.Report.Gaps, shaky(l.result.Snapshot)
-	for _, in := range l.result.Report.Incidents {
+	v.gaps, v.unreliable = d.result.Report.Gaps, unreliable(d.result.Snapshot)
+	for _, in := range d.result.Report.Incidents {
 		in.Affected = slices.DeleteFunc(slices.Clone(in.Affected), func(a report.Affected) bool { return left[a.Ref] })
-		host, found := v.hostOf(&in, owned)
-		// The mirror may hold on to a pod that has become sound by age, which nothing looks at any more.
+		leader, found := v.leadingObject(&in, owned)
+		// The cache may hold on to a pod that has become healthy by age, which is no longer diagnosed.
 		troubled := func(a report.Affected) bool {
-			object, _ := m.find(a.Ref)
-			return object != nil && (a.Kind != evidence.Pods.Kind || suspect(object, l.clock()))
+			object, _ := c.find(a.Ref)
+			return object != nil && (a.Kind != evidence.Pods.Kind || suspect(object, d.clock()))
 		}
-		if host.Kind == evidence.Nodes.Kind {
-			// A drain is blocked by sound pods. The others have verdicts of their own, which this look did not seek.
-			in.Affected = slices.DeleteFunc(in.Affected, func(a report.Affected) bool { return troubled(a) && !v.about[a.Ref] })
+		if leader.Kind == evidence.Nodes.Kind {
+			// A drain is blocked by healthy pods. The others have verdicts of their own, which this diagnosis did not seek.
+			in.Affected = slices.DeleteFunc(in.Affected, func(a report.Affected) bool { return troubled(a) && !v.diagnosed[a.Ref] })
 		}
 		if in.Severity == report.Info || !found || len(in.Affected) == 0 {
 			continue
 		}
 		v.incidents = append(v.incidents, in)
 		for _, a := range in.Affected {
-			v.via[a.Ref] = host
+			v.via[a.Ref] = leader
 			if own, ok := v.watched(a, owned); ok {
 				v.via[a.Ref] = own
 			} else if troubled(a) {
@@ -74,34 +74,34 @@ func (l *look) verdicts(m *mirror) verdicts {
 	return v
 }
 
-// watched finds the object of this look that stands for an affected one: itself, or the ReplicaSet of a Deployment.
+// watched finds the object of this diagnosis that stands for an affected one: itself, or the ReplicaSet of a Deployment.
 func (v verdicts) watched(a report.Affected, owned map[report.Ref]report.Ref) (report.Ref, bool) {
-	if _, ok := v.about[a.Ref]; ok {
+	if _, ok := v.diagnosed[a.Ref]; ok {
 		return a.Ref, true
 	}
 	ref, ok := owned[a.Ref]
 	return ref, ok
 }
 
-// hostOf picks the object of this look that led to an incident.
-func (v verdicts) hostOf(in *report.Incident, owned map[report.Ref]report.Ref) (report.Ref, bool) {
+// leadingObject picks the object of this diagnosis that led to an incident.
+func (v verdicts) leadingObject(in *report.Incident, owned map[report.Ref]report.Ref) (report.Ref, bool) {
 	for _, a := range in.Affected {
 		if ref, ok := v.watched(a, owned); ok {
 			return ref, true
 		}
 	}
 	for _, a := range in.Affected {
-		if node := evidence.Nodes.Ref("", a.Node); v.about[node] {
+		if node := evidence.Nodes.Ref("", a.Node); v.diagnosed[node] {
 			return node, true
 		}
 	}
 	return report.Ref{}, false
 }
 
-// gapsOf leaves out the gaps in the namespaces of the look's other incidents.
+// gapsOf leaves out the gaps in the namespaces of the diagnosis's other incidents.
 func (v verdicts) gapsOf(in *report.Incident) []report.Gap {
 	elsewhere := map[string]bool{}
-	for ref := range v.about {
+	for ref := range v.diagnosed {
 		elsewhere[ref.Namespace] = true
 	}
 	for _, a := range in.Affected {
@@ -113,8 +113,9 @@ func (v verdicts) gapsOf(in *report.Incident) []report.Gap {
 	})
 }
 
-// shaky leaves out what may fail for good: a refusal, a kubelet, or an API served from elsewhere.
-func shaky(s *evidence.Snapshot) bool {
+// unreliable reports whether a read failed that should work on a retry. It ignores what may fail for good:
+// a refusal, a kubelet, or an aggregated API.
+func unreliable(s *evidence.Snapshot) bool {
 	return slices.ContainsFunc(s.Queries(), func(q evidence.Query) bool {
 		a, _ := s.Lookup(q)
 		_, builtIn := evidence.ResourceOf(q.Type)

@@ -1,10 +1,10 @@
-// Package watch keeps a cluster's incidents current, and tells when they open,
+// Package watch keeps a cluster's incidents current, and reports when they open,
 // change cause and clear.
 //
-// Informers keep a mirror of the objects that may be in trouble (mirror.go). An
-// agenda says when each is worth a look (agenda.go). A look is the ordinary
-// investigation, narrowed to those objects (look.go), and a ledger steadies its
-// verdicts and merges them with those of earlier looks (ledger.go).
+// Informers keep a cache of the objects that may be in trouble (cache.go). A work
+// queue decides when to diagnose each (queue.go). A diagnosis is the ordinary one,
+// narrowed to those objects (diagnosis.go). A tracker debounces its verdicts and
+// merges them with earlier ones (tracker.go).
 package watch
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// tick is how often the agenda is consulted. Changes within one share a look.
+// tick is how often the queue is checked. Changes within one share a diagnosis.
 const tick = 250 * time.Millisecond
 
 // Options describe a watch.
@@ -34,57 +34,57 @@ type Options struct {
 	Timeout time.Duration
 	// Archive, if set, keeps the evidence of each incident.
 	Archive *Archive
-	// Tell is given each change in order. An error ends the watch.
-	Tell func(report.Change) error
-	// Notice is told of the watch's own state, in a line for a person.
-	Notice func(string)
+	// OnChange is given each change in order. An error ends the watch.
+	OnChange func(report.Change) error
+	// OnNotice is given the watch's own state, in a line for a person.
+	OnNotice func(string)
 }
 
 // Watcher follows one scope. All but current belongs to the goroutine of Run.
 type Watcher struct {
 	Options
-	mirror *mirror
-	agenda *agenda
-	ledger *ledger
+	cache   *cache
+	queue   *workQueue
+	tracker *incidentTracker
 	// skew is how far the server's clock is ahead.
 	skew time.Duration
-	// begun is set once pods have been followed, and caughtUp once all that stood at the start has had a look.
-	begun, caughtUp bool
-	// following is whether the pods' informer was connected at the last tick, and complained whether its loss was told.
-	following, complained bool
-	// blind is set while anything else keeps the report from being current.
-	blind   bool
-	current atomic.Pointer[publication]
+	// started is set once pods have been watched, and synced once all the initial objects have been diagnosed.
+	started, synced bool
+	// connected is whether the pods' informer was connected at the last tick, and lossReported whether its loss was printed.
+	connected, lossReported bool
+	// stale is set while anything else keeps the report from being current.
+	stale   bool
+	current atomic.Pointer[publishedReport]
 }
 
 // New returns a watcher whose report is empty and incomplete.
 func New(o Options) *Watcher {
-	w := &Watcher{Options: o, mirror: newMirror(o.Scope), ledger: newLedger()}
-	w.agenda = newAgenda(w.mirror, w.ledger)
+	w := &Watcher{Options: o, cache: newCache(o.Scope), tracker: newIncidentTracker()}
+	w.queue = newWorkQueue(w.cache, w.tracker)
 	w.publish()
 	return w
 }
 
 func (w *Watcher) now() time.Time { return time.Now().Add(w.skew) }
 
-// Run watches until ctx ends. It gives up only if it cannot begin, or cannot tell of a change.
+// Run watches until ctx ends. It gives up only if it cannot begin, or cannot deliver a change.
 func (w *Watcher) Run(ctx context.Context) error {
 	var work sync.WaitGroup
 	defer work.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	// The first look is at nothing. It fails as a diagnosis would, on a server that is not there or a mistyped namespace.
-	if first := w.investigate(ctx, &look{}); first.err != nil {
+	// A first diagnosis, of no objects, fails early on an unreachable server or a mistyped namespace.
+	if first := w.investigate(ctx, &diagnosis{}); first.err != nil {
 		return first.err
 	}
-	news, looks, batches := make(chan evidence.News, 256), make(chan *look), make(chan batch, 256)
-	for _, interest := range interestsOf(w.Scope) {
-		work.Go(func() { w.Informer.Inform(ctx, interest, func(n evidence.News) { send(ctx, news, n) }) })
+	events, diagnoses, batches := make(chan evidence.WatchEvent, 256), make(chan *diagnosis), make(chan batch, 256)
+	for _, spec := range watchSpecs(w.Scope) {
+		work.Go(func() { w.Informer.Inform(ctx, spec, func(event evidence.WatchEvent) { send(ctx, events, event) }) })
 	}
 	work.Go(func() {
 		// A write to a full pipe ignores ctx.
-		_, err := investigate.Await(ctx, func() (struct{}, error) { return struct{}{}, w.announce(ctx, batches) })
+		_, err := investigate.Await(ctx, func() (struct{}, error) { return struct{}{}, w.emit(ctx, batches) })
 		stop(err)
 	})
 
@@ -95,17 +95,17 @@ func (w *Watcher) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case n := <-news:
-			if err := w.refusal(n); err != nil {
+		case event := <-events:
+			if err := w.accessError(event); err != nil {
 				return err
 			}
-			b.changes = w.hear(n)
-		case done := <-looks:
-			b = batch{changes: w.conclude(done), look: done}
+			b.changes = w.handleEvent(event)
+		case done := <-diagnoses:
+			b = batch{changes: w.handleDiagnosis(done), diagnosis: done}
 		case <-ticker.C:
-			if b = w.takeStock(); w.following {
-				for _, l := range w.agenda.plan(w.now()) {
-					work.Go(func() { send(ctx, looks, w.investigate(ctx, l)) })
+			if b = w.updateStatus(); w.connected {
+				for _, d := range w.queue.plan(w.now()) {
+					work.Go(func() { send(ctx, diagnoses, w.investigate(ctx, d)) })
 				}
 			}
 			w.publish()
@@ -131,44 +131,44 @@ func where(scope evidence.Scope) string {
 	return "in " + scope.Namespace
 }
 
-// refusal is the error for a user who was never let in. Later on, it may be a passing fault of the server.
-func (w *Watcher) refusal(n evidence.News) error {
+// accessError ends a watch that has never had access to pods. After the start, a refusal may be a passing fault of the server.
+func (w *Watcher) accessError(event evidence.WatchEvent) error {
 	switch {
-	case w.begun || n.Type != evidence.Pods.Type:
-	case n.Why == evidence.Forbidden:
+	case w.started || event.Type != evidence.Pods.Type:
+	case event.Why == evidence.Forbidden:
 		return fmt.Errorf("forbidden: you may not list and watch pods %s; choose a namespace where you may, or see `kubectl podcause rbac`", where(w.Scope))
-	case n.Why == evidence.Rejected:
+	case event.Why == evidence.Rejected:
 		return errors.New("the API server rejected the credentials (401), which may have expired; log in again")
 	}
 	return nil
 }
 
-// hear takes in news. An object that has gone needs no look to be cleared.
-func (w *Watcher) hear(n evidence.News) []report.Change {
-	if n.Happening == evidence.Following {
-		w.skew = time.Until(n.ServerTime)
+// handleEvent updates the cache and the queue. A deleted object is cleared without a diagnosis.
+func (w *Watcher) handleEvent(event evidence.WatchEvent) []report.Change {
+	if event.EventType == evidence.Connected {
+		w.skew = time.Until(event.ServerTime)
 	}
 	var gone []report.Ref
-	for _, u := range w.mirror.apply(n, w.now()) {
-		w.agenda.note(u, n.Happening == evidence.Listed && !w.caughtUp, w.now())
+	for _, u := range w.cache.apply(event, w.now()) {
+		w.queue.enqueue(u, event.EventType == evidence.Listed && !w.synced, w.now())
 		if u.gone() {
 			gone = append(gone, u.ref)
 		}
 	}
-	changes, unsettled := w.ledger.forget(gone, w.now())
-	w.agenda.hasten(unsettled, w.now())
+	changes, needDiagnosis := w.tracker.forget(gone, w.now())
+	w.queue.requeueNow(needDiagnosis, w.now())
 	return changes
 }
 
-func (w *Watcher) conclude(l *look) []report.Change {
-	if l.err != nil {
-		w.agenda.finish(l, nil, w.now())
+func (w *Watcher) handleDiagnosis(d *diagnosis) []report.Change {
+	if d.err != nil {
+		w.queue.finish(d, nil, w.now())
 		return nil
 	}
-	found := l.verdicts(w.mirror)
-	l.via = found.via
-	changes, awaited := w.ledger.enter(found, w.now())
-	w.agenda.finish(l, awaited, w.now())
+	found := d.verdicts(w.cache)
+	d.via = found.via
+	changes, recheckAt := w.tracker.record(found, w.now())
+	w.queue.finish(d, recheckAt, w.now())
 	for i, change := range changes {
 		if change.Event != report.Cleared {
 			changes[i].Gaps = found.gapsOf(&change.Incident)

@@ -23,8 +23,8 @@ const (
 )
 
 func TestRolloutCostsNothing(t *testing.T) {
-	run(t, func(w *world) {
-		before := w.looks
+	run(t, func(w *fakeCluster) {
+		before := w.diagnoses
 		w.putPod(running("old", true))
 		w.putPod(starting("new"))
 		w.pass(8 * time.Second)
@@ -36,14 +36,14 @@ func TestRolloutCostsNothing(t *testing.T) {
 		w.pass(34 * time.Second)
 		w.remove("old")
 		w.pass(time.Hour)
-		if w.want(); w.looks != before || w.Report().Scanned.Pods != 1 || !w.Report().Complete {
-			t.Errorf("%d looks, and %+v", w.looks-before, w.Report())
+		if w.want(); w.diagnoses != before || w.Report().Scanned.Pods != 1 || !w.Report().Complete {
+			t.Errorf("%d diagnoses, and %+v", w.diagnoses-before, w.Report())
 		}
 	})
 }
 
 func TestStartingPodIsNoAllClear(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(starting("new"))
 		if w.pass(8 * time.Second); w.Report().Status() != report.NotReady {
 			t.Errorf("while it starts: %+v", w.Report())
@@ -60,7 +60,7 @@ func TestOutlivesAPanicInARule(t *testing.T) {
 	check := rule.Check
 	t.Cleanup(func() { rule.Check = check })
 	rule.Check = func(*diagnose.Pass) { panic("odd object") }
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(deleted(running("api", true), 30))
 		w.pass(time.Minute)
 		w.want("opened undetermined")
@@ -83,7 +83,7 @@ func TestWakesAtDeadlines(t *testing.T) {
 			return pod
 		}, time.Minute},
 	} {
-		run(t, func(w *world) {
+		run(t, func(w *fakeCluster) {
 			w.putPod(c.pod())
 			w.pass(c.after - time.Second)
 			w.want()
@@ -93,8 +93,8 @@ func TestWakesAtDeadlines(t *testing.T) {
 	}
 }
 
-func TestLoopHoldsSteady(t *testing.T) {
-	run(t, func(w *world) {
+func TestCrashLoopDoesNotFlap(t *testing.T) {
+	run(t, func(w *fakeCluster) {
 		w.log("api", noVariable)
 		w.putPod(crashed("api", 1, "Error"))
 		w.pass(time.Second)
@@ -118,15 +118,15 @@ func TestLoopHoldsSteady(t *testing.T) {
 		w.want()
 		w.pass(time.Minute)
 		w.want("cleared env-missing")
-		looks := w.looks
-		if w.pass(time.Hour); w.looks != looks || len(w.Report().Incidents) != 0 {
-			t.Errorf("%d more looks, and %+v", w.looks-looks, w.Report())
+		diagnoses := w.diagnoses
+		if w.pass(time.Hour); w.diagnoses != diagnoses || len(w.Report().Incidents) != 0 {
+			t.Errorf("%d more looks, and %+v", w.diagnoses-diagnoses, w.Report())
 		}
 	})
 }
 
 func TestReplicasShareOneIncident(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		for i := range 8 {
 			w.log(fmt.Sprint("db-", i), noVariable)
 			w.putPod(replica(crashed(fmt.Sprint("db-", i), 2, "Error")))
@@ -155,8 +155,8 @@ func TestReplicasShareOneIncident(t *testing.T) {
 	})
 }
 
-func TestSharperCauseIsToldAtOnce(t *testing.T) {
-	run(t, func(w *world) {
+func TestMoreSpecificCauseIsReportedAtOnce(t *testing.T) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(crashed("api", 1, "Error"))
 		w.pass(time.Second)
 		w.putPod(crashed("api", 2, "OOMKilled"))
@@ -166,7 +166,7 @@ func TestSharperCauseIsToldAtOnce(t *testing.T) {
 }
 
 func TestLostNodeTakesOver(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(crashed("api", 2, "OOMKilled"))
 		w.putPod(deleted(running("slow", true), 3600))
 		w.pass(time.Second)
@@ -180,8 +180,8 @@ func TestLostNodeTakesOver(t *testing.T) {
 	})
 }
 
-func TestSlowLookHoldsUpNoOther(t *testing.T) {
-	run(t, func(w *world) {
+func TestSlowDiagnosisHoldsUpNoOther(t *testing.T) {
+	run(t, func(w *fakeCluster) {
 		w.log("slow", noVariable)
 		w.with(func() { w.delay["slow"] = 20 * time.Second })
 		w.putPod(crashed("slow", 2, "Error"))
@@ -197,19 +197,19 @@ func TestSlowLookHoldsUpNoOther(t *testing.T) {
 }
 
 func TestOutageClearsNothing(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(crashed("api", 2, "OOMKilled"))
 		w.putPod(deleted(running("leaving", true), 30))
 		w.pass(time.Second)
 		w.want("opened oom-killed")
 		w.with(func() { w.down = true })
-		w.tell[evidence.Pods.Type](evidence.News{Happening: evidence.Lost, Why: "connection lost"})
+		w.handlers[evidence.Pods.Type](evidence.WatchEvent{EventType: evidence.Disconnected, Why: "connection lost"})
 		w.pass(time.Hour)
 		if r := w.Report(); r.Complete || len(r.Incidents) != 1 || len(r.Gaps) != 1 || time.Since(r.ObservedAt) < time.Hour {
 			t.Errorf("%+v", r)
 		}
 		w.with(func() { w.down = false })
-		w.tell[evidence.Pods.Type](evidence.News{Happening: evidence.Following, ServerTime: time.Now()})
+		w.handlers[evidence.Pods.Type](evidence.WatchEvent{EventType: evidence.Connected, ServerTime: time.Now()})
 		// Its kubelet could not finish while the server was away.
 		w.pass(10 * time.Second)
 		w.remove("leaving")
@@ -220,8 +220,8 @@ func TestOutageClearsNothing(t *testing.T) {
 	})
 }
 
-func TestFailedLookIsAGapAndIsRepeated(t *testing.T) {
-	run(t, func(w *world) {
+func TestFailedDiagnosisIsAGapAndIsRetried(t *testing.T) {
+	run(t, func(w *fakeCluster) {
 		w.with(func() { w.down = true })
 		w.putPod(crashed("api", 2, "OOMKilled"))
 		w.pass(time.Minute)
@@ -235,7 +235,7 @@ func TestFailedLookIsAGapAndIsRepeated(t *testing.T) {
 }
 
 func TestRefusedWorkloadOutlastsUnreadableEvents(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}, Spec: appsv1.StatefulSetSpec{Replicas: new(int32(1))}}
 		w.put(evidence.StatefulSets.Type, set)
 		w.pass(time.Second)
@@ -256,7 +256,7 @@ func TestRefusedWorkloadOutlastsUnreadableEvents(t *testing.T) {
 	})
 }
 
-func drain(w *world) *policyv1.PodDisruptionBudget {
+func drain(w *fakeCluster) *policyv1.PodDisruptionBudget {
 	cordoned := node(corev1.ConditionTrue)
 	cordoned.Spec.Unschedulable = true
 	w.put(evidence.Nodes.Type, cordoned)
@@ -268,7 +268,7 @@ func drain(w *world) *policyv1.PodDisruptionBudget {
 }
 
 func TestDrainOfAPodThatOnceLooped(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(restarted("api", 2, "OOMKilled"))
 		drain(w)
 		w.pass(9 * time.Minute)
@@ -282,7 +282,7 @@ func TestDrainOfAPodThatOnceLooped(t *testing.T) {
 }
 
 func TestNodeThatReturnsIsNotBlamedForLong(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.put(evidence.Nodes.Type, node(corev1.ConditionUnknown))
 		w.putPod(crashed("api", 2, "Error"))
 		w.pass(time.Minute)
@@ -293,7 +293,7 @@ func TestNodeThatReturnsIsNotBlamedForLong(t *testing.T) {
 }
 
 func TestBrokenPodThatSticksIsNeverCleared(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(crashed("api", 2, "OOMKilled"))
 		w.pass(time.Hour)
 		w.putPod(deleted(running("api", false), 30))
@@ -302,13 +302,13 @@ func TestBrokenPodThatSticksIsNeverCleared(t *testing.T) {
 	})
 }
 
-func TestAnyLostInformerSpoilsTheReport(t *testing.T) {
-	run(t, func(w *world) {
-		w.tell[evidence.Jobs.Type](evidence.News{Happening: evidence.Lost, Why: evidence.Forbidden})
-		if w.pass(recovery + time.Second); w.Report().Complete {
+func TestAnyLostInformerMakesTheReportIncomplete(t *testing.T) {
+	run(t, func(w *fakeCluster) {
+		w.handlers[evidence.Jobs.Type](evidence.WatchEvent{EventType: evidence.Disconnected, Why: evidence.Forbidden})
+		if w.pass(outageGrace + time.Second); w.Report().Complete {
 			t.Errorf("%+v", w.Report())
 		}
-		w.tell[evidence.Jobs.Type](evidence.News{Happening: evidence.Following, ServerTime: time.Now()})
+		w.handlers[evidence.Jobs.Type](evidence.WatchEvent{EventType: evidence.Connected, ServerTime: time.Now()})
 		if w.pass(time.Second); !w.Report().Complete {
 			t.Errorf("%+v", w.Report())
 		}
@@ -316,12 +316,12 @@ func TestAnyLostInformerSpoilsTheReport(t *testing.T) {
 }
 
 func TestDrainFollowsItsBudget(t *testing.T) {
-	run(t, func(w *world) {
+	run(t, func(w *fakeCluster) {
 		w.putPod(running("api", true))
 		budget := drain(w)
 		w.pass(time.Second)
 		w.want("opened eviction-blocked")
-		// A look at something else says nothing of it.
+		// A diagnosis at something else says nothing of it.
 		w.putPod(crashed("other", 2, "OOMKilled"))
 		w.pass(time.Hour)
 		w.want("opened oom-killed")

@@ -30,7 +30,7 @@ type Process struct {
 	garbled error
 }
 
-// Start runs the command, and returns once it has told of all that stood at its start.
+// Start runs the command, and returns once it has reported every incident that existed at its start.
 func Start(ctx context.Context, cmd *exec.Cmd) (*Process, error) {
 	stdout, outErr := cmd.StdoutPipe()
 	stderr, errErr := cmd.StderrPipe()
@@ -65,7 +65,7 @@ func (p *Process) read(from io.Reader, take func(line string)) {
 	})
 }
 
-// Stop interrupts it, and returns its exit code. The error tells of output that was not JSON.
+// Stop interrupts it, and returns its exit code. The error reports output that was not JSON.
 func (p *Process) Stop() (int, error) {
 	// It may have ended already.
 	_ = p.cmd.Process.Signal(os.Interrupt)
@@ -74,7 +74,7 @@ func (p *Process) Stop() (int, error) {
 	return p.cmd.ProcessState.ExitCode(), p.garbled
 }
 
-// PID is its process's.
+// PID returns the process ID.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 // Changes returns what it has printed so far.

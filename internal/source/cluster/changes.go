@@ -24,11 +24,11 @@ func (i *informer) Watch(options metav1.ListOptions) (watch.Interface, error) {
 
 // WatchWithContext opens one stream of changes, which the server ends after some minutes.
 func (i *informer) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	c, err := i.collectionOf(ctx, i.interest.Type, false)
+	c, err := i.collectionOf(ctx, i.spec.Type, false)
 	if err != nil {
 		return nil, i.lost(ctx, err)
 	}
-	path, err := c.path(i.interest.Namespace)
+	path, err := c.path(i.spec.Namespace)
 	if err != nil {
 		return nil, i.lost(ctx, err)
 	}
@@ -37,7 +37,7 @@ func (i *informer) WatchWithContext(ctx context.Context, options metav1.ListOpti
 		query: queryOf(map[string]string{
 			"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": options.ResourceVersion,
 			"timeoutSeconds": strconv.FormatInt(*options.TimeoutSeconds, 10),
-			"labelSelector":  i.interest.Labels, "fieldSelector": i.interest.Fields,
+			"labelSelector":  i.spec.Labels, "fieldSelector": i.spec.Fields,
 		}),
 		deadline: within(time.Duration(*options.TimeoutSeconds)*time.Second + time.Minute),
 	})
@@ -50,7 +50,7 @@ func (i *informer) WatchWithContext(ctx context.Context, options metav1.ListOpti
 	}
 	i.pause.Store(0)
 	now := dateOf(resp.Header)
-	i.tell(evidence.News{Happening: evidence.Following, ServerTime: now})
+	i.handle(evidence.WatchEvent{EventType: evidence.Connected, ServerTime: now})
 	stream := &changes{informer: i, ctx: ctx, collection: c, skew: time.Until(now), frames: framer.NewJSONFramedReader(resp.Body)}
 	if stream.protobuf = mediaType(resp) == runtime.ContentTypeProtobuf; stream.protobuf {
 		stream.frames = framer.NewLengthDelimitedFrameReader(resp.Body)
@@ -77,7 +77,7 @@ func (c *changes) Decode() (watch.EventType, runtime.Object, error) {
 	switch {
 	case kind == watch.Error:
 		// Most often the version is too old, and the reflector lists again.
-		c.tell(evidence.News{Happening: evidence.Lost, Why: "watch interrupted"})
+		c.handle(evidence.WatchEvent{EventType: evidence.Disconnected, Why: "watch interrupted"})
 	case errors.Is(err, errUnreadable), errors.Is(err, errTooLarge):
 		err = c.lost(c.ctx, err)
 	}

@@ -25,13 +25,13 @@ const firstPause, longestPause = time.Second, 5 * time.Minute
 // Inform runs an informer: client-go's reflector, over this source's streaming
 // list and its guarded transport. It keeps nothing itself, and hands on a mere
 // name for each object that is not wanted, so that memory follows the broken ones.
-func (s *Source) Inform(ctx context.Context, interest evidence.Interest, tell func(evidence.News)) {
-	i := &informer{Source: s.Afresh(), interest: interest, tell: func(n evidence.News) {
-		n.Type = interest.Type
-		tell(n)
+func (s *Source) Inform(ctx context.Context, spec evidence.WatchSpec, handle func(evidence.WatchEvent)) {
+	i := &informer{Source: s.Afresh(), spec: spec, handle: func(n evidence.WatchEvent) {
+		n.Type = spec.Type
+		handle(n)
 	}}
 	cache.NewReflectorWithOptions(i, nil, relay{i}, cache.ReflectorOptions{
-		Name: interest.Kind,
+		Name: spec.Kind,
 		// The default reaches a minute, for which a restarted server would go unwatched.
 		Backoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 8 * time.Second},
 	}).RunWithContext(ctx)
@@ -39,8 +39,8 @@ func (s *Source) Inform(ctx context.Context, interest evidence.Interest, tell fu
 
 type informer struct {
 	*Source
-	interest evidence.Interest
-	tell     func(evidence.News)
+	spec   evidence.WatchSpec
+	handle func(evidence.WatchEvent)
 	// pause is the last one after a refusal, or zero after a success.
 	pause atomic.Int64
 }
@@ -56,16 +56,16 @@ func (i *informer) List(options metav1.ListOptions) (runtime.Object, error) {
 
 // ListWithContext returns the whole list, in which most objects are stubs.
 func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	c, err := i.collectionOf(ctx, i.interest.Type, false)
+	c, err := i.collectionOf(ctx, i.spec.Type, false)
 	if err != nil {
 		return nil, i.lost(ctx, err)
 	}
 	var got listed
-	if i.interest.OnlyNew {
+	if i.spec.OnlyNew {
 		got.version, err = i.presentVersion(ctx, c)
 	} else {
 		got, err = i.list(ctx, listing{
-			collection: c, namespace: i.interest.Namespace, labels: i.interest.Labels, fields: i.interest.Fields,
+			collection: c, namespace: i.spec.Namespace, labels: i.spec.Labels, fields: i.spec.Fields,
 			cached: options.ResourceVersion != "", notBefore: options.ResourceVersion,
 			pick: func(item encoded, now time.Time) (evidence.Object, error) {
 				if c == pods && item.protobuf && plainlySound(item.data) {
@@ -91,7 +91,7 @@ func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptio
 
 // presentVersion reads a page of one, for the sake of its resourceVersion.
 func (i *informer) presentVersion(ctx context.Context, c collection) (version string, err error) {
-	path, err := c.path(i.interest.Namespace)
+	path, err := c.path(i.spec.Namespace)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +109,7 @@ func (i *informer) lost(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	i.tell(evidence.News{Happening: evidence.Lost, Why: why(err)})
+	i.handle(evidence.WatchEvent{EventType: evidence.Disconnected, Why: why(err)})
 	if refusalIn(err).code == http.StatusForbidden {
 		pause := min(max(2*time.Duration(i.pause.Load()), firstPause), longestPause)
 		i.pause.Store(int64(pause))
@@ -125,7 +125,7 @@ func (i *informer) lost(ctx context.Context, err error) error {
 type stub = metav1.PartialObjectMetadata
 
 func (i *informer) keepOrStub(object evidence.Object, now time.Time) evidence.Object {
-	if i.interest.Keep(object, now) {
+	if i.spec.Keep(object, now) {
 		return object
 	}
 	return &stub{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), ResourceVersion: object.GetResourceVersion()}}
@@ -138,12 +138,12 @@ func stubOfPod(pod []byte) (evidence.Object, error) {
 	return &stub{ObjectMeta: metav1.ObjectMeta{Namespace: string(namespace), Name: string(name)}}, cmp.Or(err, nameErr, namespaceErr)
 }
 
-// relay is a reflector's store that turns each call into news.
+// relay is a reflector's store that turns each call into a WatchEvent.
 type relay struct{ *informer }
 
-func sighting(item any) evidence.Sighting {
+func objectState(item any) evidence.ObjectState {
 	object := item.(evidence.Object)
-	s := evidence.Sighting{Namespace: object.GetNamespace(), Name: object.GetName()}
+	s := evidence.ObjectState{Namespace: object.GetNamespace(), Name: object.GetName()}
 	if _, unwanted := object.(*stub); !unwanted {
 		s.Object = object
 	}
@@ -151,30 +151,30 @@ func sighting(item any) evidence.Sighting {
 }
 
 func (r relay) Add(item any) error {
-	r.tell(evidence.News{Happening: evidence.Changed, Sightings: []evidence.Sighting{sighting(item)}})
+	r.handle(evidence.WatchEvent{EventType: evidence.Changed, Objects: []evidence.ObjectState{objectState(item)}})
 	return nil
 }
 
 func (r relay) Update(item any) error {
-	if r.interest.OnlyNew {
+	if r.spec.OnlyNew {
 		return nil
 	}
 	return r.Add(item)
 }
 
 func (r relay) Delete(item any) error {
-	if s := sighting(item); !r.interest.OnlyNew {
-		r.tell(evidence.News{Happening: evidence.Changed, Sightings: []evidence.Sighting{{Namespace: s.Namespace, Name: s.Name, Gone: true}}})
+	if s := objectState(item); !r.spec.OnlyNew {
+		r.handle(evidence.WatchEvent{EventType: evidence.Changed, Objects: []evidence.ObjectState{{Namespace: s.Namespace, Name: s.Name, Deleted: true}}})
 	}
 	return nil
 }
 
 func (r relay) Replace(items []any, _ string) error {
-	all := make([]evidence.Sighting, len(items))
+	all := make([]evidence.ObjectState, len(items))
 	for n, item := range items {
-		all[n] = sighting(item)
+		all[n] = objectState(item)
 	}
-	r.tell(evidence.News{Happening: evidence.Listed, Sightings: all})
+	r.handle(evidence.WatchEvent{EventType: evidence.Listed, Objects: all})
 	return nil
 }
 

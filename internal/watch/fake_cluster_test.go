@@ -19,35 +19,35 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// world drives a watcher and the real rules through hours of a bubble's time. It tests the
+// fakeCluster drives a watcher and the real rules through hours of synctest's fake time. It tests the
 // watcher's timing, and says nothing of Kubernetes: test/scale and test/e2e do that.
-type world struct {
+type fakeCluster struct {
 	t *testing.T
 	*Watcher
 
-	mu      sync.Mutex
-	tell    map[evidence.Type]func(evidence.News)
-	objects map[report.Ref]evidence.Object
-	logs    map[string]string
-	events  []evidence.Object
+	mu       sync.Mutex
+	handlers map[evidence.Type]func(evidence.WatchEvent)
+	objects  map[report.Ref]evidence.Object
+	logs     map[string]string
+	events   []evidence.Object
 	// delay holds up the reads of a pod's log, and failing is the reason for which no Event can be read.
-	delay   map[string]time.Duration
-	failing string
-	down    bool
-	looks   int
-	version int
-	changes []report.Change
+	delay     map[string]time.Duration
+	failing   string
+	down      bool
+	diagnoses int
+	version   int
+	changes   []report.Change
 }
 
-func run(t *testing.T, test func(*world)) {
+func run(t *testing.T, test func(*fakeCluster)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{
-			t: t, tell: map[evidence.Type]func(evidence.News){}, objects: map[report.Ref]evidence.Object{},
+		w := &fakeCluster{
+			t: t, handlers: map[evidence.Type]func(evidence.WatchEvent){}, objects: map[report.Ref]evidence.Object{},
 			logs: map[string]string{}, delay: map[string]time.Duration{},
 		}
 		w.Watcher = New(Options{
-			Scope: evidence.Scope{AllNamespaces: true}, Informer: w, Source: w.connect, Notice: func(string) {},
-			Tell: func(c report.Change) error {
+			Scope: evidence.Scope{AllNamespaces: true}, Informer: w, Source: w.connect, OnNotice: func(string) {},
+			OnChange: func(c report.Change) error {
 				w.with(func() { w.changes = append(w.changes, c) })
 				return nil
 			},
@@ -63,19 +63,19 @@ func run(t *testing.T, test func(*world)) {
 	})
 }
 
-func (w *world) with(change func()) {
+func (w *fakeCluster) with(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	change()
 }
 
-func (w *world) pass(d time.Duration) {
+func (w *fakeCluster) pass(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
 }
 
-// want checks what has been told since the last call.
-func (w *world) want(story ...string) {
+// want checks what has been reported since the last call.
+func (w *fakeCluster) want(want ...string) {
 	w.t.Helper()
 	var got []string
 	w.with(func() {
@@ -84,28 +84,28 @@ func (w *world) want(story ...string) {
 		}
 		w.changes = nil
 	})
-	if !slices.Equal(got, story) {
-		w.t.Fatalf("told %q, want %q", got, story)
+	if !slices.Equal(got, want) {
+		w.t.Fatalf("reported %q, want %q", got, want)
 	}
 }
 
-func (w *world) Inform(_ context.Context, interest evidence.Interest, tell func(evidence.News)) {
+func (w *fakeCluster) Inform(_ context.Context, spec evidence.WatchSpec, handle func(evidence.WatchEvent)) {
 	w.with(func() {
-		w.tell[interest.Type] = func(n evidence.News) {
-			for i, s := range n.Sightings {
-				if s.Object != nil && !interest.Keep(s.Object, time.Now()) {
-					n.Sightings[i].Object = nil
+		w.handlers[spec.Type] = func(n evidence.WatchEvent) {
+			for i, s := range n.Objects {
+				if s.Object != nil && !spec.Keep(s.Object, time.Now()) {
+					n.Objects[i].Object = nil
 				}
 			}
-			n.Type = interest.Type
-			tell(n)
+			n.Type = spec.Type
+			handle(n)
 		}
 	})
-	tell(evidence.News{Type: interest.Type, Happening: evidence.Listed})
-	tell(evidence.News{Type: interest.Type, Happening: evidence.Following, ServerTime: time.Now()})
+	handle(evidence.WatchEvent{Type: spec.Type, EventType: evidence.Listed})
+	handle(evidence.WatchEvent{Type: spec.Type, EventType: evidence.Connected, ServerTime: time.Now()})
 }
 
-func (w *world) put(t evidence.Type, o evidence.Object) {
+func (w *fakeCluster) put(t evidence.Type, o evidence.Object) {
 	o = o.DeepCopyObject().(evidence.Object)
 	w.with(func() {
 		w.version++
@@ -114,35 +114,35 @@ func (w *world) put(t evidence.Type, o evidence.Object) {
 			w.events = append(w.events, o)
 		}
 	})
-	w.tell[t](evidence.News{Happening: evidence.Changed, Sightings: []evidence.Sighting{{Namespace: o.GetNamespace(), Name: o.GetName(), Object: o}}})
+	w.handlers[t](evidence.WatchEvent{EventType: evidence.Changed, Objects: []evidence.ObjectState{{Namespace: o.GetNamespace(), Name: o.GetName(), Object: o}}})
 }
 
-func (w *world) putPod(pod *corev1.Pod) { w.put(evidence.Pods.Type, pod) }
+func (w *fakeCluster) putPod(pod *corev1.Pod) { w.put(evidence.Pods.Type, pod) }
 
-func (w *world) remove(name string) {
+func (w *fakeCluster) remove(name string) {
 	w.with(func() { delete(w.objects, evidence.Pods.Ref("shop", name)) })
-	w.tell[evidence.Pods.Type](evidence.News{Happening: evidence.Changed, Sightings: []evidence.Sighting{{Namespace: "shop", Name: name, Gone: true}}})
+	w.handlers[evidence.Pods.Type](evidence.WatchEvent{EventType: evidence.Changed, Objects: []evidence.ObjectState{{Namespace: "shop", Name: name, Deleted: true}}})
 }
 
-func (w *world) log(pod, line string) { w.with(func() { w.logs[pod] = line }) }
+func (w *fakeCluster) log(pod, line string) { w.with(func() { w.logs[pod] = line }) }
 
-func (w *world) connect(context.Context) (source evidence.Source, err error) {
+func (w *fakeCluster) connect(context.Context) (source evidence.Source, err error) {
 	w.with(func() {
-		if w.looks++; w.down {
+		if w.diagnoses++; w.down {
 			err = errors.New("cannot reach the server")
 		}
 	})
-	return reading{w, stamp(time.Now())}, err
+	return fakeSource{w, wholeSeconds(time.Now())}, err
 }
 
-type reading struct {
-	*world
+type fakeSource struct {
+	*fakeCluster
 	at time.Time
 }
 
-func (r reading) Now() time.Time { return r.at }
+func (r fakeSource) Now() time.Time { return r.at }
 
-func (r reading) Fetch(_ context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
+func (r fakeSource) Fetch(_ context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
 	answers := map[evidence.Query]evidence.Answer{}
 	var slowest time.Duration
 	r.with(func() {
@@ -188,10 +188,10 @@ func starting(name string) *corev1.Pod {
 }
 
 func running(name string, ready bool) *corev1.Pod {
-	pod, holds := starting(name), map[bool]corev1.ConditionStatus{true: corev1.ConditionTrue, false: corev1.ConditionFalse}[ready]
+	pod, status := starting(name), map[bool]corev1.ConditionStatus{true: corev1.ConditionTrue, false: corev1.ConditionFalse}[ready]
 	pod.Status = corev1.PodStatus{
 		Phase:      corev1.PodRunning,
-		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: holds}, {Type: corev1.ContainersReady, Status: holds}},
+		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: status}, {Type: corev1.ContainersReady, Status: status}},
 		ContainerStatuses: []corev1.ContainerStatus{
 			{Name: "app", Ready: ready, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}},
 		},
@@ -220,7 +220,7 @@ func crashed(name string, restarts int32, reason string) *corev1.Pod {
 
 func deleted(pod *corev1.Pod, grace int64) *corev1.Pod {
 	pod.DeletionGracePeriodSeconds = &grace
-	pod.DeletionTimestamp = &metav1.Time{Time: stamp(time.Now()).Add(time.Duration(grace) * time.Second)}
+	pod.DeletionTimestamp = &metav1.Time{Time: wholeSeconds(time.Now()).Add(time.Duration(grace) * time.Second)}
 	return pod
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// A short account has this many lines of proof and of victims.
+// A brief incident has this many lines of proof and of victims.
 const (
 	briefProof   = 2
 	briefVictims = 3
@@ -22,8 +22,8 @@ const (
 // quotations are the kinds of evidence that hold another program's error, whose end matters most.
 var quotations = []string{"log", "message", "event", "status", "runtime", "kubelet", "dry-run", "apiservice"}
 
-// story tells one incident as text.
-type story struct {
+// textIncident writes one incident as text.
+type textIncident struct {
 	*page
 	report *report.Report
 	*report.Incident
@@ -31,7 +31,7 @@ type story struct {
 	full bool
 }
 
-func (s story) tell() {
+func (s textIncident) write() {
 	lead := &s.Affected[0]
 	s.heading(lead)
 	s.state(lead)
@@ -42,25 +42,25 @@ func (s story) tell() {
 		s.excerpt()
 	}
 	s.fix()
-	s.fields(outlook(lead))
+	s.fields(forceVerdict(lead))
 	if focus := namedVictim(s.report, s.Incident); focus != nil {
 		s.field("Victim", nameOf(focus.Ref))
 		s.state(focus)
-		s.fields(outlook(focus))
+		s.fields(forceVerdict(focus))
 	}
 	for _, line := range wrap(conclusion(s.Incident), s.width-2, s.width-2) {
 		s.line("  " + s.paint(faint, line))
 	}
 }
 
-func (s story) fields(facts []fact) {
+func (s textIncident) fields(facts []fact) {
 	for _, f := range facts {
 		s.field(f.Label, f.Text)
 	}
 }
 
-func (s story) state(a *report.Affected) {
-	s.fields(standing(s.report, s.Incident, a))
+func (s textIncident) state(a *report.Affected) {
+	s.fields(stateFacts(s.report, s.Incident, a))
 	if !s.full {
 		return
 	}
@@ -76,7 +76,7 @@ func (s story) state(a *report.Affected) {
 	s.fields(deletionDetails(a))
 }
 
-func (s story) heading(lead *report.Affected) {
+func (s textIncident) heading(lead *report.Affected) {
 	mark := s.paint(map[report.Severity]lipgloss.Style{report.Error: red, report.Warning: yellow, report.Info: green}[s.Severity], marks[s.Severity])
 	for _, line := range wrap(nameOf(lead.Ref)+": "+s.Summary, s.width-2, s.width-2) {
 		s.line(mark + " " + s.paint(bold, line))
@@ -84,7 +84,7 @@ func (s story) heading(lead *report.Affected) {
 	}
 }
 
-func (s story) proof() {
+func (s textIncident) proof() {
 	label, shown := "Proof", 0
 	for _, e := range s.Evidence {
 		kind, source := kindOf(e), Plain(sourceOf(s.Incident, e))+": "
@@ -116,8 +116,8 @@ func shorten(kind, text string, room int) string {
 	return ansi.Truncate(Plain(text), room, "…")
 }
 
-// others tells of the rest of the culprit's pods, and of its victims by workload.
-func (s story) others(lead *report.Affected) {
+// others lists the rest of the culprit's pods, and of its victims by workload.
+func (s textIncident) others(lead *report.Affected) {
 	alike, victims := othersOf(s.Incident)
 	if len(alike) > 0 {
 		s.line(s.label("Also") + ansi.Truncate(Plain(also(s.Incident, alike)), s.width-margin, "…"))
@@ -137,7 +137,7 @@ func (s story) others(lead *report.Affected) {
 	}
 }
 
-func (s story) excerpt() {
+func (s textIncident) excerpt() {
 	if s.Log == nil {
 		return
 	}
@@ -153,7 +153,7 @@ func (s story) excerpt() {
 	}
 }
 
-func (s story) fix() {
+func (s textIncident) fix() {
 	label, warning := "Fix", ""
 	for i, step := range s.Fix {
 		if i > 0 && !s.full && !step.Undo {

@@ -13,15 +13,15 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// interestsOf lists what a scan starts from, and what changes a verdict without touching the pod.
-func interestsOf(scope evidence.Scope) []evidence.Interest {
+// watchSpecs lists what a scan starts from, and what changes a verdict without touching the pod.
+func watchSpecs(scope evidence.Scope) []evidence.WatchSpec {
 	namespace, labelled := scope.Namespace, evidence.Selector{Labels: scope.Labels}
 	if scope.AllNamespaces {
 		namespace = ""
 	}
 	all := func(evidence.Object, time.Time) bool { return true }
 	troubled := func(o evidence.Object, _ time.Time) bool { return podstate.Troubled(o) }
-	interests := []evidence.Interest{
+	specs := []evidence.WatchSpec{
 		{Type: evidence.Pods.Type, Namespace: namespace, Selector: labelled, Keep: suspect},
 		{Type: evidence.Nodes.Type, Keep: func(o evidence.Object, _ time.Time) bool {
 			node, ok := o.(*corev1.Node)
@@ -32,18 +32,18 @@ func interestsOf(scope evidence.Scope) []evidence.Interest {
 		{Type: evidence.Claims.Type, Namespace: namespace, Selector: labelled, Keep: troubled},
 	}
 	for _, t := range diagnose.WorkloadTypes {
-		interests = append(interests, evidence.Interest{Type: t, Namespace: namespace, Selector: labelled, Keep: func(o evidence.Object, _ time.Time) bool {
+		specs = append(specs, evidence.WatchSpec{Type: t, Namespace: namespace, Selector: labelled, Keep: func(o evidence.Object, _ time.Time) bool {
 			return o.GetDeletionTimestamp() == nil && podstate.ShortOfPods(o)
 		}})
 	}
 	if scope.Labels == "" {
-		namespaces := evidence.Interest{Type: evidence.Namespaces.Type, Keep: troubled}
+		namespaces := evidence.WatchSpec{Type: evidence.Namespaces.Type, Keep: troubled}
 		if namespace != "" {
 			namespaces.Selector = evidence.Named(namespace)
 		}
-		interests = append(interests, namespaces)
+		specs = append(specs, namespaces)
 	}
-	return interests
+	return specs
 }
 
 func suspect(o evidence.Object, now time.Time) bool {
@@ -51,39 +51,39 @@ func suspect(o evidence.Object, now time.Time) bool {
 	return ok && podstate.Suspect(pod, now)
 }
 
-// mirror names every object of the watched types, and holds those that may be in trouble.
-type mirror struct {
-	shelves map[evidence.Type]*shelf
-	// byKind finds the shelf of a report's reference.
-	byKind map[report.Ref]*shelf
+// cache names every object of the watched types, and holds those that may be in trouble.
+type cache struct {
+	byType map[evidence.Type]*typeCache
+	// byKind finds the typeCache of a report's reference.
+	byKind map[report.Ref]*typeCache
 }
 
-type shelf struct {
-	interest evidence.Interest
-	// objects holds nil for a sound one.
+type typeCache struct {
+	spec evidence.WatchSpec
+	// objects holds nil for a healthy one.
 	objects map[types.NamespacedName]evidence.Object
-	// trouble says why the shelf may be stale.
-	trouble string
-	// lostAt is when it was last current. It is zero while it is, and for a type that the user may not follow.
+	// staleReason says why the objects may be stale.
+	staleReason string
+	// lostAt is when the watch was lost. It is zero while connected, and for a type that the user may not watch.
 	lostAt time.Time
 }
 
 const connecting = "connecting"
 
-func newMirror(scope evidence.Scope) *mirror {
-	m := &mirror{shelves: map[evidence.Type]*shelf{}, byKind: map[report.Ref]*shelf{}}
-	for _, interest := range interestsOf(scope) {
-		s := &shelf{interest: interest, objects: map[types.NamespacedName]evidence.Object{}, trouble: connecting}
-		m.shelves[interest.Type], m.byKind[interest.Ref("", "")] = s, s
+func newCache(scope evidence.Scope) *cache {
+	c := &cache{byType: map[evidence.Type]*typeCache{}, byKind: map[report.Ref]*typeCache{}}
+	for _, spec := range watchSpecs(scope) {
+		s := &typeCache{spec: spec, objects: map[types.NamespacedName]evidence.Object{}, staleReason: connecting}
+		c.byType[spec.Type], c.byKind[spec.Ref("", "")] = s, s
 	}
-	return m
+	return c
 }
 
 // update is a change that may matter: to an object that is kept, or was, or has gone.
 type update struct {
 	kind evidence.Type
 	ref  report.Ref
-	// was and is are nil for a sound object.
+	// was and is are nil for a healthy object.
 	was, is evidence.Object
 	removed bool
 }
@@ -93,33 +93,33 @@ func (u update) gone() bool {
 	return u.removed || u.was != nil && u.is != nil && u.was.GetUID() != u.is.GetUID()
 }
 
-func (m *mirror) apply(n evidence.News, now time.Time) []update {
-	s := m.shelves[n.Type]
-	switch n.Happening {
-	case evidence.Following:
-		s.trouble, s.lostAt = "", time.Time{}
-	case evidence.Lost:
-		if s.lostAt.IsZero() && (s.trouble == "" || n.Why != evidence.Forbidden) {
+func (c *cache) apply(event evidence.WatchEvent, now time.Time) []update {
+	s := c.byType[event.Type]
+	switch event.EventType {
+	case evidence.Connected:
+		s.staleReason, s.lostAt = "", time.Time{}
+	case evidence.Disconnected:
+		if s.lostAt.IsZero() && (s.staleReason == "" || event.Why != evidence.Forbidden) {
 			s.lostAt = now
 		}
-		s.trouble = n.Why
+		s.staleReason = event.Why
 	case evidence.Listed:
-		return s.replace(n.Sightings)
+		return s.replace(event.Objects)
 	}
 	var updates []update
-	for _, seen := range n.Sightings {
+	for _, seen := range event.Objects {
 		key := types.NamespacedName{Namespace: seen.Namespace, Name: seen.Name}
 		updates = s.compare(updates, s.objects[key], seen)
-		if seen.Gone {
+		if seen.Deleted {
 			delete(s.objects, key)
-		} else if !s.interest.OnlyNew {
+		} else if !s.spec.OnlyNew {
 			s.objects[key] = seen.Object
 		}
 	}
 	return updates
 }
 
-func (s *shelf) replace(all []evidence.Sighting) (updates []update) {
+func (s *typeCache) replace(all []evidence.ObjectState) (updates []update) {
 	old := s.objects
 	s.objects = make(map[types.NamespacedName]evidence.Object, len(all))
 	for _, seen := range all {
@@ -128,31 +128,31 @@ func (s *shelf) replace(all []evidence.Sighting) (updates []update) {
 		delete(old, key)
 	}
 	for key, was := range old {
-		updates = s.compare(updates, was, evidence.Sighting{Namespace: key.Namespace, Name: key.Name, Gone: true})
+		updates = s.compare(updates, was, evidence.ObjectState{Namespace: key.Namespace, Name: key.Name, Deleted: true})
 	}
 	return updates
 }
 
-func (s *shelf) compare(updates []update, was evidence.Object, seen evidence.Sighting) []update {
+func (s *typeCache) compare(updates []update, was evidence.Object, seen evidence.ObjectState) []update {
 	is := seen.Object
-	if !seen.Gone && was == nil && is == nil || was != nil && is != nil && was.GetResourceVersion() == is.GetResourceVersion() {
+	if !seen.Deleted && was == nil && is == nil || was != nil && is != nil && was.GetResourceVersion() == is.GetResourceVersion() {
 		return updates
 	}
-	return append(updates, update{kind: s.interest.Type, ref: s.interest.Ref(seen.Namespace, seen.Name), was: was, is: is, removed: seen.Gone})
+	return append(updates, update{kind: s.spec.Type, ref: s.spec.Ref(seen.Namespace, seen.Name), was: was, is: is, removed: seen.Deleted})
 }
 
 // find returns an object if it is kept, and says whether it exists.
-func (m *mirror) find(ref report.Ref) (object evidence.Object, exists bool) {
-	if s := m.byKind[report.Ref{APIGroup: ref.APIGroup, Kind: ref.Kind}]; s != nil {
+func (c *cache) find(ref report.Ref) (object evidence.Object, exists bool) {
+	if s := c.byKind[report.Ref{APIGroup: ref.APIGroup, Kind: ref.Kind}]; s != nil {
 		object, exists = s.objects[types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}]
 	}
 	return object, exists
 }
 
 // kept lists the objects of a type that are held whole.
-func (m *mirror) kept(t evidence.Type) []evidence.Object {
+func (c *cache) kept(t evidence.Type) []evidence.Object {
 	var objects []evidence.Object
-	for _, o := range m.shelves[t].objects {
+	for _, o := range c.byType[t].objects {
 		if o != nil {
 			objects = append(objects, o)
 		}
@@ -161,18 +161,18 @@ func (m *mirror) kept(t evidence.Type) []evidence.Object {
 }
 
 // mayBlockDrain is false when it is known that there is no disruption budget.
-func (m *mirror) mayBlockDrain() bool {
-	return m.trouble(evidence.Budgets.Type) != "" || m.count(evidence.Budgets.Type) > 0
+func (c *cache) mayBlockDrain() bool {
+	return c.staleReason(evidence.Budgets.Type) != "" || c.count(evidence.Budgets.Type) > 0
 }
 
-func (m *mirror) count(t evidence.Type) int { return len(m.shelves[t].objects) }
+func (c *cache) count(t evidence.Type) int { return len(c.byType[t].objects) }
 
-func (m *mirror) trouble(t evidence.Type) string { return m.shelves[t].trouble }
+func (c *cache) staleReason(t evidence.Type) string { return c.byType[t].staleReason }
 
 // answered reports whether every informer has had its first reply, even a refusal.
-func (m *mirror) answered() bool {
-	for _, s := range m.shelves {
-		if s.trouble == connecting {
+func (c *cache) answered() bool {
+	for _, s := range c.byType {
+		if s.staleReason == connecting {
 			return false
 		}
 	}
@@ -180,23 +180,23 @@ func (m *mirror) answered() bool {
 }
 
 // stale names a type that has been lost for longer than it takes to list it again.
-func (m *mirror) stale(now time.Time) (report.Gap, bool) {
-	for _, s := range m.shelves {
-		if !s.lostAt.IsZero() && now.Sub(s.lostAt) > recovery {
+func (c *cache) stale(now time.Time) (report.Gap, bool) {
+	for _, s := range c.byType {
+		if !s.lostAt.IsZero() && now.Sub(s.lostAt) > outageGrace {
 			return s.gap(), true
 		}
 	}
 	return report.Gap{}, false
 }
 
-func (s *shelf) gap() report.Gap {
-	return report.Gap{What: "changes to " + evidence.Query{Type: s.interest.Type, Namespace: s.interest.Namespace}.Subject(), Why: s.trouble}
+func (s *typeCache) gap() report.Gap {
+	return report.Gap{What: "changes to " + evidence.Query{Type: s.spec.Type, Namespace: s.spec.Namespace}.Subject(), Why: s.staleReason}
 }
 
-func (m *mirror) gaps() []report.Gap {
+func (c *cache) gaps() []report.Gap {
 	var gaps []report.Gap
-	for _, s := range m.shelves {
-		if s.trouble != "" {
+	for _, s := range c.byType {
+		if s.staleReason != "" {
 			gaps = append(gaps, s.gap())
 		}
 	}

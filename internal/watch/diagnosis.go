@@ -14,27 +14,27 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// look is one investigation of some objects. All other evidence is read afresh, so
+// diagnosis is one investigation of some objects. All other evidence is read afresh, so
 // that a verdict never rests on an old Lease and a new clock.
-type look struct {
-	// objects holds nil for one that has become sound.
+type diagnosis struct {
+	// objects holds nil for one that has become healthy.
 	objects map[report.Ref]evidence.Object
-	// budgets is the mirror's list, where it has one.
+	// budgets is the cache's list, where it has one.
 	budgets *evidence.Answer
-	review  bool
+	resync  bool
 	// mayOpen is set when an incident may come of it, whose snapshot needs the baseline.
 	mayOpen bool
 	began   time.Time
 
 	result investigate.Result
 	err    error
-	// via is that of its verdicts.
+	// via is a copy of verdicts.via.
 	via map[report.Ref]report.Ref
 }
 
-func (w *Watcher) investigate(ctx context.Context, l *look) *look {
-	if len(l.objects) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(l.objects)), func(o evidence.Object) bool { return o != nil }) {
-		return l
+func (w *Watcher) investigate(ctx context.Context, d *diagnosis) *diagnosis {
+	if len(d.objects) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(d.objects)), func(o evidence.Object) bool { return o != nil }) {
+		return d
 	}
 	if w.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -43,33 +43,33 @@ func (w *Watcher) investigate(ctx context.Context, l *look) *look {
 	}
 	source, err := w.Source(ctx)
 	if err == nil {
-		l.result, err = investigate.Run(ctx, investigate.Request{
-			Source: narrowed{Source: source, objects: l.objects, budgets: l.budgets},
-			Scope:  w.Scope, Baseline: w.Archive != nil && l.mayOpen,
+		d.result, err = investigate.Run(ctx, investigate.Request{
+			Source: narrowedSource{Source: source, objects: d.objects, budgets: d.budgets},
+			Scope:  w.Scope, Baseline: w.Archive != nil && d.mayOpen,
 		})
 	}
-	if l.err = err; err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		l.err = login.Explain(ctx, fmt.Errorf("the API server gave no answer within %s; check the connection, or raise --timeout", w.Timeout))
+	if d.err = err; err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		d.err = login.Explain(ctx, fmt.Errorf("the API server gave no answer within %s; check the connection, or raise --timeout", w.Timeout))
 	}
-	return l
+	return d
 }
 
 // clock is the moment that the rules measured against.
-func (l *look) clock() time.Time {
-	if l.result.Snapshot != nil {
-		return l.result.Snapshot.Now
+func (d *diagnosis) clock() time.Time {
+	if d.result.Snapshot != nil {
+		return d.result.Snapshot.Now
 	}
-	return l.began
+	return d.began
 }
 
-// narrowed is a source whose scans find only the given objects.
-type narrowed struct {
+// narrowedSource is a source whose scans find only the given objects.
+type narrowedSource struct {
 	evidence.Source
 	objects map[report.Ref]evidence.Object
 	budgets *evidence.Answer
 }
 
-func (n narrowed) Fetch(ctx context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
+func (n narrowedSource) Fetch(ctx context.Context, queries []evidence.Query) (map[evidence.Query]evidence.Answer, error) {
 	own := map[evidence.Query]evidence.Answer{}
 	var rest []evidence.Query
 	for _, q := range queries {
@@ -87,7 +87,7 @@ func (n narrowed) Fetch(ctx context.Context, queries []evidence.Query) (map[evid
 	return own, err
 }
 
-func (n narrowed) scan(q evidence.Query) evidence.Answer {
+func (n narrowedSource) scan(q evidence.Query) evidence.Answer {
 	a := evidence.Answer{State: evidence.Present}
 	for _, ref := range slices.SortedFunc(maps.Keys(n.objects), report.Ref.Compare) {
 		if object := n.objects[ref]; object != nil && ref == q.Ref(ref.Namespace, ref.Name) {

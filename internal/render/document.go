@@ -17,24 +17,24 @@ const (
 	mostGapReasons = 10
 )
 
-// account is an incident in the words of the text format, for a document to lay out.
-type account struct {
+// documentIncident is an incident in the words of the text format, for a document to lay out.
+type documentIncident struct {
 	*report.Incident
 	Name       string
 	Conclusion string
-	// State says where the lead stands, and Details adds what a picture of that leaves out.
+	// State says what state the first affected object is in, and Details adds what a picture of that leaves out.
 	State, Details []fact
 	Proof          []report.Evidence
 	Contrasts      []fact
-	// Outlook holds the force verdicts, and the state of a named victim.
-	Outlook []fact
+	// Verdicts holds the force verdicts, and the state of a named victim.
+	Verdicts []fact
 }
 
-func accountOf(r *report.Report, in *report.Incident) account {
+func documentIncidentOf(r *report.Report, in *report.Incident) documentIncident {
 	lead := &in.Affected[0]
-	a := account{
+	a := documentIncident{
 		Incident: in, Name: nameOf(lead.Ref), Conclusion: conclusion(in), Contrasts: contrasts(in),
-		State: standing(r, in, lead), Details: deletionDetails(lead), Outlook: append(outlook(lead), otherVerdicts(in)...),
+		State: stateFacts(r, in, lead), Details: deletionDetails(lead), Verdicts: append(forceVerdict(lead), otherVerdicts(in)...),
 	}
 	for _, e := range in.Evidence {
 		if contrastLabels[kindOf(e)] == "" {
@@ -42,7 +42,7 @@ func accountOf(r *report.Report, in *report.Incident) account {
 		}
 	}
 	if focus := namedVictim(r, in); focus != nil {
-		a.Outlook = slices.Concat(a.Outlook, []fact{{"Victim", nameOf(focus.Ref)}}, standing(r, in, focus), deletionDetails(focus), outlook(focus))
+		a.Verdicts = slices.Concat(a.Verdicts, []fact{{"Victim", nameOf(focus.Ref)}}, stateFacts(r, in, focus), deletionDetails(focus), forceVerdict(focus))
 	}
 	return a
 }
