@@ -3,11 +3,14 @@ package evidence
 import (
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/podcause/podcause/internal/capture"
 )
@@ -143,14 +146,14 @@ func podQuery(verb Verb, pod *corev1.Pod) Query {
 func (r *Reader) Log(pod *corev1.Pod, container string, previous bool) Fact[Log] {
 	q := podQuery(ReadLog, pod)
 	q.Node, q.Container, q.Previous = pod.Spec.NodeName, container, previous
-	return read(r, q, func(a Answer) Log { return valueOf(a.Log) })
+	return read(r, q, func(a Answer) Log { return ptr.Deref(a.Log, Log{}) })
 }
 
 // DryRun learns what admission makes of a write. Only RemoveFinalizer takes a finalizer.
 func (r *Reader) DryRun(pod *corev1.Pod, write Write, finalizer string) Fact[DryRun] {
 	q := podQuery(TryWrite, pod)
 	q.Write, q.Finalizer = write, finalizer
-	return read(r, q, func(a Answer) DryRun { return valueOf(a.DryRun) })
+	return read(r, q, func(a Answer) DryRun { return ptr.Deref(a.DryRun, DryRun{}) })
 }
 
 // MayPatch learns whether a ServiceAccount may edit a pod.
@@ -167,7 +170,7 @@ func (r *Reader) RunningPods(node string) Fact[[]*corev1.Pod] {
 
 // KubeletLog reads the latest warnings and errors of a node's kubelet.
 func (r *Reader) KubeletLog(node string) Fact[Log] {
-	return read(r, Query{Verb: KubeletLog, Node: node}, func(a Answer) Log { return valueOf(a.Log) })
+	return read(r, Query{Verb: KubeletLog, Node: node}, func(a Answer) Log { return ptr.Deref(a.Log, Log{}) })
 }
 
 // Capture reads a node's processes, mounts and cgroups.
@@ -175,9 +178,11 @@ func (r *Reader) Capture(node string) Fact[*capture.Capture] {
 	return read(r, Query{Verb: CaptureNode, Node: node}, func(a Answer) *capture.Capture { return a.parsed })
 }
 
-func valueOf[T any](p *T) (value T) {
-	if p != nil {
-		return *p
+// CutTimestamp reads a line of `kubectl logs --timestamps`. A line with no timestamp keeps all its text.
+func CutTimestamp(line string) (LogLine, bool) {
+	stamp, text, _ := strings.Cut(line, " ")
+	if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
+		return LogLine{At: at.UTC(), Text: text}, true
 	}
-	return value
+	return LogLine{Text: line}, false
 }

@@ -37,7 +37,7 @@ func (s *survey) outlived(at time.Time) bool {
 	if !s.kubeletReportedEnd() {
 		return stopped && s.captured
 	}
-	unmounted := slices.ContainsFunc(s.teardowns, func(t teardown) bool { return len(t.released) > 0 })
+	unmounted := slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.SomeUnmounted })
 	return stopped || unmounted || at.Before(s.containersEnded())
 }
 

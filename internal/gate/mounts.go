@@ -68,7 +68,7 @@ var nothingToUnmount = proof{
 var loggedUnmounts = proof{
 	name: "logged unmounts", source: "volume/util/operationexecutor/operation_generator.go", versions: supported,
 	shows: func(s *survey) string {
-		if !slices.ContainsFunc(s.teardowns, s.releasedAll) {
+		if !slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.AllUnmounted }) {
 			return ""
 		}
 		return "the kubelet logged the unmount of each of its volumes"
@@ -107,7 +107,7 @@ var finalDelete = proof{
 			return ""
 		}
 		// The kubelet sends it last of all, so a teardown that went on shows that someone else did.
-		if s.atWorkAfter(deleted) {
+		if slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.ActiveAfter(deleted) }) {
 			return ""
 		}
 		// A pod that is forced while it runs may end within the same second.

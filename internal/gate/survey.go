@@ -9,6 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 )
@@ -61,13 +62,13 @@ func (r *review) findRemains() remains {
 		s.log = r.KubeletLog(node)
 	}
 	if log, ok := s.log.Get(); ok {
-		s.teardowns = append(s.teardowns, s.readTeardown("the kubelet's log", log))
+		s.teardowns = append(s.teardowns, teardown{"the kubelet's log", kubeletlog.ReadTeardown(log, r.pod)})
 	}
 	if s.captured {
 		s.capture = r.Capture(node)
 	}
 	if c, ok := s.capture.Get(); ok {
-		s.teardowns = append(s.teardowns, s.readTeardown("the kubelet's log in the capture", s.logIn(c)))
+		s.teardowns = append(s.teardowns, teardown{"the kubelet's log in the capture", kubeletlog.ReadTeardown(kubeletlog.FromCapture(c.KubeletLog, s.now), r.pod)})
 	}
 	left := remains{s.weigh(noProcesses), s.weigh(noSandbox), s.weigh(noMounts)}
 	if s.alive && r.confirmed(NodeFenced) {

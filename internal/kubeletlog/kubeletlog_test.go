@@ -1,10 +1,17 @@
 package kubeletlog
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
 )
 
 const (
@@ -29,14 +36,14 @@ func TestFailures(t *testing.T) {
 	} {
 		// The JSON format quotes the message once more.
 		for _, form := range []string{record, strconv.Quote(record)} {
-			if got, ok := FailureOf(form, uid); got.Step != want || ok != (want != 0) || ok && (got.VolumeID == "v") != strings.Contains(form, "UniqueName") {
+			if got, ok := parseFailure(form, uid); got.Step != want || ok != (want != 0) || ok && (got.volumeID == "v") != strings.Contains(form, "UniqueName") {
 				t.Errorf("%s: got %+v, want step %d", form, got, want)
 			}
 		}
 	}
 }
 
-func TestReleases(t *testing.T) {
+func TestUnmounts(t *testing.T) {
 	for record, want := range map[string]bool{
 		`UnmountVolume.TearDown succeeded for volume "v" (OuterVolumeSpecName: "data")` + ofPod: true,
 		`UnmountVolume.TearDown succeeded for volume "v"` + ofPod:                               true,
@@ -45,7 +52,7 @@ func TestReleases(t *testing.T) {
 		`UnmountDevice succeeded for volume "v" on node "n1"`:                                   false,
 	} {
 		for _, form := range []string{record, strconv.Quote(record)} {
-			if got, ok := ReleaseIn(form); ok != want || ok && (got.Volume != Volume{uid, "v"} || (got.Name == "data") != strings.Contains(form, "Outer")) {
+			if got, ok := parseUnmount(form); ok != want || ok && (got.podVolume != podVolume{uid, "v"} || (got.name == "data") != strings.Contains(form, "Outer")) {
 				t.Errorf("%s: got %+v, %t", form, got, ok)
 			}
 		}
@@ -55,17 +62,17 @@ func TestReleases(t *testing.T) {
 func TestStarts(t *testing.T) {
 	const record = `operationExecutor.UnmountVolume started for volume "data" (UniqueName: "v")` + ofPod
 	for _, form := range []string{record, strconv.Quote(record), strconv.Quote(strconv.Quote(record))} {
-		if got, ok := StartIn(form); !ok || got != (Volume{uid, "v"}) {
+		if got, ok := parseUnmountStart(form); !ok || got != (podVolume{uid, "v"}) {
 			t.Errorf("%s: got %+v, %t", form, got, ok)
 		}
 	}
 }
 
 func TestAWaitEndsWithItsLastVolume(t *testing.T) {
-	a, b := Release{Volume{uid, "kubernetes.io/x/a"}, "a"}, Release{Volume{uid, "kubernetes.io/x/b"}, "b"}
-	for _, list := range []string{"a b", a.VolumeID + " " + b.VolumeID} {
-		f, _ := FailureOf(syncing+`"mounted volumes=[`+list+`]: context deadline exceeded"`, uid)
-		if f.EndedBy(nil) || f.EndedBy([]Release{b, b}) || !f.EndedBy([]Release{b, a}) {
+	a, b := unmount{podVolume{uid, "kubernetes.io/x/a"}, "a"}, unmount{podVolume{uid, "kubernetes.io/x/b"}, "b"}
+	for _, list := range []string{"a b", a.volumeID + " " + b.volumeID} {
+		f, _ := parseFailure(syncing+`"mounted volumes=[`+list+`]: context deadline exceeded"`, uid)
+		if f.endedBy(nil) || f.endedBy([]unmount{b, b}) || !f.endedBy([]unmount{b, a}) {
 			t.Errorf("%s: got %+v", list, f)
 		}
 	}
@@ -79,7 +86,7 @@ func TestWallClockCrossesTheNewYear(t *testing.T) {
 		"Output: busy":     {},
 	} {
 		for _, now := range []time.Time{eve, eve.Add(2 * time.Hour)} {
-			if got := WallClock(stamp, now); !got.Equal(want) {
+			if got := wallClock(stamp, now); !got.Equal(want) {
 				t.Errorf("%s at %v: got %v, want %v", stamp, now, got, want)
 			}
 		}
@@ -90,17 +97,50 @@ func FuzzRecord(f *testing.F) {
 	f.Add(`E0101 08:00:00.1 UnmountVolume.TearDown failed for volume "data" (UniqueName: "v")` + ofPod)
 	f.Add(`I0101 08:00:00.1 UnmapVolume succeeded for volume "v"` + ofPod)
 	f.Add(`UnmountVolume started for volume "data" (UniqueName: "v")` + ofPod)
+	f.Add("Feb  3 04:00:00 n1 k3s[812]: E0203 04:00:00.000000 1 a.go:1] UnmapVolume failed\nOutput: busy\n")
+	f.Add(`{"ts":981172800000.0,"caller":"kubelet/kubelet.go:1","msg":"UnmapVolume succeeded for volume \"v\" pod \"u\" (UID: \"u\")","v":0}`)
+	f.Add(`E0101 08:00:00.1 1 kubelet.go:1] "Failed" err="busy" pod="shop/web"`)
+	now := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: uid}}
 	f.Fuzz(func(t *testing.T, record string) {
-		if failure, ok := FailureOf(record, uid); ok && !strings.Contains(record, failure.Text) {
+		lines := strings.Split(record, "\n")
+		tail := NewTail(now, len(record)%2 == 0)
+		for _, line := range lines {
+			tail.Add(line)
+			if pasted := ParsePasted(line); !strings.Contains(line, pasted.Text) || pasted.Certain && !pasted.Starts {
+				t.Errorf("%q gave %+v", line, pasted)
+			}
+		}
+		for _, line := range cmp.Or(tail.Log(now), &evidence.Log{}).Lines {
+			if line.At.Location() != time.UTC || !utf8.ValidString(line.Text) {
+				t.Errorf("%q gave the line %+v", record, line)
+			}
+		}
+		if got := strings.Join(Records(lines), "\n"); got != record {
+			t.Errorf("the records of %q are %q", record, got)
+		}
+		if got := ReadTeardown(FromCapture(lines, now), pod); got.Unfinished && (got.AllUnmounted || !got.ActiveAfter(now)) {
+			t.Errorf("%q gave %+v", record, got)
+		}
+		about := AboutPod(Records(lines), pod)
+		for _, line := range about {
+			if !strings.Contains(line, ErrField(line)) {
+				t.Errorf("%q does not hold %q", line, ErrField(line))
+			}
+		}
+		if failure, ok := LastUnmountFailure(about, "", strings.TrimSpace); ok && failure.Volume == "" {
+			t.Errorf("%q gave %+v", record, failure)
+		}
+		if failure, ok := parseFailure(record, uid); ok && !strings.Contains(record, failure.Text) {
 			t.Errorf("%q does not hold %q", record, failure.Text)
 		}
-		if release, ok := ReleaseIn(record); ok && (release.PodUID == "" || release.VolumeID == "") {
+		if release, ok := parseUnmount(record); ok && (release.podUID == "" || release.volumeID == "") {
 			t.Errorf("%q gave %+v", record, release)
 		}
-		if volume, ok := StartIn(record); ok && (volume.PodUID == "" || volume.VolumeID == "") {
+		if volume, ok := parseUnmountStart(record); ok && (volume.podUID == "" || volume.volumeID == "") {
 			t.Errorf("%q gave %+v", record, volume)
 		}
-		if now := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC); WallClock(record, now).After(now.AddDate(0, 0, 1)) {
+		if wallClock(record, now).After(now.AddDate(0, 0, 1)) {
 			t.Errorf("%q is dated to the future", record)
 		}
 	})

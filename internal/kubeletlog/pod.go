@@ -18,17 +18,17 @@ func AboutPod(records []string, pod *corev1.Pod) []string {
 	var about, unmounted []string
 	uid, name := podstate.NodeUID(pod), `pod="`+pod.Namespace+"/"+pod.Name+`"`
 	for _, record := range slices.Backward(records) {
-		if release, ok := ReleaseIn(record); ok {
-			if release.PodUID == uid {
-				unmounted = append(unmounted, release.VolumeID)
+		if release, ok := parseUnmount(record); ok {
+			if release.podUID == uid {
+				unmounted = append(unmounted, release.volumeID)
 			}
 			continue
 		}
 		// The start of an unmount is no complaint.
-		if _, begun := StartIn(record); begun {
+		if _, begun := parseUnmountStart(record); begun {
 			continue
 		}
-		if failure, failed := FailureOf(record, uid); failed && slices.Contains(unmounted, failure.VolumeID) {
+		if failure, failed := parseFailure(record, uid); failed && slices.Contains(unmounted, failure.volumeID) {
 			continue
 		}
 		// The record of a failed final delete has only the pod's name.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
 )
 
 const (
@@ -44,8 +45,11 @@ func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log
 	readEither := func(resp reply) (err error) {
 		if resp.mediaType == "text/html" {
 			listing, err = readAtMost(resp.body, maxListingBytes)
-		} else {
-			log, err = readKubeletLog(resp, queried)
+			return err
+		}
+		tail := kubeletlog.NewTail(resp.date, queried)
+		if err = eachLine(resp.body, 2*kubeletlog.MaxRecordBytes, tail.Add); err == nil {
+			log = tail.Log(resp.modified)
 		}
 		return err
 	}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
 )
@@ -85,23 +83,31 @@ func containsAny(text string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-// readTail keeps the end of a log in bounded memory. It fails if the end is out
-// of reach, since the middle of a log would pass for a crash's last words.
+// readTail keeps the end of a log in bounded memory.
 func readTail(body io.Reader) (*evidence.Log, error) {
+	var lines []evidence.LogLine
+	kept, seen := 0, 0
+	err := eachLine(body, maxLineBytes, func(text string) {
+		// Bytes that are not UTF-8 would not survive being saved as JSON.
+		line, _ := evidence.CutTimestamp(strings.ToValidUTF8(text, "\uFFFD"))
+		lines, kept, seen = append(lines, line), kept+len(line.Text), seen+1
+		for kept > maxKeptBytes || len(lines) > tailLines {
+			kept, lines = kept-len(lines[0].Text), lines[1:]
+		}
+	})
+	// The copy lets go of the lines that were dropped from the front.
+	return &evidence.Log{Lines: slices.Clone(lines), Cut: seen >= tailLines || seen > len(lines)}, err
+}
+
+// eachLine hands over every line, cut to limit bytes. It fails if the end is out
+// of reach, since the middle of a log would pass for a crash's last words.
+func eachLine(body io.Reader, limit int, visit func(string)) error {
 	input := &io.LimitedReader{R: body, N: maxReadBytes}
-	r := bufio.NewReaderSize(input, maxLineBytes)
-	log, kept, seen := &evidence.Log{}, 0, 0
+	r := bufio.NewReaderSize(input, limit)
 	for {
 		data, err := r.ReadSlice('\n')
 		if len(data) > 0 {
-			line := parseLine(data)
-			log.Lines = append(log.Lines, line)
-			kept += len(line.Text)
-			seen++
-		}
-		for kept > maxKeptBytes || len(log.Lines) > tailLines {
-			kept -= len(log.Lines[0].Text)
-			log.Lines = log.Lines[1:]
+			visit(strings.TrimRight(string(data), "\r\n"))
 		}
 		for errors.Is(err, bufio.ErrBufferFull) {
 			_, err = r.ReadSlice('\n')
@@ -109,27 +115,11 @@ func readTail(body io.Reader) (*evidence.Log, error) {
 		switch {
 		case err == nil:
 		case input.N == 0:
-			return nil, errTooLarge
+			return errTooLarge
 		case errors.Is(err, io.EOF):
-			log.Cut = seen >= tailLines || seen > len(log.Lines)
-			// The copy lets go of the lines that were dropped from the front.
-			log.Lines = slices.Clone(log.Lines)
-			return log, nil
+			return nil
 		default:
-			return nil, err
+			return err
 		}
 	}
-}
-
-func parseLine(data []byte) evidence.LogLine {
-	var line evidence.LogLine
-	data = bytes.TrimRight(data, "\r\n")
-	if stamp, text, _ := bytes.Cut(data, []byte(" ")); line.At.UnmarshalText(stamp) == nil {
-		line.At, data = line.At.UTC(), text
-	} else {
-		line.At = time.Time{}
-	}
-	// Bytes that are not UTF-8 would not survive being saved as JSON.
-	line.Text = strings.ToValidUTF8(string(data), "\uFFFD")
-	return line
 }

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"testing/fstest"
 	"time"
-	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
 )
 
 const proxyRoot = "/api/v1/nodes/n1/proxy"
@@ -195,7 +195,7 @@ func TestKubeletLogKeepsUnmountsAndOwnsUpToDroppedLines(t *testing.T) {
 	const done = `I0203 03:00:00.000000 1 op.go:3] UnmountVolume.TearDown succeeded for volume "v" pod "u" (UID: "u"). InnerVolumeSpecName "data"`
 	var text strings.Builder
 	text.WriteString(done + "\n")
-	for i := range maxKubeletEntries + 1 {
+	for i := range kubeletlog.MaxRecords + 1 {
 		fmt.Fprintf(&text, "E0203 04:00:00.000000 1 op.go:3] UnmountVolume.TearDown failed for volume %d\n", i)
 	}
 	at := time.Date(2001, 2, 3, 4, 0, 0, 0, time.UTC)
@@ -261,20 +261,4 @@ func TestOneKubeletsRefusalIsNotTheUsers(t *testing.T) {
 	})
 	equal(t, "n1", f.ask(runningOnN1).Why, "the kubelet refuses the API server")
 	equal(t, "n2", outline(f.ask(evidence.Query{Verb: evidence.RunningPods, Type: evidence.Pods.Type, Node: "n2"})), "present")
-}
-
-func FuzzKubeletLog(f *testing.F) {
-	f.Add("Feb  3 04:00:00 n1 k3s[812]: E0203 04:00:00.000000 1 a.go:1] UnmapVolume failed\nOutput: busy\n", true)
-	f.Add(`{"ts":981172800000.0,"msg":"UnmapVolume succeeded for volume \"v\" pod \"u\" (UID: \"u\")","v":0}`, false)
-	f.Fuzz(func(t *testing.T, text string, queried bool) {
-		log, err := readKubeletLog(reply{date: serverTime, modified: serverTime, body: strings.NewReader(text)}, queried)
-		if err != nil || log == nil {
-			return
-		}
-		for _, line := range log.Lines {
-			if line.At.Location() != time.UTC || !utf8.ValidString(line.Text) {
-				t.Errorf("%q gave the line %+v", text, line)
-			}
-		}
-	})
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
 )
@@ -71,12 +70,11 @@ func (t *Tail) Lines() (lines []evidence.LogLine, ok bool) {
 func withTimes(lines []evidence.LogLine) []evidence.LogLine {
 	timed, precise := make([]evidence.LogLine, len(lines)), false
 	for i, line := range lines {
-		stamp, text, _ := strings.Cut(line.Text, " ")
-		at, err := time.Parse(time.RFC3339Nano, stamp)
-		if err != nil {
+		var ok bool
+		if timed[i], ok = evidence.CutTimestamp(line.Text); !ok {
 			return lines
 		}
-		timed[i], precise = evidence.LogLine{At: at.UTC(), Text: text}, precise || at.Nanosecond()%1000 != 0
+		precise = precise || timed[i].At.Nanosecond()%1000 != 0
 	}
 	if precise {
 		return timed

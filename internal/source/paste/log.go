@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/describe"
@@ -58,7 +57,11 @@ func (l *podLog) add(text string, stamped bool) {
 	if len(text) > longestRow {
 		text = strings.ToValidUTF8(strings.Clone(text[:longestRow]), "")
 	}
-	l.lines[l.of] = append(held, logLine(text, stamped))
+	line := evidence.LogLine{Text: strings.TrimRight(text, " ")}
+	if stamped {
+		line, _ = evidence.CutTimestamp(line.Text)
+	}
+	l.lines[l.of] = append(held, line)
 }
 
 // readLog reads the output of kubectl logs.
@@ -156,16 +159,6 @@ func readPreamble(lines []string, of *finds.LogOf) []string {
 		}
 	}
 	return nil
-}
-
-func logLine(text string, stamped bool) evidence.LogLine {
-	text = strings.TrimRight(text, " ")
-	if stamp, rest, _ := strings.Cut(text, " "); stamped {
-		if at, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			return evidence.LogLine{At: at.UTC(), Text: rest}
-		}
-	}
-	return evidence.LogLine{Text: text}
 }
 
 func logLimit(of finds.LogOf, why string) evidence.Limit {

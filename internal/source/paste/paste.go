@@ -12,6 +12,7 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/source/describe"
 	"github.com/podcause/podcause/internal/source/finds"
 )
@@ -159,7 +160,7 @@ func (r *reader) scan(p passage) int {
 func startsOther(lines []string) bool {
 	text := strings.TrimSpace(lines[0])
 	return isPodsLine(text) || isEventsLine(text) || isOtherHeader(text) || strings.HasPrefix(text, "apiVersion: ") ||
-		startsJSON(lines) || capture.Looks(text) || isKubeletLine(text)
+		startsJSON(lines) || capture.Looks(text) || strings.Contains(text, ".go:") && kubeletlog.ParsePasted(text).Certain
 }
 
 func (r *reader) readDescription(lines []string, first int, c command) int {
