@@ -2,7 +2,6 @@ package gate
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/saved"
+	"github.com/podcause/podcause/test/recording"
 )
 
 // scenario is a release of one pod of a recording of the lab.
@@ -83,12 +83,8 @@ var loaded = map[string]*evidence.Snapshot{}
 func load(t *testing.T, name string) *evidence.Snapshot {
 	t.Helper()
 	if loaded[name] == nil {
-		file, err := os.Open("../../test/e2e/recordings/" + name + ".json.gz")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer file.Close()
-		if loaded[name], err = evidence.Load(file); err != nil {
+		var err error
+		if loaded[name], err = recording.Load("../../test/e2e/recordings/" + name + recording.Ext); err != nil {
 			t.Fatal(err)
 		}
 	}

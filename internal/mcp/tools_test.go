@@ -1,8 +1,6 @@
 package mcp_test
 
 import (
-	"compress/gzip"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -18,6 +16,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/mcp"
 	"github.com/podcause/podcause/report"
+	"github.com/podcause/podcause/test/recording"
 )
 
 const crashingPod = `
@@ -143,12 +142,7 @@ func TestRecordingsFitTheSchemaAndKeepTheirCauses(t *testing.T) {
 		return strings.ReplaceAll(a, "\t", "  ") == strings.ReplaceAll(b, "\t", "  ")
 	})
 	for _, name := range []string{"crash", "term.node", "grace", "owners", "mendable", "healthy"} {
-		file, err := os.Open("../../test/e2e/recordings/" + name + ".json.gz")
-		must(t, err)
-		defer file.Close()
-		unpacked, err := gzip.NewReader(file)
-		must(t, err)
-		text, err := io.ReadAll(unpacked)
+		text, err := recording.JSON("../../test/e2e/recordings/" + name + recording.Ext)
 		must(t, err)
 		snapshot, err := evidence.Load(strings.NewReader(string(text)))
 		must(t, err)

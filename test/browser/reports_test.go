@@ -5,7 +5,9 @@ package browser
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,9 +18,19 @@ import (
 	"github.com/podcause/podcause/internal/cli"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/report"
+	"github.com/podcause/podcause/test/recording"
 )
 
-const recordings = "../e2e/recordings"
+// snapshotFile writes one of the lab's recordings as a file for -f.
+func snapshotFile(t *testing.T, name string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name+".json")
+	data, err := recording.JSON("../e2e/recordings/" + name + recording.Ext)
+	if err := errors.Join(err, os.WriteFile(path, data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
 
 func podcause(t *testing.T, args ...string) []byte {
 	t.Helper()
@@ -42,7 +54,7 @@ func diagnosis(t *testing.T, args ...string) (page []byte, r *report.Report) {
 func TestRecordingsAreDrawn(t *testing.T) {
 	b := newTab(t)
 	for _, name := range []string{"chain", "owners", "gone", "scheduling", "healthy"} {
-		page, r := diagnosis(t, "-f", filepath.Join(recordings, name+".json.gz"))
+		page, r := diagnosis(t, "-f", snapshotFile(t, name))
 		b.resize(1200)
 		b.open(page)
 		if drawn := b.visible(".incident:has(figure)"); len(drawn) != len(r.Incidents) {
@@ -119,7 +131,7 @@ func TestPolicyStopsOtherScripts(t *testing.T) {
 }
 
 func TestIncidentOfManyPods(t *testing.T) {
-	_, r := diagnosis(t, "-f", filepath.Join(recordings, "chain.json.gz"))
+	_, r := diagnosis(t, "-f", snapshotFile(t, "chain"))
 	in := &r.Incidents[0]
 	for i := range 20000 {
 		pod := in.Affected[1+i%2]

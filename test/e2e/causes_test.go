@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"bytes"
-	"compress/gzip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/report"
+	"github.com/podcause/podcause/test/expect"
+	"github.com/podcause/podcause/test/recording"
 )
 
 func TestFaults(t *testing.T) {
@@ -25,7 +27,7 @@ func TestFaults(t *testing.T) {
 			if !r.Complete {
 				t.Errorf("an administrator's run is incomplete: %v", r.Gaps)
 			}
-			keep(t, saved, f.Name)
+			saveRecording(t, saved, f.Name)
 		})
 	}
 }
@@ -55,7 +57,7 @@ func TestDeepAdmission(t *testing.T) {
 			if diff := cmp.Diff(before, deletionFields(t, f.Name)); diff != "" {
 				t.Errorf("the dry runs changed pods (-before +after):\n%s", diff)
 			}
-			keep(t, saved, f.Name+".deep")
+			saveRecording(t, saved, f.Name+".deep")
 		})
 	}
 }
@@ -85,25 +87,37 @@ func TestShutdownIsDescribed(t *testing.T) {
 	}
 }
 
-// recording reads a snapshot without the checkout's path, which is on the command line of a node's PID 1.
-func recording(t *testing.T, snapshot string) string {
+// scrubbed loads a snapshot without what it says about the host, and about other pods than those that
+// keptPods returns. That must not change the report.
+func scrubbed(t *testing.T, path string, keptPods func(*evidence.Snapshot) []string) *evidence.Snapshot {
 	t.Helper()
-	script, err := filepath.Abs("lab")
+	s, err := evidence.Load(bytes.NewReader(readFile(t, path)))
 	must(t, err)
-	return strings.ReplaceAll(string(readFile(t, snapshot)), script, "test/e2e/lab")
+	// The report on a node is about all of its pods.
+	if recording.Scrub(s); !slices.ContainsFunc(s.Scope.Targets, func(target evidence.Target) bool { return target.Kind == "Node" }) {
+		recording.Abridge(s, keptPods(s))
+	}
+	var saved bytes.Buffer
+	must(t, s.Save(&saved))
+	before := offline(t).diagnose("-f", path)
+	must(t, os.WriteFile(path, saved.Bytes(), 0o600))
+	if diff := cmp.Diff(before, offline(t).diagnose("-f", path)); diff != "" {
+		t.Errorf("scrubbing changed the report (-before +after):\n%s", diff)
+	}
+	return s
 }
 
-// keep makes a snapshot a recording, under -record and only if its test passed.
-func keep(t *testing.T, snapshot, name string) {
+// saveRecording makes a snapshot a recording, under -record and only if its test passed.
+func saveRecording(t *testing.T, snapshot, name string) {
 	t.Helper()
-	if !*record || t.Failed() {
+	if !*record {
 		return
 	}
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, err := w.Write([]byte(recording(t, snapshot)))
-	must(t, err)
-	must(t, w.Close())
-	must(t, os.MkdirAll("recordings", 0o755))
-	must(t, os.WriteFile(filepath.Join("recordings", name+".json.gz"), packed.Bytes(), 0o644))
+	fault, _, _ := strings.Cut(name, ".")
+	text, err := recording.Encode(scrubbed(t, snapshot, func(s *evidence.Snapshot) []string {
+		return recording.PodUIDs(s, expect.Fault{Name: fault}.Owns)
+	}))
+	if must(t, err); !t.Failed() {
+		must(t, os.WriteFile(filepath.Join("recordings", name+recording.Ext), text, 0o644))
+	}
 }

@@ -20,7 +20,10 @@ import (
 	"github.com/podcause/podcause/test/expect"
 )
 
-var record = flag.Bool("record", false, "save the snapshots that pass, as the recordings and the demo")
+var (
+	record     = flag.Bool("record", false, "save the snapshots of the selected faults as their recordings")
+	recordDemo = flag.Bool("record-demo", false, "save the snapshot that `podcause demo` shows")
+)
 
 var (
 	lab *cluster

@@ -51,7 +51,7 @@ func TestCaptureByPod(t *testing.T) {
 		saved := snapshotPath(t)
 		checkCaptured(t, f.Captured(), admin(t).diagnose(with(byPod, "-n", f.Name, "--save", saved)...))
 		checkNoCapturePod(t)
-		keep(t, saved, f.Name+".node")
+		saveRecording(t, saved, f.Name+".node")
 	})
 }
 
@@ -104,7 +104,7 @@ func TestGhostContainer(t *testing.T) {
 			complain(t, want.CheckGhosts(r))
 			checkNoCapturePod(t)
 			if name == "pod" {
-				keep(t, saved, "ghost.haunted")
+				saveRecording(t, saved, "ghost.ghosts")
 			}
 		})
 	}

@@ -49,7 +49,7 @@ func TestOutages(t *testing.T) {
 			}
 			saved := snapshotPath(t)
 			complain(t, f.Check(admin(t).diagnose(append(targets, "--save", saved)...)))
-			keep(t, saved, f.Name)
+			saveRecording(t, saved, f.Name)
 		})
 	}
 }

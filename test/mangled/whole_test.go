@@ -1,8 +1,6 @@
 package mangled
 
 import (
-	"compress/gzip"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,14 +10,13 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/files"
+	"github.com/podcause/podcause/test/recording"
 )
 
 func TestNoPodOfTheLabLooksDamaged(t *testing.T) {
 	seen := map[string]bool{}
-	for _, path := range must(filepath.Glob("../e2e/recordings/*.json.gz")) {
-		file := must(os.Open(path))
-		snapshot := must(evidence.Load(must(gzip.NewReader(file))))
-		must(0, file.Close())
+	for _, path := range must(filepath.Glob("../e2e/recordings/*" + recording.Ext)) {
+		snapshot := must(recording.Load(path))
 		for _, q := range snapshot.Queries() {
 			answer, _ := snapshot.Lookup(q)
 			for _, object := range answer.Objects {

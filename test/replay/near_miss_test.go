@@ -50,7 +50,7 @@ func recorded(s *evidence.Snapshot) (refs []report.Ref) {
 
 func TestNearMisses(t *testing.T) {
 	tried := map[report.Cause]bool{}
-	for _, f := range load(t, faults, shaped) {
+	for _, f := range load(t, faults, synthetic) {
 		t.Run(f.Name, func(t *testing.T) {
 			var all []diagnose.Trial
 			objects := declared(t, f)

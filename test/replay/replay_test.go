@@ -3,6 +3,8 @@
 package replay_test
 
 import (
+	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,13 +14,14 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/expect"
+	"github.com/podcause/podcause/test/recording"
 )
 
 const (
 	faults     = "../e2e/faults"
 	recordings = "../e2e/recordings"
-	// shaped holds edited recordings, of faults that the lab cannot have, beside their expectations.
-	shaped = "../e2e/shaped"
+	// synthetic holds edited recordings, of faults that the lab cannot have, beside their expectations.
+	synthetic = "../e2e/synthetic"
 )
 
 func load(t *testing.T, dirs ...string) (all []expect.Fault) {
@@ -35,14 +38,9 @@ func load(t *testing.T, dirs ...string) (all []expect.Fault) {
 
 func open(t *testing.T, path string) *evidence.Snapshot {
 	t.Helper()
-	file, err := os.Open(path)
+	snapshot, err := recording.Load(path)
 	if err != nil {
 		t.Fatalf("%v; `make record` makes it", err)
-	}
-	defer file.Close()
-	snapshot, err := evidence.Load(file)
-	if err != nil {
-		t.Fatalf("%s: %v", path, err)
 	}
 	return snapshot
 }
@@ -65,22 +63,22 @@ func lacks(t *testing.T, missing []evidence.Query) {
 	}
 }
 
-func TestRecordings(t *testing.T) { checkFolder(t, recordings, ".json.gz", load(t, faults)) }
+func TestRecordings(t *testing.T) { checkFolder(t, recordings, load(t, faults)) }
 
-func TestShapedRecordings(t *testing.T) { checkFolder(t, shaped, ".json", load(t, shaped)) }
+func TestSyntheticRecordings(t *testing.T) { checkFolder(t, synthetic, load(t, synthetic)) }
 
-func checkFolder(t *testing.T, dir, extension string, faults []expect.Fault) {
+func checkFolder(t *testing.T, dir string, faults []expect.Fault) {
 	checks := map[string]func(*report.Report) []string{}
 	for _, f := range faults {
-		checks[f.Name+extension] = f.Check
+		checks[f.Name+recording.Ext] = f.Check
 		if len(f.Deep) > 0 {
-			checks[f.Name+".deep"+extension] = f.Deepened().Check
+			checks[f.Name+".deep"+recording.Ext] = f.Deepened().Check
 		}
 		if len(f.Node) > 0 {
-			checks[f.Name+".node"+extension] = f.Captured().Check
+			checks[f.Name+".node"+recording.Ext] = f.Captured().Check
 		}
 		if len(f.Ghosts) > 0 {
-			checks[f.Name+".haunted"+extension] = f.CheckGhosts
+			checks[f.Name+".ghosts"+recording.Ext] = f.CheckGhosts
 		}
 	}
 	for name, check := range checks {
@@ -102,7 +100,12 @@ func checkFolder(t *testing.T, dir, extension string, faults []expect.Fault) {
 }
 
 func TestDemoRecording(t *testing.T) {
-	r := replay(t, open(t, "../../internal/cli/demo.json"))
+	data, err := os.ReadFile("../../internal/cli/demo.json")
+	snapshot, loadErr := evidence.Load(bytes.NewReader(data))
+	if err := errors.Join(err, loadErr); err != nil {
+		t.Fatal(err)
+	}
+	r := replay(t, snapshot)
 	if n := len(r.Incidents); n < 8 || n > 12 {
 		t.Errorf("the demo has %d incidents; want 8 to 12", n)
 	}
@@ -112,7 +115,7 @@ func TestDemoRecording(t *testing.T) {
 }
 
 func TestCatalogueIsCovered(t *testing.T) {
-	all := expect.Merge(load(t, faults, shaped)...)
+	all := expect.Merge(load(t, faults, synthetic)...)
 	wants := slices.Concat(all.Wants, all.Deep, all.Node, all.Ghosts)
 	known := map[report.Cause]bool{}
 	for _, doc := range diagnose.Catalogue() {

@@ -2,9 +2,7 @@ package replay_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,24 +13,8 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/report"
+	"github.com/podcause/podcause/test/recording"
 )
-
-func unzipped(t *testing.T, path string) []byte {
-	t.Helper()
-	zipped, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	reader, err := gzip.NewReader(bytes.NewReader(zipped))
-	if err != nil {
-		t.Fatal(err)
-	}
-	data, err := io.ReadAll(reader)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
 
 type format func(io.Writer, *report.Report, render.Options) error
 
@@ -53,12 +35,15 @@ func TestNoAgeIsToldFromAMissingTime(t *testing.T) {
 		fields("startedAt|finishedAt|renewTime"):                                      `"1970-01-01T00:00:00.000000Z"`,
 	}
 	absurd := regexp.MustCompile(`.*(\b\d{2,}y(\d+d)?\b|unknown time (ago|old)|at 00:00 UTC).*`)
-	paths, _ := filepath.Glob(filepath.Join(recordings, "*.json.gz"))
+	paths, _ := filepath.Glob(filepath.Join(recordings, "*"+recording.Ext))
 	if len(paths) == 0 {
 		t.Fatal("there are no recordings")
 	}
 	for _, path := range paths {
-		data := unzipped(t, path)
+		data, err := recording.JSON(path)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for field, missing := range losses {
 			edited := field.ReplaceAll(data, []byte(`"$1":`+missing))
 			snapshot, err := evidence.Load(bytes.NewReader(edited))
@@ -76,7 +61,7 @@ func TestNoAgeIsToldFromAMissingTime(t *testing.T) {
 }
 
 func TestAVictimsProofIsLabelled(t *testing.T) {
-	r := diagnose.Run(open(t, filepath.Join(recordings, "chain.json.gz"))).Report
+	r := diagnose.Run(open(t, filepath.Join(recordings, "chain"+recording.Ext))).Report
 	labelled := 0
 	for _, in := range r.Incidents {
 		for _, e := range in.Evidence {
