@@ -18,7 +18,7 @@ BARE = TestReleaseOnABareLab
 OLDEST_K8S = 1.30.3
 WITH_TOOLS = tools=$$(test/e2e/lab tools) && eval "$$tools" &&
 
-.PHONY: build install dist goreleaser test lint e2e e2e-release record bench docs
+.PHONY: fixture build install dist goreleaser test lint e2e e2e-release record bench docs
 
 build:
 	go build -o bin/ ./cmd/kubectl-podcause
@@ -71,3 +71,7 @@ bench:
 
 docs:
 	go generate ./...
+
+# docs/fixtures.md describes FROM and TO.
+fixture:
+	@go run ./test/fixture/convert "$(FROM)" "$(TO)"

@@ -1,5 +1,5 @@
 // Package expect reads the expectations written in a fault file's comments, and
-// holds a report to them. The live suite and the replay test share it.
+// holds a report to them. The live suite, the replay test and the fixtures share it.
 //
 //	# want: OBJECT CAUSE [KEY=VALUE]...   what a default run must say
 //	# deep: OBJECT CAUSE [KEY=VALUE]...   replaces that want under --deep=admission
@@ -95,7 +95,18 @@ func Load(dir string) ([]Fault, error) {
 
 // Parse reads the expectations in the text of one fault file.
 func Parse(file, text string) (Fault, error) {
-	f := Fault{Name: strings.TrimSuffix(filepath.Base(file), ".yaml"), Path: file}
+	f, err := parse(Fault{Name: strings.TrimSuffix(filepath.Base(file), ".yaml"), Path: file}, text)
+	if err == nil && len(f.Wants)+len(f.Silent) == 0 {
+		err = fmt.Errorf("%s: no `# want:` or `# silent:` line", file)
+	}
+	return f, err
+}
+
+// ParseAnywhere reads the expectations of a fixture, whose objects may be in any namespace.
+func ParseAnywhere(file, text string) (Fault, error) { return parse(Fault{Path: file}, text) }
+
+func parse(f Fault, text string) (Fault, error) {
+	file := f.Path
 	lists := map[string]*[]Want{"want": &f.Wants, "deep": &f.Deep, "node": &f.Node, "ghost": &f.Ghosts, "silent": &f.Silent}
 	for i, line := range strings.Split(text, "\n") {
 		m := directive.FindStringSubmatch(line)
@@ -107,9 +118,6 @@ func Parse(file, text string) (Fault, error) {
 			return f, fmt.Errorf("%s:%d: %w", file, i+1, err)
 		}
 		*lists[m[1]] = append(*lists[m[1]], w)
-	}
-	if len(f.Wants)+len(f.Silent) == 0 {
-		return f, fmt.Errorf("%s: no `# want:` or `# silent:` line", file)
 	}
 	for _, sharper := range slices.Concat(f.Deep, f.Node) {
 		if !slices.ContainsFunc(f.Wants, func(w Want) bool { return w.Object == sharper.Object }) {
@@ -124,7 +132,10 @@ func parseWant(fault string, words []string) (w Want, err error) {
 		return w, errors.New("write OBJECT CAUSE [KEY=VALUE]")
 	}
 	namespace, name, ok := strings.Cut(words[0], "/")
-	if !ok || !(Fault{Name: fault}).Owns(namespace) {
+	if !ok {
+		return w, fmt.Errorf("write %s as NAMESPACE/POD or NAMESPACE/KIND/NAME", words[0])
+	}
+	if fault != "" && !(Fault{Name: fault}).Owns(namespace) {
 		return w, fmt.Errorf("%s is not in this file's namespace, %s", words[0], fault)
 	}
 	if !strings.Contains(name, "/") {
