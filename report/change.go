@@ -6,7 +6,7 @@ import "time"
 type Event string
 
 const (
-	// Opened is a new incident, or one that stood when the watch began.
+	// Opened is a new incident, or one that existed when the watch began.
 	Opened Event = "opened"
 	// Changed ends the previous incident, whose objects are now held by another cause or culprit.
 	Changed Event = "changed"
@@ -22,15 +22,15 @@ type Change struct {
 	// Incident, once cleared, is as it was last seen.
 	Incident Incident `json:"incident"`
 	// Previous is the incident that a change of cause ends.
-	Previous *Former `json:"previous,omitempty"`
+	Previous *PreviousIncident `json:"previous,omitempty"`
 	// Gaps are those of the diagnosis that found the incident.
 	Gaps []Gap `json:"gaps"`
 	// Snapshot is the file that holds its evidence.
 	Snapshot string `json:"snapshot,omitempty"`
 }
 
-// Former names an incident that has ended.
-type Former struct {
+// PreviousIncident names an incident that has ended.
+type PreviousIncident struct {
 	ID      string `json:"id"`
 	Cause   Cause  `json:"cause"`
 	Culprit Ref    `json:"culprit"`

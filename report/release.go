@@ -70,7 +70,7 @@ type Diagnosis struct {
 	Cause      Cause      `json:"cause"`
 	Confidence Confidence `json:"confidence"`
 	Summary    string     `json:"summary"`
-	// Fix is the gentler way out. It is missing when there is none but forcing.
+	// Fix is the fix to try before forcing. It is missing when there is none.
 	Fix *Step `json:"fix,omitempty"`
 }
 
@@ -94,6 +94,3 @@ const (
 	CheckFailed  CheckResult = "failed"
 	CheckUnknown CheckResult = "unknown"
 )
-
-// Refuse ends the release with nothing changed.
-func (r *Release) Refuse(reason string) { r.Outcome, r.Summary = Refused, reason }

@@ -2,7 +2,10 @@
 // contract: fields are added, and never renamed or removed.
 package report
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // SchemaVersion is the version of the JSON form.
 const SchemaVersion = 1
@@ -125,6 +128,11 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
+// Compare orders references by namespace and name, as kubectl lists them.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.Name, other.Name), cmp.Compare(r.Kind, other.Kind))
+}
+
 // Evidence is one observation, and where it was made.
 type Evidence struct {
 	// Source starts with one word for the kind of place, such as "log" or "event".
@@ -140,7 +148,7 @@ const (
 	Placement = "placement"
 )
 
-// Step is one thing to do. An incident's steps are in order, gentlest first.
+// Step is one thing to do. An incident's steps are in order, least disruptive first.
 type Step struct {
 	Text    string `json:"text"`
 	Command string `json:"command,omitempty"`
@@ -166,4 +174,8 @@ type Gap struct {
 	Why  string `json:"why"`
 	// Commands print it, when the evidence is files.
 	Commands []string `json:"commands,omitempty"`
+	// Namespace is set when a read in one namespace failed. It is not in the JSON form.
+	Namespace string `json:"-"`
+	// Logs is set when what is missing is containers' logs. It is not in the JSON form.
+	Logs bool `json:"-"`
 }

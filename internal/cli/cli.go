@@ -1,4 +1,4 @@
-// Package cli is the command line: it turns flags into a validated request,
+// Package cli is the command line: it turns flags into validated options,
 // prints the result, and chooses the exit code.
 package cli
 
@@ -39,7 +39,7 @@ const completerName = "kubectl_complete-podcause"
 // app is what every verb shares.
 type app struct {
 	terminal
-	kube *genericclioptions.ConfigFlags
+	kube kubeFlags
 	// exit is the code of a verb that returned no error.
 	exit exitCode
 }
@@ -62,7 +62,7 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
 
-	a := &app{terminal: terminal{in: stdin, out: stdout, err: stderr}, kube: genericclioptions.NewConfigFlags(true)}
+	a := &app{terminal: terminal{in: stdin, out: stdout, err: stderr}, kube: kubeFlags{genericclioptions.NewConfigFlags(true)}}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/source/files"
 	"github.com/podcause/podcause/internal/source/saved"
 )
 
@@ -48,20 +49,20 @@ func completeKubeconfig[T any](a *app, section func(clientcmdapi.Config) map[str
 
 func (a *app) completeNamespaces(flags *diagnoseFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		return matching(a.namesOf(cmd.Context(), *flags, "namespace"), "", prefix, nil), cobra.ShellCompDirectiveNoFileComp
+		return matching(a.namesOf(cmd.Context(), flags.Files, "namespace"), "", prefix, nil), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
 func (a *app) completeTargets(flags *diagnoseFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		directive := cobra.ShellCompDirectiveNoFileComp
-		if flags.allNamespaces || flags.selector != "" {
+		if flags.AllNamespaces || flags.Selector != "" {
 			return nil, directive
 		}
 		if typeName, _, typed := strings.Cut(prefix, "/"); typed {
-			return matching(a.namesOf(cmd.Context(), *flags, typeName), typeName+"/", prefix, given), directive
+			return matching(a.namesOf(cmd.Context(), flags.Files, typeName), typeName+"/", prefix, given), directive
 		}
-		found := matching(a.namesOf(cmd.Context(), *flags, "pod"), "", prefix, given)
+		found := matching(a.namesOf(cmd.Context(), flags.Files, "pod"), "", prefix, given)
 		pods := len(found)
 		for _, typeName := range matching(targetTypes, "", prefix, nil) {
 			found = append(found, typeName+"/")
@@ -73,42 +74,31 @@ func (a *app) completeTargets(flags *diagnoseFlags) cobra.CompletionFunc {
 	}
 }
 
+// completeOneName serves a verb that takes one object of a type.
+func (a *app) completeOneName(typeName string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(given) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return matching(a.namesOf(cmd.Context(), nil, typeName), "", prefix, nil), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
 // namesOf lists the objects of a type. A failure only means no suggestions.
-func (a *app) namesOf(ctx context.Context, flags diagnoseFlags, typeName string) []string {
-	if slices.Contains(flags.files, "-") {
+func (a *app) namesOf(ctx context.Context, paths []string, typeName string) []string {
+	if slices.Contains(paths, files.Stdin) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
 	names, _ := investigate.Await(ctx, func() ([]string, error) {
-		from, err := a.open(ctx, request{diagnoseFlags: diagnoseFlags{files: flags.files}})
+		in, err := a.open(ctx, investigate.Options{Files: paths}, deepFlags{})
 		if err != nil {
 			return nil, err
 		}
-		return from.names(ctx, typeName, *a.kube.Namespace)
+		return in.Names(ctx, typeName, *a.kube.Namespace)
 	})
 	return names
-}
-
-func (o origin) names(ctx context.Context, typeName, namespace string) ([]string, error) {
-	t, err := o.source.ResolveType(ctx, typeName)
-	if err != nil {
-		return nil, err
-	}
-	scope, err := o.scope(evidence.Scope{Namespace: namespace})
-	if err != nil {
-		return nil, err
-	}
-	q := evidence.Query{Verb: evidence.Index, Type: t, Namespace: scope.Namespace}
-	if r, known := evidence.ResourceOf(t); scope.AllNamespaces || known && !r.Namespaced {
-		q.Namespace = ""
-	}
-	answers, err := o.source.Fetch(ctx, []evidence.Query{q})
-	var names []string
-	for _, object := range answers[q].Objects {
-		names = append(names, object.GetName())
-	}
-	return names, err
 }
 
 // matching puts lead before each name, and keeps those that start with prefix

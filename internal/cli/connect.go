@@ -11,16 +11,20 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/nearest"
 	"github.com/podcause/podcause/internal/source/cluster"
 )
 
 var errNoKubeconfig = errors.New("no kubeconfig found; set KUBECONFIG or pass --kubeconfig (`kubectl podcause demo` needs no cluster)")
+
+// kubeFlags are kubectl's connection flags.
+type kubeFlags struct{ *genericclioptions.ConfigFlags }
 
 func (a *app) addConnectionFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
@@ -34,79 +38,59 @@ func (a *app) addConnectionFlags(root *cobra.Command) {
 	completeFlag(root, "user", completeKubeconfig(a, func(c clientcmdapi.Config) map[string]*clientcmdapi.AuthInfo { return c.AuthInfos }))
 }
 
-// connect prepares a client. It sends nothing. The caller must close the origin.
-func (a *app) connect(deep deepFlags) (origin, error) {
-	config, err := a.restConfig()
+// connect prepares a client, and sends nothing. If deep reaches nodes, the caller must call closeNodes.
+func (k kubeFlags) connect(deep deepFlags) (*investigate.Input, error) {
+	config, err := k.restConfig()
 	if err != nil {
-		return origin{}, err
+		return nil, err
 	}
-	namespace, _, err := a.kube.ToRawKubeConfigLoader().Namespace()
+	namespace, _, err := k.ToRawKubeConfigLoader().Namespace()
 	if err != nil {
-		return origin{}, fmt.Errorf("cannot use the kubeconfig: %w", err)
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
-	config.WarningHandler = rest.NoWarnings{}
-	options := cluster.Options{UserAgent: "kubectl-podcause/" + currentVersion(), AllowDryRun: deep.allows(deepAdmission), Connection: a.connection()}
+	options := cluster.Options{UserAgent: "kubectl-podcause/" + currentVersion(), AllowDryRun: deep.allows(deepAdmission), Connection: k.connection()}
 	if deep.usesPod() {
-		options.NodePodNamespace = cmp.Or(deep.nodeNamespace, a.contextNamespace())
+		// This ignores -n, which often names a namespace that is being deleted or that admits no privileged pod.
+		_, current := k.currentContext()
+		options.NodePodNamespace = cmp.Or(deep.nodeNamespace, current.Namespace, metav1.NamespaceDefault)
 	}
-	live, err := cluster.New(config, options)
-	if err != nil {
-		return origin{}, err
+	in, err := investigate.OpenCluster(config, namespace, options)
+	if err == nil {
+		in.Nodes, err = deep.nodeSource(in.Cluster)
 	}
-	from := origin{source: live, live: live, where: "the API server at " + withoutUserinfo(config.Host)}
-	if from.nodes, err = deep.nodeSource(live); err != nil {
-		return origin{}, err
-	}
-	if from.nodes != nil {
-		from.source = withNodes{Source: from.nodes, typeResolver: live}
-	}
-	from.scope = func(typed evidence.Scope) (evidence.Scope, error) {
-		typed.Namespace, typed.Connection = namespace, options.Connection
-		typed.DeepAdmission, typed.DeepNode = options.AllowDryRun, from.nodes != nil
-		return typed, nil
-	}
-	return from, nil
+	return in, err
 }
 
-// withNodes is a cluster whose nodes can be captured.
-type withNodes struct {
-	evidence.Source
-	typeResolver
+// currentContext returns the context in use. It is empty if the kubeconfig lacks it.
+func (k kubeFlags) currentContext() (name string, current *clientcmdapi.Context) {
+	raw, _ := k.ToRawKubeConfigLoader().RawConfig()
+	name = cmp.Or(*k.Context, raw.CurrentContext)
+	return name, cmp.Or(raw.Contexts[name], &clientcmdapi.Context{})
 }
 
-// contextNamespace ignores -n, which often names a namespace that is being
-// deleted or that admits no privileged pod.
-func (a *app) contextNamespace() string {
-	raw, _ := a.kube.ToRawKubeConfigLoader().RawConfig()
-	if current := raw.Contexts[cmp.Or(*a.kube.Context, raw.CurrentContext)]; current != nil && current.Namespace != "" {
-		return current.Namespace
-	}
-	return metav1.NamespaceDefault
-}
-
-func (a *app) restConfig() (*rest.Config, error) {
-	raw, err := a.kube.ToRawKubeConfigLoader().RawConfig()
+func (k kubeFlags) restConfig() (*rest.Config, error) {
+	raw, err := k.ToRawKubeConfigLoader().RawConfig()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("the kubeconfig %s does not exist", *a.kube.KubeConfig)
+		return nil, fmt.Errorf("the kubeconfig %s does not exist", *k.KubeConfig)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	contextName := cmp.Or(*a.kube.Context, raw.CurrentContext)
+	contextName := cmp.Or(*k.Context, raw.CurrentContext)
 	current := raw.Contexts[contextName]
 	if contextName != "" && current == nil {
-		return nil, a.missingContext(raw, contextName)
+		return nil, k.missingContext(raw, contextName)
 	}
-	config, err := a.kube.ToRESTConfig()
+	config, err := k.ToRESTConfig()
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 
-	clusterName := *a.kube.ClusterName
+	clusterName := *k.ClusterName
 	if clusterName == "" && current != nil {
 		clusterName = current.Cluster
 	}
-	named := *a.kube.APIServer != "" || os.Getenv("KUBERNETES_MASTER") != "" ||
+	named := *k.APIServer != "" || os.Getenv("KUBERNETES_MASTER") != "" ||
 		raw.Clusters[clusterName] != nil && raw.Clusters[clusterName].Server != ""
 	// With no server named, client-go falls back on localhost:8080, where any
 	// unrelated program may listen.
@@ -114,9 +98,9 @@ func (a *app) restConfig() (*rest.Config, error) {
 	case named || config.Host != clientcmd.ClusterDefaults.Server:
 		return config, nil
 	case clusterName != "" || current != nil:
-		return nil, fmt.Errorf("the kubeconfig gives no server for cluster %q; see `%s`", clusterName, a.kubectlConfig("view"))
+		return nil, fmt.Errorf("the kubeconfig gives no server for cluster %q; see `%s`", clusterName, k.kubectlConfig("view"))
 	case len(raw.Contexts)+len(raw.Clusters) > 0:
-		return nil, fmt.Errorf("the kubeconfig has no current context; pass --context, or run `%s`", a.kubectlConfig("use-context", "NAME"))
+		return nil, fmt.Errorf("the kubeconfig has no current context; pass --context, or run `%s`", k.kubectlConfig("use-context", "NAME"))
 	}
 	return inCluster(config)
 }
@@ -135,12 +119,12 @@ func inCluster(flags *rest.Config) (*rest.Config, error) {
 	return config, nil
 }
 
-func (a *app) missingContext(raw clientcmdapi.Config, name string) error {
+func (k kubeFlags) missingContext(raw clientcmdapi.Config, name string) error {
 	if clientcmdapi.IsConfigEmpty(&raw) {
 		return errNoKubeconfig
 	}
 	if near, ok := nearest.Name(name, slices.Sorted(maps.Keys(raw.Contexts))); ok {
 		return fmt.Errorf("the kubeconfig has no context %q; did you mean %q?", name, near)
 	}
-	return fmt.Errorf("the kubeconfig has no context %q; `%s` lists them", name, a.kubectlConfig("get-contexts"))
+	return fmt.Errorf("the kubeconfig has no context %q; `%s` lists them", name, k.kubectlConfig("get-contexts"))
 }

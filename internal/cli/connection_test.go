@@ -12,9 +12,9 @@ import (
 // A flag that kubectl gains fails this test until it is carried, or listed here.
 func TestEveryConnectionFlagIsRepeatedOrLeftOutOnPurpose(t *testing.T) {
 	leftOut := []string{"token", "password", "namespace", "request-timeout", "cache-dir", "disable-compression"}
-	a := &app{kube: genericclioptions.NewConfigFlags(true).WithDeprecatedPasswordFlag()}
+	kube := kubeFlags{genericclioptions.NewConfigFlags(true).WithDeprecatedPasswordFlag()}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	a.kube.AddFlags(flags)
+	kube.AddFlags(flags)
 	flags.VisitAll(func(f *pflag.Flag) {
 		value, want := "/"+f.Name, " --"+f.Name+"="
 		if f.Value.Type() == "bool" {
@@ -23,7 +23,7 @@ func TestEveryConnectionFlagIsRepeatedOrLeftOutOnPurpose(t *testing.T) {
 		if err := f.Value.Set(value); err != nil {
 			t.Fatal(err)
 		}
-		if command := a.connection().Kubectl("", "version"); strings.Contains(command, want) == slices.Contains(leftOut, f.Name) {
+		if command := kube.connection().Kubectl("", "version"); strings.Contains(command, want) == slices.Contains(leftOut, f.Name) {
 			t.Errorf("--%s: got %s", f.Name, command)
 		}
 	})

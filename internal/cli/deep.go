@@ -10,6 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/internal/source/cluster"
 	"github.com/podcause/podcause/internal/source/node"
 )
@@ -66,7 +69,7 @@ func (f deepFlags) validate(cmd *cobra.Command) error {
 }
 
 // nodeSource adds captures to a cluster. It returns nil if no flag allows them.
-func (f deepFlags) nodeSource(live *cluster.Source) (*node.Source, error) {
+func (f deepFlags) nodeSource(live *cluster.Source) (evidence.Source, error) {
 	switch {
 	case f.usesPod():
 		return node.New(live, live.NodePods(f.nodeImage)), nil
@@ -78,4 +81,18 @@ func (f deepFlags) nodeSource(live *cluster.Source) (*node.Source, error) {
 		return nil, err
 	}
 	return node.New(live, command), nil
+}
+
+// closeNodes ends whatever was started on nodes. It comes before the report is
+// printed, since a closed pipe ends the process.
+func (a *app) closeNodes(in *investigate.Input) {
+	nodes, ok := in.Nodes.(*node.Source)
+	if !ok {
+		return
+	}
+	if err := nodes.Close(); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			fmt.Fprintln(a.err, "warning:", render.Plain(line))
+		}
+	}
 }

@@ -22,20 +22,15 @@ func (a *app) demoCommand() *cobra.Command {
 		Example: `  kubectl podcause demo
   kubectl podcause demo -o json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req, err := diagnoseFlags{}.request(cmd, *a.kube.Namespace, args)
-			if err != nil {
+			o := investigate.Options{Namespace: *a.kube.Namespace, Targets: args}
+			if err := o.Validate(); err != nil {
 				return err
 			}
 			snapshot, err := evidence.Load(strings.NewReader(demoRecording))
 			if err != nil {
 				return fmt.Errorf("the built-in recording: %w", err)
 			}
-			from := replay(snapshot, "the recording")
-			scope, err := from.resolve(cmd.Context(), req)
-			if err != nil {
-				return err
-			}
-			result, err := investigate.Run(cmd.Context(), investigate.Request{Source: from.source, Scope: scope, Rounds: from.rounds})
+			result, err := investigate.OpenSnapshot(snapshot).Diagnose(cmd.Context(), o)
 			if err != nil {
 				return err
 			}

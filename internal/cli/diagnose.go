@@ -3,13 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podcause/podcause/internal/investigate"
-	"github.com/podcause/podcause/internal/login"
+	"github.com/podcause/podcause/internal/source/files"
 	"github.com/podcause/podcause/report"
 )
 
@@ -39,20 +39,18 @@ found but not everything was seen, 130 interrupted.`,
   kubectl podcause -f bundle.tar.gz     # a support bundle, must-gather or dump`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req, err := flags.request(cmd, *a.kube.Namespace, args)
+			o, err := flags.options(cmd, *a.kube.Namespace, args)
+			if err == nil && flags.save != "" {
+				err = checkSavable(flags.save)
+			}
 			if err != nil {
 				return err
 			}
-			if req.save != "" {
-				if err := checkSavable(req.save); err != nil {
-					return err
-				}
-			}
-			result, err := a.investigate(cmd.Context(), req)
+			result, err := a.diagnose(cmd.Context(), o, flags.deepFlags)
 			if err != nil {
 				return withSpellingHint(err, cmd, args)
 			}
-			return a.deliver(result, req)
+			return a.saveAndPrint(result, flags)
 		},
 	}
 	flags.addFlags(cmd)
@@ -63,52 +61,45 @@ found but not everything was seen, 130 interrupted.`,
 	return cmd
 }
 
-func (a *app) investigate(ctx context.Context, req request) (investigate.Result, error) {
-	// Opening comes before the clock and the progress line start: it may prompt
+func (a *app) open(ctx context.Context, o investigate.Options, deep deepFlags) (*investigate.Input, error) {
+	switch {
+	case len(o.Files) == 0:
+		return a.kube.connect(deep)
+	case slices.Contains(o.Files, files.Stdin) && a.inputIsKeyboard():
+		return nil, errors.New("standard input: nothing is piped in")
+	}
+	o.Stdin = a.in
+	return investigate.OpenFiles(ctx, o)
+}
+
+func (a *app) diagnose(ctx context.Context, o investigate.Options, deep deepFlags) (investigate.Result, error) {
+	// Opening comes before the timeout and the progress line start: it may prompt
 	// for a password, or wait for a pipe.
-	from, err := a.open(ctx, req)
+	in, err := a.open(ctx, o, deep)
 	if err != nil {
 		return investigate.Result{}, err
 	}
-	defer a.close(from)
-	if from.live != nil {
-		from.live.UseCacheForNames()
-	}
-	if req.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = login.WithTimeout(ctx, req.timeout)
-		defer cancel()
-	}
+	defer a.closeNodes(in)
 	ctx, progress := startProgress(ctx, a.err, screenOf(a.err), time.Second)
 	defer progress.erase()
-
-	var result investigate.Result
-	scope, err := from.resolve(ctx, req)
-	if err == nil {
-		result, err = investigate.Run(ctx, investigate.Request{
-			Source: from.source, Scope: scope, Rounds: from.rounds, Baseline: req.save != "", Progress: progress.update,
-		})
-	}
-	if errors.Is(err, investigate.ErrNoAnswer) || ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
-		err = login.Explain(ctx, fmt.Errorf("%s gave no answer within %s; check the connection, or raise --timeout", from.where, req.timeout))
-	}
-	return result, err
+	o.Progress = progress.update
+	return in.Diagnose(ctx, o)
 }
 
 var exitCodes = map[report.Status]exitCode{
 	report.Healthy: exitOK, report.NotReady: exitOK, report.Problems: exitIncidents, report.Incomplete: exitIncomplete,
 }
 
-// deliver saves before it prints, because a closed pipe ends the process. A
+// saveAndPrint saves first, because a closed pipe ends the process. A
 // failure to save does not hold back the report.
-func (a *app) deliver(result investigate.Result, req request) error {
+func (a *app) saveAndPrint(result investigate.Result, flags diagnoseFlags) error {
 	var saveErr error
-	if req.save != "" {
-		saveErr = save(req.save, result.Snapshot)
+	if flags.save != "" {
+		saveErr = save(flags.save, result.Snapshot)
 	}
 	a.exit = exitCodes[result.Report.Status()]
 	if result.Interrupted {
 		a.exit = exitInterrupted
 	}
-	return errors.Join(a.printReport(result.Report, req.reportFlags), saveErr)
+	return errors.Join(a.printReport(result.Report, flags.reportFlags), saveErr)
 }

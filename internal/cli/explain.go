@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/nearest"
@@ -59,26 +56,6 @@ func findCause(docs []report.CauseDoc, id string) (report.CauseDoc, error) {
 		return report.CauseDoc{}, fmt.Errorf("no cause is called %q; did you mean %q?", id, near)
 	}
 	return report.CauseDoc{}, fmt.Errorf("no cause is called %q; `kubectl podcause explain` lists them", id)
-}
-
-// printAs prints a value that is not a report.
-func printAs[T any](a *app, output format, value T, text func(io.Writer, T, render.Options) error) error {
-	return a.print(func(w io.Writer, o render.Options) error {
-		switch output {
-		case formatJSON:
-			encoder := json.NewEncoder(w)
-			encoder.SetEscapeHTML(false)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(value)
-		case formatYAML:
-			data, err := yaml.Marshal(value)
-			if err == nil {
-				_, err = w.Write(data)
-			}
-			return err
-		}
-		return text(w, value, o)
-	})
 }
 
 func completeCauses(_ *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {

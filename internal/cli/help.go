@@ -71,7 +71,13 @@ func helpCommand() *cobra.Command {
 
 func seeHelp(cmd *cobra.Command) string { return "see `" + cmd.CommandPath() + " --help`" }
 
+// standaloneError is a flag's error that needs neither pflag's preamble nor a pointer to the help.
+type standaloneError struct{ error }
+
 func flagError(cmd *cobra.Command, err error) error {
+	if whole, ok := errors.AsType[standaloneError](err); ok {
+		return whole
+	}
 	var unknown *pflag.NotExistError
 	if errors.As(err, &unknown) && unknown.GetSpecifiedShortnames() == "" {
 		var names []string

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/mcp"
 	"github.com/podcause/podcause/internal/source/files"
 	"github.com/podcause/podcause/report"
@@ -44,13 +44,13 @@ change them. -n is only the default namespace: limit a client with RBAC.`,
 			case *a.kube.Password != "" && *a.kube.Username == "":
 				return errors.New("--password needs --username here, since the server cannot prompt")
 			}
-			if _, err := (diagnoseFlags{}).request(cmd, *a.kube.Namespace, nil); err != nil {
+			if err := (investigate.Options{Namespace: *a.kube.Namespace}).Validate(); err != nil {
 				return err
 			}
 			if a.inputIsKeyboard() {
 				fmt.Fprintln(a.err, "This is an MCP server, which a client should start. Ctrl-D ends it.")
 			}
-			backend := &mcpBackend{cmd: cmd, started: a.kube, timeout: options.Timeout, context: *a.kube.Context}
+			backend := &mcpBackend{started: a.kube, timeout: options.Timeout, context: *a.kube.Context}
 			return mcp.Serve(cmd.Context(), backend, options, a.in, a.out)
 		},
 	}
@@ -59,11 +59,9 @@ change them. -n is only the default namespace: limit a client with RBAC.`,
 	return cmd
 }
 
-// mcpBackend runs each call as a command line of its own, whose streams are not
-// the protocol's. It never sets deepFlags, so its transport passes only GETs.
+// mcpBackend runs the tools' diagnoses. It never sets deepFlags, so its transport passes only GETs.
 type mcpBackend struct {
-	cmd     *cobra.Command
-	started *genericclioptions.ConfigFlags
+	started kubeFlags
 	timeout time.Duration
 
 	mu      sync.Mutex
@@ -73,29 +71,31 @@ type mcpBackend struct {
 func (b *mcpBackend) DiagnoseCluster(ctx context.Context, args mcp.ClusterArguments) (mcp.Diagnosis, error) {
 	kube := b.connectionFlags()
 	kube.Context, kube.Namespace = new(b.pinnedContext()), new(cmp.Or(args.Namespace, *b.started.Namespace))
-	found, err := b.run(ctx, &app{kube: kube}, diagnoseFlags{allNamespaces: args.AllNamespaces}, args.Scope)
+	o := investigate.Options{AllNamespaces: args.AllNamespaces}
+	found, err := b.diagnose(ctx, o, args.Scope, func(context.Context, investigate.Options) (*investigate.Input, error) {
+		return kube.connect(deepFlags{})
+	})
 	return mcp.Diagnosis{Report: found, Context: *kube.Context}, err
 }
 
-func (b *mcpBackend) DiagnoseText(ctx context.Context, args mcp.TextArguments) (mcp.Diagnosis, error) {
-	call := &app{terminal: terminal{in: strings.NewReader(args.Text)}}
-	found, err := b.run(ctx, call, diagnoseFlags{files: []string{files.Stdin}, nowText: args.Now}, args.Scope)
-	if err != nil {
-		if rest, ok := strings.CutPrefix(err.Error(), "standard input"); ok {
-			err = errors.New("the text" + rest)
+func (b *mcpBackend) DiagnoseText(ctx context.Context, args mcp.TextArguments) (found mcp.Diagnosis, err error) {
+	o := investigate.Options{Files: []string{files.Stdin}, Stdin: strings.NewReader(args.Text)}
+	if args.Now != "" {
+		if o.Now, err = parseNow(args.Now); err != nil {
+			return found, err
 		}
 	}
-	return mcp.Diagnosis{Report: found}, err
+	found.Report, err = b.diagnose(ctx, o, args.Scope, investigate.OpenFiles)
+	if err != nil && strings.Contains(err.Error(), files.DefaultStdinName) {
+		// The caller gave an argument, and knows nothing of a stream.
+		err = errors.New(strings.Replace(err.Error(), files.DefaultStdinName, "the text", 1))
+	}
+	return found, err
 }
 
-func (b *mcpBackend) run(ctx context.Context, call *app, flags diagnoseFlags, scope mcp.Scope) (*report.Report, error) {
-	call.out, call.err = io.Discard, io.Discard
-	flags.selector, flags.timeout = scope.Selector, b.timeout
-	req, err := flags.request(b.cmd, scope.Namespace, scope.Targets)
-	if err != nil {
-		return nil, err
-	}
-	result, err := call.investigate(ctx, req)
+func (b *mcpBackend) diagnose(ctx context.Context, o investigate.Options, scope mcp.Scope, open investigate.Opener) (*report.Report, error) {
+	o.Namespace, o.Selector, o.Targets, o.Timeout = scope.Namespace, scope.Selector, scope.Targets, b.timeout
+	result, err := investigate.Diagnose(ctx, o, open)
 	return result.Report, err
 }
 
@@ -105,9 +105,9 @@ func (b *mcpBackend) Cause(id string) (report.CauseDoc, error) { return findCaus
 
 // connectionFlags copies the server's flags without the kubeconfig that they
 // cache, so that logging in again takes effect at the next call.
-func (b *mcpBackend) connectionFlags() *genericclioptions.ConfigFlags {
+func (b *mcpBackend) connectionFlags() kubeFlags {
 	kube := genericclioptions.NewConfigFlags(true)
-	from, to := reflect.ValueOf(b.started).Elem(), reflect.ValueOf(kube).Elem()
+	from, to := reflect.ValueOf(b.started.ConfigFlags).Elem(), reflect.ValueOf(kube).Elem()
 	for i := range to.NumField() {
 		if to.Field(i).CanSet() {
 			to.Field(i).Set(from.Field(i))
@@ -117,13 +117,14 @@ func (b *mcpBackend) connectionFlags() *genericclioptions.ConfigFlags {
 		// Where a password is allowed, client-go prompts on the process's own streams.
 		kube.Password = nil
 	}
-	return kube.WithWrapConfigFn(func(config *rest.Config) *rest.Config {
+	kube.WithWrapConfigFn(func(config *rest.Config) *rest.Config {
 		if config.ExecProvider != nil {
 			config.ExecProvider.StdinUnavailable = true
 			config.ExecProvider.StdinUnavailableMessage = "it carries the MCP session"
 		}
 		return config
 	})
+	return kubeFlags{kube}
 }
 
 // pinnedContext keeps the first context that was used, so that `kubectl config

@@ -22,13 +22,8 @@ The output holds command lines as they are: they are masked when -f reads it.`,
 		Example: `  kubectl podcause -n shop --save snap.json
   kubectl podcause node-script n1 | ssh n1 sudo sh -s > n1.txt
   kubectl podcause -f snap.json -f n1.txt`,
-		Args: atMost(1),
-		ValidArgsFunction: func(cmd *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			if len(given) > 0 {
-				return nil, cobra.ShellCompDirectiveNoFileComp
-			}
-			return matching(a.namesOf(cmd.Context(), diagnoseFlags{}, "node"), "", prefix, nil), cobra.ShellCompDirectiveNoFileComp
-		},
+		Args:              atMost(1),
+		ValidArgsFunction: a.completeOneName("node"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			var name string
 			if len(args) > 0 {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -31,21 +30,29 @@ type formatFlag struct {
 	*format
 	cmd     *cobra.Command
 	offered []string
+	// stream is set for watch, which prints a series of values.
+	stream bool
 }
 
 func (f formatFlag) String() string { return string(*f.format) }
-func (f formatFlag) Type() string   { return "FORMAT" }
+
+// Type decides how the help shows the flag: pflag quotes the default of a "string".
+func (f formatFlag) Type() string { return map[bool]string{false: "FORMAT", true: "string"}[f.stream] }
 
 func (f formatFlag) Set(value string) error {
 	chosen := format(strings.ToLower(value))
 	if chosen == "md" {
 		chosen = formatMarkdown
+	} else if chosen == "jsonl" && f.stream {
+		chosen = formatJSON
 	}
 	advice := "use one of " + strings.Join(f.offered, ", ")
 	switch {
 	case slices.Contains(f.offered, string(chosen)):
 		*f.format = chosen
 		return nil
+	case f.stream:
+		return standaloneError{fmt.Errorf("watch cannot print -o %q; use text or json, or --listen for the page", value)}
 	case chosen == formatMarkdown || chosen == formatHTML:
 		return fmt.Errorf("%s has no %s form; %s", f.cmd.Name(), chosen, advice)
 	}
@@ -54,13 +61,17 @@ func (f formatFlag) Set(value string) error {
 
 // addFlag offers text, JSON and YAML, and any more formats that the verb has.
 func (f *format) addFlag(cmd *cobra.Command, more ...format) {
-	*f = formatText
 	flag := formatFlag{format: f, cmd: cmd}
 	for _, offered := range append([]format{formatText, formatJSON, formatYAML}, more...) {
 		flag.offered = append(flag.offered, string(offered))
 	}
-	cmd.Flags().VarP(flag, "output", "o", "one of "+strings.Join(flag.offered, ", "))
-	completeFlag(cmd, "output", cobra.FixedCompletions(flag.offered, cobra.ShellCompDirectiveNoFileComp))
+	flag.register("one of " + strings.Join(flag.offered, ", "))
+}
+
+func (f formatFlag) register(usage string) {
+	*f.format = formatText
+	f.cmd.Flags().VarP(f, "output", "o", usage)
+	completeFlag(f.cmd, "output", cobra.FixedCompletions(f.offered, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // reportFlags say how a report is printed.
@@ -75,13 +86,9 @@ func (f *reportFlags) addFlags(cmd *cobra.Command) {
 }
 
 func (a *app) printReport(r *report.Report, flags reportFlags) error {
-	return a.print(func(w io.Writer, o render.Options) error {
+	return printAs(a, flags.format, r, func(w io.Writer, r *report.Report, o render.Options) error {
 		o.All = flags.all
 		switch flags.format {
-		case formatJSON:
-			return render.JSON(w, r)
-		case formatYAML:
-			return render.YAML(w, r)
 		case formatMarkdown:
 			return render.Markdown(w, r, o)
 		case formatHTML:
@@ -92,11 +99,13 @@ func (a *app) printReport(r *report.Report, flags reportFlags) error {
 	})
 }
 
-func (a *app) print(write func(io.Writer, render.Options) error) error {
-	s := screenOf(a.out)
-	w := bufio.NewWriter(a.out)
-	if err := write(w, render.Options{Width: s.width, Colour: s.colour()}); err != nil {
-		return err
+// printAs prints a value on standard output. It leaves every format but JSON and YAML to text.
+func printAs[T any](a *app, output format, value T, text func(io.Writer, T, render.Options) error) error {
+	switch output {
+	case formatJSON:
+		return render.JSON(a.out, value)
+	case formatYAML:
+		return render.YAML(a.out, value)
 	}
-	return w.Flush()
+	return text(a.out, value, screenOf(a.out).renderOptions())
 }

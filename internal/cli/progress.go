@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/internal/render"
 )
@@ -84,10 +83,10 @@ func (p *progressLine) hide(hidden bool) {
 	}
 }
 
-func (p *progressLine) update(step investigate.Progress) {
-	doing, count := "reading "+render.Plain(step.Queries[0].Subject()), len(step.Queries)
+func (p *progressLine) update(queries []evidence.Query) {
+	doing, count := "reading "+render.Plain(queries[0].Subject()), len(queries)
 	// Captures take seconds, so they are what the rest of their batch waits for.
-	captures := slices.DeleteFunc(slices.Clone(step.Queries), func(q evidence.Query) bool { return q.Verb != evidence.CaptureNode })
+	captures := slices.DeleteFunc(slices.Clone(queries), func(q evidence.Query) bool { return q.Verb != evidence.CaptureNode })
 	if len(captures) > 0 {
 		doing, count = "capturing node "+render.Plain(captures[0].Node), len(captures)
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/investigate"
 )
 
 func TestProgressShowsOnlyOnASlowRunAtATerminal(t *testing.T) {
@@ -24,7 +23,7 @@ func TestProgressShowsOnlyOnASlowRunAtATerminal(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var got strings.Builder
 			_, p := startProgress(t.Context(), &got, c.screen, time.Second)
-			p.update(investigate.Progress{Queries: []evidence.Query{{Verb: evidence.ReadLog, Namespace: "shop"}}})
+			p.update([]evidence.Query{{Verb: evidence.ReadLog, Namespace: "shop"}})
 			time.Sleep(c.takes)
 			p.erase()
 			if got.String() != c.want {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podcause/podcause/internal/gate"
+	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/remedy"
 )
 
@@ -45,18 +46,13 @@ Exit codes: 0 done, 1 written but the wait ran out, 2 could not run, 3 refused,
   kubectl podcause release db-0 --finalizer example.com/x --confirm cleanup-done`,
 		Args: atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			run, err := flags.request(cmd, a, args)
+			run, err := flags.newRun(cmd, a, args)
 			if err != nil {
 				return err
 			}
 			return run.release(cmd.Context())
 		},
-		ValidArgsFunction: func(cmd *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			if len(given) > 0 {
-				return nil, cobra.ShellCompDirectiveNoFileComp
-			}
-			return matching(a.namesOf(cmd.Context(), diagnoseFlags{}, "pod"), "", prefix, nil), cobra.ShellCompDirectiveNoFileComp
-		},
+		ValidArgsFunction: a.completeOneName("pod"),
 	}
 	flags.format.addFlag(cmd)
 	flags.addFlags(cmd)
@@ -66,7 +62,7 @@ Exit codes: 0 done, 1 written but the wait ran out, 2 could not run, 3 refused,
 	set.BoolVar(&flags.dryRun, "dry-run", false, "show the checks and the plan, and change nothing")
 	set.BoolVar(&flags.yes, "yes", false, "do not ask for the pod's name; the checks still apply")
 	set.BoolVar(&flags.wait, "wait", true, "wait for the write's effect")
-	set.DurationVar(&flags.timeout, "timeout", time.Minute, "give up after this `TIME`, the prompt aside; 0 is no limit")
+	set.DurationVar(&flags.timeout, "timeout", investigate.DefaultTimeout, "give up after this `TIME`, the prompt aside; 0 is no limit")
 	set.StringVar(&flags.backupDir, "backup-dir", "", "store the backup in this `FOLDER`, not in podcause in your state directory")
 	completeFlag(cmd, "confirm", cobra.FixedCompletions(confirmationNames(), cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "backup-dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
@@ -80,30 +76,30 @@ func confirmationNames() (names []string) {
 	return names
 }
 
-func (f releaseFlags) request(cmd *cobra.Command, a *app, args []string) (*releaseRun, error) {
+func (f releaseFlags) newRun(cmd *cobra.Command, a *app, args []string) (*releaseRun, error) {
 	if len(args) == 0 {
 		return nil, fmt.Errorf("release needs a pod's name; %s", seeHelp(cmd))
 	}
 	// The name, -n, --timeout and the deep flags follow the rules of a diagnosis.
-	diagnosis, err := diagnoseFlags{deepFlags: f.deepFlags, timeout: f.timeout}.request(cmd, *a.kube.Namespace, args)
+	err := cmp.Or(f.validate(cmd), investigate.Options{Namespace: *a.kube.Namespace, Targets: args, Timeout: f.timeout}.Validate())
 	if err != nil {
 		return nil, err
 	}
-	target := diagnosis.names[0]
-	run := &releaseRun{app: a, flags: f, asked: gate.Request{Name: target.name, Finalizer: f.finalizer, ReachesLostNodes: f.nodeExec != ""}}
+	typeName, name, _ := investigate.ParseTarget(args[0])
+	run := &releaseRun{app: a, flags: f, request: gate.Request{Name: name, Finalizer: f.finalizer, ReachesLostNodes: f.nodeExec != ""}}
 	for _, word := range slices.Compact(slices.Sorted(slices.Values(f.confirm))) {
 		if !slices.Contains(confirmationNames(), word) {
 			return nil, fmt.Errorf("--confirm takes %s, not %q", strings.Join(confirmationNames(), " or "), word)
 		}
-		run.asked.Confirmed = append(run.asked.Confirmed, gate.Confirmation(word))
+		run.request.Confirmed = append(run.request.Confirmed, gate.Confirmation(word))
 	}
 	switch given := cmd.Flags().Changed; {
-	case !slices.Contains([]string{"", "po", "pod", "pods"}, strings.ToLower(target.typeName)):
-		return nil, fmt.Errorf("release takes one pod, as POD or pod/POD; `%s` shows which are stuck", a.connection().Podcause(*a.kube.Namespace, args[0]))
+	case !slices.Contains([]string{"", "po", "pod", "pods"}, strings.ToLower(typeName)):
+		return nil, fmt.Errorf("release takes one pod, as POD or pod/POD; `%s` shows which are stuck", a.kube.connection().Podcause(*a.kube.Namespace, args[0]))
 	// An unset variable in a script must not turn into a force delete.
 	case given("finalizer") && f.finalizer == "":
 		return nil, errors.New("--finalizer needs a finalizer's name")
-	case f.finalizer == "" && slices.Contains(run.asked.Confirmed, gate.CleanupDone):
+	case f.finalizer == "" && slices.Contains(run.request.Confirmed, gate.CleanupDone):
 		return nil, errors.New("--confirm cleanup-done vouches for one finalizer; name it with --finalizer")
 	case given("backup-dir") && f.backupDir == "":
 		return nil, errors.New("--backup-dir needs a folder's name")
@@ -115,12 +111,9 @@ func (f releaseFlags) request(cmd *cobra.Command, a *app, args []string) (*relea
 	return run, nil
 }
 
-func (a *app) who() remedy.Who {
-	raw, _ := a.kube.ToRawKubeConfigLoader().RawConfig()
-	who := remedy.Who{LocalUser: os.Getenv("USER"), KubeconfigUser: *a.kube.AuthInfoName, As: *a.kube.Impersonate, Context: cmp.Or(*a.kube.Context, raw.CurrentContext)}
-	if current := raw.Contexts[who.Context]; current != nil {
-		who.KubeconfigUser = cmp.Or(who.KubeconfigUser, current.AuthInfo)
-	}
+func (k kubeFlags) who() remedy.Who {
+	name, current := k.currentContext()
+	who := remedy.Who{LocalUser: os.Getenv("USER"), KubeconfigUser: cmp.Or(*k.AuthInfoName, current.AuthInfo), As: *k.Impersonate, Context: name}
 	if local, err := user.Current(); err == nil {
 		who.LocalUser = local.Username
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -22,21 +21,21 @@ import (
 // releaseRun is one release, from its first check to its result.
 type releaseRun struct {
 	*app
-	flags releaseFlags
-	asked gate.Request
+	flags   releaseFlags
+	request gate.Request
 	// spent is the part of --timeout that earlier attempts have used.
 	spent time.Duration
 }
 
 func (r *releaseRun) release(ctx context.Context) error {
-	unasked := r.flags.yes && !r.flags.dryRun
-	review, err := r.attempt(ctx, nil, unasked)
+	applyAtOnce := r.flags.yes && !r.flags.dryRun
+	review, err := r.attempt(ctx, nil, applyAtOnce)
 	// A script removes the finalizer straight after the force delete.
 	if err == nil && review.DueIn() > 0 && (r.flags.timeout == 0 || r.spent+review.DueIn() < r.flags.timeout) {
 		select {
 		case <-time.After(review.DueIn()):
 			r.spent += review.DueIn()
-			review, err = r.attempt(ctx, review, unasked)
+			review, err = r.attempt(ctx, review, applyAtOnce)
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -51,7 +50,7 @@ func (r *releaseRun) release(ctx context.Context) error {
 			return err
 		}
 	case review.Allowed() && !r.flags.dryRun:
-		review.Result.Refuse("every check passed, but there is no terminal to ask on; pass --yes")
+		review.Refuse("every check passed, but there is no terminal to ask on; pass --yes")
 	}
 	review.Result.DryRun = r.flags.dryRun
 	r.exit = map[report.Outcome]exitCode{report.Refused: exitRefused, report.TimedOut: exitIncidents}[review.Result.Outcome]
@@ -62,11 +61,10 @@ func (r *releaseRun) release(ctx context.Context) error {
 }
 
 func (r *releaseRun) askAndApply(ctx context.Context, shown *remedy.Review) (*remedy.Review, error) {
-	s := screenOf(r.err)
-	if err := render.ReleasePlan(r.err, shown.Result, render.Options{Width: s.width, Colour: s.colour()}); err != nil {
+	if err := render.ReleasePlan(r.err, shown.Result, screenOf(r.err).renderOptions()); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(r.err, "To go ahead, type the pod's name (%s): ", render.Plain(r.asked.Name))
+	fmt.Fprintf(r.err, "To go ahead, type the pod's name (%s): ", render.Plain(r.request.Name))
 	typed, err := investigate.Await(ctx, func() (string, error) { return bufio.NewReader(r.in).ReadString('\n') })
 	if err != nil {
 		fmt.Fprintln(r.err)
@@ -74,21 +72,21 @@ func (r *releaseRun) askAndApply(ctx context.Context, shown *remedy.Review) (*re
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case err == nil && strings.TrimSpace(typed) == r.asked.Name:
+	case err == nil && strings.TrimSpace(typed) == r.request.Name:
 		return r.attempt(ctx, shown, true)
 	}
-	shown.Result.Refuse("the pod's name was not typed")
+	shown.Refuse("the pod's name was not typed")
 	return shown, nil
 }
 
 // attempt runs the checks, and with apply goes on to the write if they pass. Each
 // attempt has its own source, so that no answer and no clock is carried over a prompt.
 func (r *releaseRun) attempt(ctx context.Context, earlier *remedy.Review, apply bool) (*remedy.Review, error) {
-	from, err := r.connect(r.flags.deepFlags)
+	in, err := r.kube.connect(r.flags.deepFlags)
 	if err != nil {
 		return nil, err
 	}
-	defer r.close(from)
+	defer r.closeNodes(in)
 	if r.flags.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = login.WithTimeout(ctx, r.flags.timeout-r.spent)
@@ -96,8 +94,8 @@ func (r *releaseRun) attempt(ctx context.Context, earlier *remedy.Review, apply 
 	}
 	ctx, progress := startProgress(ctx, r.err, screenOf(r.err), time.Second)
 	defer progress.erase()
-	if err := from.live.Connect(ctx); err != nil {
-		return nil, r.explainTimeout(ctx, from, cmp.Or(ctx.Err(), err))
+	if err := in.Cluster.Connect(ctx); err != nil {
+		return nil, r.explainTimeout(ctx, in, cmp.Or(ctx.Err(), err))
 	}
 	// From here on a login counts too: the limit also keeps a write from resting on old checks.
 	if deadline, ok := ctx.Deadline(); ok {
@@ -107,46 +105,48 @@ func (r *releaseRun) attempt(ctx context.Context, earlier *remedy.Review, apply 
 		defer func() { r.spent = r.flags.timeout - time.Until(deadline) }()
 	}
 
-	review, err := r.check(ctx, from, earlier, progress)
+	review, err := r.check(ctx, in, earlier, progress)
 	if err == nil && apply && review.Allowed() {
-		progress.doing.Store(new("releasing " + render.Plain(r.asked.Name)))
-		err = review.Apply(ctx, from.live, remedy.Options{BackupDir: r.flags.backupDir, Who: r.who(), Wait: r.flags.wait})
+		progress.doing.Store(new("releasing " + render.Plain(r.request.Name)))
+		err = review.Apply(ctx, in.Cluster, remedy.Options{BackupDir: r.flags.backupDir, Who: r.kube.who(), Wait: r.flags.wait})
 	}
-	return review, r.explainTimeout(ctx, from, err)
+	return review, r.explainTimeout(ctx, in, err)
 }
 
-func (r *releaseRun) explainTimeout(ctx context.Context, from origin, err error) error {
-	if errors.Is(err, investigate.ErrNoAnswer) || ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
-		return login.Explain(ctx, fmt.Errorf("the checks against %s did not end within %s\nNothing was changed; check the connection, or raise --timeout", from.where, r.flags.timeout))
+func (r *releaseRun) explainTimeout(ctx context.Context, in *investigate.Input, err error) error {
+	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
+		return login.Explain(ctx, fmt.Errorf("the checks against %s did not end within %s\nNothing was changed; check the connection, or raise --timeout", in.Name, r.flags.timeout))
 	}
 	return err
 }
 
-func (r *releaseRun) check(ctx context.Context, from origin, earlier *remedy.Review, progress *progressLine) (*remedy.Review, error) {
-	scope, err := from.scope(evidence.Scope{Targets: []evidence.Target{{Type: evidence.Pods.Type, Name: r.asked.Name}}})
+func (r *releaseRun) check(ctx context.Context, in *investigate.Input, earlier *remedy.Review, progress *progressLine) (*remedy.Review, error) {
+	// attempt has set the timeout.
+	o := investigate.Options{
+		Targets: []string{r.request.Name}, NoCache: true, Baseline: true, Progress: progress.update,
+		Also: func(s *evidence.Snapshot) []evidence.Query { return remedy.Missing(s, r.request) },
+	}
+	scope, err := in.Scope(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	r.asked.Namespace = scope.Namespace
-	found, err := investigate.Run(ctx, investigate.Request{
-		Source: from.source, Scope: scope, Baseline: true, Progress: progress.update,
-		Also: func(s *evidence.Snapshot) []evidence.Query { return remedy.Missing(s, r.asked) },
-	})
+	r.request.Namespace = scope.Namespace
+	found, err := in.Diagnose(ctx, o)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return nil, ctx.Err()
 	case err == nil:
-		return remedy.NewReview(found.Snapshot, found.Report, r.asked, earlier), nil
-	case earlier != nil && r.podIsGone(ctx, from):
-		earlier.Result.Refuse(remedy.Gone)
+		return remedy.NewReview(found.Snapshot, found.Report, r.request, earlier), nil
+	case earlier != nil && r.podIsGone(ctx, in):
+		earlier.Refuse(remedy.Gone)
 		return earlier, nil
 	}
 	return nil, err
 }
 
-func (r *releaseRun) podIsGone(ctx context.Context, from origin) bool {
-	q := evidence.Query{Verb: evidence.Get, Type: evidence.Pods.Type, Namespace: r.asked.Namespace, Name: r.asked.Name}
-	answers, _ := from.live.Fetch(ctx, []evidence.Query{q})
+func (r *releaseRun) podIsGone(ctx context.Context, in *investigate.Input) bool {
+	q := evidence.Query{Verb: evidence.Get, Type: evidence.Pods.Type, Namespace: r.request.Namespace, Name: r.request.Name}
+	answers, _ := in.Cluster.Fetch(ctx, []evidence.Query{q})
 	return answers[q].State == evidence.Absent
 }
 
@@ -156,15 +156,8 @@ func (r *releaseRun) printRelease(result *report.Release, prompted bool) error {
 	for _, c := range result.Checks {
 		onScreen = onScreen && c.Result == report.CheckPassed
 	}
-	return r.print(func(w io.Writer, o render.Options) error {
-		switch {
-		case r.flags.format == formatJSON:
-			return render.JSONValue(w, result)
-		case r.flags.format == formatYAML:
-			return render.YAMLValue(w, result)
-		case onScreen:
-			return render.ReleaseOutcome(w, result, o)
-		}
-		return render.Release(w, result, o)
-	})
+	if onScreen {
+		return printAs(r.app, r.flags.format, result, render.ReleaseOutcome)
+	}
+	return printAs(r.app, r.flags.format, result, render.Release)
 }

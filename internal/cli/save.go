@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,19 +22,15 @@ func checkSavable(path string) error {
 }
 
 func save(path string, snapshot *evidence.Snapshot) error {
+	write := snapshot.Save
+	if strings.HasSuffix(path, ".gz") {
+		write = snapshot.SaveGzip
+	}
 	target, err := saveTarget(path)
 	if err == nil {
-		err = atomicfile.Replace(target, func(w io.Writer) error { return encode(w, path, snapshot) })
+		err = atomicfile.Replace(target, write)
 	}
 	return saveError(path, err)
-}
-
-func encode(w io.Writer, path string, snapshot *evidence.Snapshot) error {
-	if !strings.HasSuffix(path, ".gz") {
-		return snapshot.Save(w)
-	}
-	zipped := gzip.NewWriter(w)
-	return cmp.Or(snapshot.Save(zipped), zipped.Close())
 }
 
 // saveTarget is the file that path leads to.
@@ -58,5 +52,9 @@ func saveError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot save to %s: %w", path, withoutPath(err))
+	// The message has the path already, and does not need the system call.
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot save to %s: %w", path, err)
 }

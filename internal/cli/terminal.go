@@ -6,6 +6,8 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"golang.org/x/term"
+
+	"github.com/podcause/podcause/internal/render"
 )
 
 // defaultWidth is fixed, so that piped output is the same wherever it is made.
@@ -39,7 +41,9 @@ func screenOf(w io.Writer) screen {
 	return s
 }
 
-func (s screen) colour() bool { return s.live && os.Getenv("NO_COLOR") == "" }
+func (s screen) renderOptions() render.Options {
+	return render.Options{Width: s.width, Colour: s.live && os.Getenv("NO_COLOR") == ""}
+}
 
 // inputIsKeyboard reports whether reading standard input would wait for typing.
 func (t terminal) inputIsKeyboard() bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"time"
@@ -12,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/internal/watch"
 	"github.com/podcause/podcause/report"
 )
 
 type watchFlags struct {
-	diagnoseFlags
-	output                     string
+	investigate.Options
+	format                     format
 	listen, saveDir, saveLimit string
 }
 
@@ -43,43 +42,42 @@ cause and clears. It runs until it is interrupted, and only reads.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "watch every namespace")
-	flags.StringVarP(&f.selector, "selector", "l", "", "only pods whose `LABELS` match, as in app=web")
-	flags.StringVarP(&f.output, "output", "o", string(formatText), "the `FORMAT`: text, or json for one object a line")
+	flags.BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "watch every namespace")
+	flags.StringVarP(&f.Selector, "selector", "l", "", "only pods whose `LABELS` match, as in app=web")
+	output := formatFlag{format: &f.format, cmd: cmd, offered: []string{string(formatText), string(formatJSON)}, stream: true}
+	output.register("the `FORMAT`: text, or json for one object a line")
 	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz, /readyz and the report at `HOST:PORT`, to anyone who can reach it")
 	flags.StringVar(&f.saveDir, "save-dir", "", "keep each incident's redacted evidence in `DIR`")
 	flags.StringVar(&f.saveLimit, "save-limit", "100Mi", "remove the oldest snapshots past this `SIZE`")
-	flags.DurationVar(&f.timeout, "timeout", time.Minute, "the `TIME` that each diagnosis may take; 0 is no limit")
-	completeFlag(cmd, "output", cobra.FixedCompletions([]string{string(formatText), string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp))
+	flags.DurationVar(&f.Timeout, "timeout", investigate.DefaultTimeout, "the `TIME` that each diagnosis may take; 0 is no limit")
 	completeFlag(cmd, "save-dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	return cmd
 }
 
 func (a *app) watch(cmd *cobra.Command, f watchFlags) error {
-	req, err := f.request(cmd, *a.kube.Namespace, nil)
+	f.Namespace = *a.kube.Namespace
+	err := f.Validate()
 	if err != nil {
 		return err
 	}
-	o := watch.Options{Timeout: f.timeout, OnNotice: func(line string) { fmt.Fprintln(a.err, render.Plain(line)) }}
-	if o.OnChange, err = a.changePrinter(f.output); err != nil {
-		return err
+	o := watch.Options{Timeout: f.Timeout, OnNotice: func(line string) { fmt.Fprintln(a.err, render.Plain(line)) }}
+	o.OnChange = func(c report.Change) error {
+		if f.format == formatJSON {
+			return render.ChangeJSON(a.out, c)
+		}
+		return render.ChangeText(a.out, c, screenOf(a.out).renderOptions())
 	}
 	if o.Archive, err = f.archive(cmd); err != nil {
 		return err
 	}
-	from, err := a.connect(deepFlags{})
+	in, err := a.kube.connect(deepFlags{})
 	if err != nil {
 		return err
 	}
-	if o.Scope, err = from.resolve(cmd.Context(), req); err != nil {
+	if o.Scope, err = in.Scope(cmd.Context(), f.Options); err != nil {
 		return err
 	}
-	from.live.UseCacheForNames()
-	o.Informer = from.live
-	o.Source = func(ctx context.Context) (evidence.Source, error) {
-		source := from.live.Afresh()
-		return source, source.Connect(ctx)
-	}
+	o.Informer, o.Source = in.Cluster, in.Reconnect
 	watcher := watch.New(o)
 
 	ctx, stop := context.WithCancelCause(cmd.Context())
@@ -99,18 +97,6 @@ func (a *app) watch(cmd *cobra.Command, f watchFlags) error {
 	}
 	a.exit = exitInterrupted
 	return nil
-}
-
-func (a *app) changePrinter(output string) (func(report.Change) error, error) {
-	switch format(output) {
-	case formatText:
-		return func(c report.Change) error {
-			return a.print(func(w io.Writer, o render.Options) error { return render.ChangeText(w, c, o) })
-		}, nil
-	case formatJSON, "jsonl":
-		return func(c report.Change) error { return render.ChangeJSON(a.out, c) }, nil
-	}
-	return nil, fmt.Errorf("watch cannot print -o %q; use text or json, or --listen for the page", output)
 }
 
 // archive returns nil when nothing is to be saved.

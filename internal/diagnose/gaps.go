@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/order"
 	"github.com/podcause/podcause/report"
 )
 
@@ -46,17 +47,17 @@ func (r *run) gaps() []report.Gap {
 	all := slices.Clone(r.noted)
 	failed := r.Failed()
 	for _, q := range slices.SortedFunc(maps.Keys(failed), evidence.Compare) {
-		gap := report.Gap{What: q.Subject(), Why: failed[q]}
+		gap := report.Gap{What: q.Subject(), Why: failed[q], Namespace: q.Namespace, Logs: q.Verb == evidence.ReadLog}
 		if gap.Why == evidence.NotInFiles {
 			gap.Commands = slices.DeleteFunc([]string{r.commandFor(q)}, isEmpty)
 		}
 		all = append(all, gap)
 	}
-	slices.SortStableFunc(all, report.CompareGaps)
+	slices.SortStableFunc(all, order.Gaps)
 	gaps := []report.Gap{}
 	for _, gap := range all {
 		if n := len(gaps); n == 0 || gaps[n-1].What != gap.What || gaps[n-1].Why != gap.Why {
-			gaps = append(gaps, report.Gap{What: gap.What, Why: gap.Why})
+			gaps = append(gaps, report.Gap{What: gap.What, Why: gap.Why, Namespace: gap.Namespace, Logs: gap.Logs})
 		}
 		last := &gaps[len(gaps)-1]
 		for _, command := range gap.Commands {

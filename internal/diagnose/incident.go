@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podcause/podcause/internal/order"
 	"github.com/podcause/podcause/report"
 )
 
@@ -41,7 +42,7 @@ func (r *run) incidents() []report.Incident {
 	for b, members := range groups {
 		out = append(out, incidentOf(b, members))
 	}
-	slices.SortFunc(out, report.WorstFirst)
+	slices.SortFunc(out, order.Incidents)
 	return out
 }
 
@@ -100,5 +101,5 @@ func leadFirst(a, b *verdict) int {
 		}
 		return key
 	}
-	return cmp.Or(slices.Compare(key(a), key(b)), report.CompareAffected(&a.affected, &b.affected))
+	return cmp.Or(slices.Compare(key(a), key(b)), order.Affected(&a.affected, &b.affected))
 }

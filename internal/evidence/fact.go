@@ -38,14 +38,6 @@ func (s *State) UnmarshalText(text []byte) error {
 	return fmt.Errorf("%q is not a state", text)
 }
 
-// The reasons for an Unknown answer that several packages give or test for.
-const (
-	Forbidden   = "forbidden"
-	Rejected    = "credentials rejected"
-	TimedOut    = "timed out"
-	Interrupted = "interrupted"
-)
-
 // Fact is an answer as a rule sees it. Its value is hidden, so that each use has to say what
 // it makes of one that was not read, or of a list that was cut short and is Unknown.
 type Fact[T any] struct {

@@ -2,6 +2,8 @@ package evidence
 
 import (
 	"bufio"
+	"cmp"
+	"compress/gzip"
 	"encoding/json"
 	"io"
 	"strings"
@@ -45,7 +47,7 @@ func (s *Snapshot) Save(w io.Writer) error {
 	f.open(fileHeader{Kind: FileKind, Version: FileVersion, Now: s.Now.UTC(), Scope: s.Scope}, "answers")
 	for i, q := range s.Queries() {
 		a := s.answers[q]
-		head := fileAnswer{Query: q, State: a.State, Why: a.Why, Scanned: a.Scanned, Allowed: a.Allowed, Version: a.Version, Contact: a.Contact, DryRun: a.DryRun, Log: a.Log, Capture: a.Capture, Types: a.Types}
+		head := fileAnswer{Query: q, State: a.State, Why: storedReason(a.Why), Scanned: a.Scanned, Allowed: a.Allowed, Version: a.Version, Contact: a.Contact, DryRun: a.DryRun, Log: a.Log, Capture: a.Capture, Types: a.Types}
 		f.nextLine(i)
 		if len(a.Objects) == 0 {
 			f.write(f.encode(head))
@@ -63,6 +65,12 @@ func (s *Snapshot) Save(w io.Writer) error {
 		return f.err
 	}
 	return f.out.Flush()
+}
+
+// SaveGzip is Save, compressed.
+func (s *Snapshot) SaveGzip(w io.Writer) error {
+	zipped := gzip.NewWriter(w)
+	return cmp.Or(s.Save(zipped), zipped.Close())
 }
 
 // fileWriter keeps its first error.

@@ -80,9 +80,3 @@ type Files struct {
 	Exact  bool    `json:"exact,omitempty"`
 	Limits []Limit `json:"limits,omitempty"`
 }
-
-// NotInFiles is the reason for a question that the given files do not answer.
-const NotInFiles = "not in the files"
-
-// NotInSnapshot is the reason for an answer that a saved snapshot neither holds nor implies.
-const NotInSnapshot = "not in the snapshot"

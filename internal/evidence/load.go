@@ -102,7 +102,7 @@ func decodeAnswer(raw json.RawMessage, into map[Query]Answer) error {
 		return err
 	}
 	q := saved.Query
-	a := Answer{State: saved.State, Why: saved.Why, Scanned: saved.Scanned, Allowed: saved.Allowed, DryRun: saved.DryRun, Log: saved.Log, Capture: saved.Capture, Types: saved.Types}
+	a := Answer{State: saved.State, Why: loadedReason(saved.Why), Scanned: saved.Scanned, Allowed: saved.Allowed, DryRun: saved.DryRun, Log: saved.Log, Capture: saved.Capture, Types: saved.Types}
 	a.Version, a.Contact = saved.Version, cmp.Or(saved.Contact, savedContacts[saved.Why])
 	for _, rawObject := range saved.Objects {
 		o := NewObject(q)

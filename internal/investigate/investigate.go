@@ -1,28 +1,31 @@
-// Package investigate runs the rules, fetches what they asked for, and runs
-// them again until they ask for nothing more. Every front end calls it.
+// Package investigate is the one place that puts sources, rules and limits together.
+// It opens a cluster or files as an Input, runs the rules, fetches what they asked for,
+// and runs them again until they ask for nothing more. Every front end calls it.
 package investigate
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/report"
 )
 
 const (
-	// DefaultRounds lets the rules follow a few dependencies: each hop takes a
+	// DefaultTimeout is the default of --timeout.
+	DefaultTimeout = time.Minute
+	// defaultRounds lets the rules follow a few dependencies: each hop takes a
 	// round for the log, the Service, its endpoints and their pods.
-	DefaultRounds = 16
-	// OutOfRounds is the reason given for what the last round left unanswered.
-	OutOfRounds = "too many steps away"
+	defaultRounds = 16
+	// NoRoundLimit suits files, which are finite. A snapshot also holds the effects of the live run's own limit.
+	NoRoundLimit = math.MaxInt
 )
-
-// ErrNoAnswer means that time ran out before the source had answered anything.
-var ErrNoAnswer = errors.New("no answer in time")
 
 // Request describes one investigation. Its time limit is the context's deadline.
 type Request struct {
@@ -33,17 +36,10 @@ type Request struct {
 	// Also, if set, is asked what else to fetch once the rules are done, until it
 	// wants nothing more.
 	Also func(*evidence.Snapshot) []evidence.Query
-	// Rounds bounds the number of fetches. Zero means DefaultRounds.
+	// Rounds bounds the number of fetches. Zero means defaultRounds.
 	Rounds int
-	// Progress, if set, is called before each fetch.
-	Progress func(Progress)
-}
-
-// Progress describes the fetch that is about to start.
-type Progress struct {
-	// Round counts from 1.
-	Round   int
-	Queries []evidence.Query
+	// Progress, if set, is given the queries of each fetch before it starts.
+	Progress func([]evidence.Query)
 }
 
 // Result is a report and the evidence that it is a pure function of.
@@ -59,6 +55,24 @@ type Result struct {
 // means that nothing could be read, or that a target does not exist.
 func Run(ctx context.Context, req Request) (Result, error) {
 	return run(ctx, req, diagnose.Run, diagnose.Baseline)
+}
+
+// RunWithin prepares a request and runs it, both within timeout. The time spent
+// logging in does not count, and zero is no limit. name is the source's, for the error.
+func RunWithin(ctx context.Context, timeout time.Duration, name string, prepare func(context.Context) (Request, error)) (result Result, err error) {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = login.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	req, err := prepare(ctx)
+	if err == nil {
+		result, err = Run(ctx, req)
+	}
+	if timeout > 0 && ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
+		err = login.Explain(ctx, fmt.Errorf("%s gave no answer within %s; check the connection, or raise --timeout", name, timeout))
+	}
+	return result, err
 }
 
 func run(ctx context.Context, req Request, rules func(*evidence.Snapshot) diagnose.Outcome, baseline func(*evidence.Snapshot) []evidence.Query) (Result, error) {
@@ -88,7 +102,6 @@ func run(ctx context.Context, req Request, rules func(*evidence.Snapshot) diagno
 type driver struct {
 	Request
 	snapshot *evidence.Snapshot
-	fetches  int
 	// lostReason is why the source can no longer be read.
 	lostReason string
 }
@@ -103,8 +116,8 @@ func (d *driver) fetchUntilDone(ctx context.Context, ask func(*evidence.Snapshot
 			return nil
 		}
 		var answers map[evidence.Query]evidence.Answer
-		why := OutOfRounds
-		if round < cmp.Or(d.Rounds, DefaultRounds) {
+		why := evidence.OutOfRounds
+		if round < cmp.Or(d.Rounds, defaultRounds) {
 			var err error
 			if answers, err = d.fetch(ctx, missing); err != nil {
 				return err
@@ -121,9 +134,8 @@ func (d *driver) fetch(ctx context.Context, queries []evidence.Query) (map[evide
 	var answers map[evidence.Query]evidence.Answer
 	err := ctx.Err()
 	if err == nil && d.lostReason == "" {
-		d.fetches++
 		if d.Progress != nil {
-			d.Progress(Progress{Round: d.fetches, Queries: queries})
+			d.Progress(queries)
 		}
 		answers, err = Await(ctx, func() (map[evidence.Query]evidence.Answer, error) { return d.Source.Fetch(ctx, queries) })
 	}
@@ -137,7 +149,7 @@ func (d *driver) fetch(ctx context.Context, queries []evidence.Query) (map[evide
 	case ctx.Err() == nil:
 		return nil, err
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, ErrNoAnswer
+		return nil, ctx.Err()
 	}
 	if d.snapshot.Now.IsZero() {
 		// Stopped before the source could tell its own time.

@@ -82,7 +82,7 @@ func TestRunReportsWhatIsKnown(t *testing.T) {
 		why     string
 	}{
 		"enough of everything": {timeout: time.Minute},
-		"out of rounds":        {timeout: time.Minute, rounds: 2, why: OutOfRounds},
+		"out of rounds":        {timeout: time.Minute, rounds: 2, why: evidence.OutOfRounds},
 		"out of time":          {timeout: 2500 * time.Millisecond, why: evidence.TimedOut},
 		"source lost":          {timeout: time.Minute, trouble: onThird(func() error { return errors.New("gone") }), why: "gone"},
 		"interrupted":          {timeout: time.Minute, trouble: onThird(func() error { interrupt(); return nil }), why: evidence.Interrupted},
@@ -124,8 +124,8 @@ func TestRunFailsWhenNothingIsRead(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
-		if _, err := run(ctx, Request{Source: &slowSource{}}, chain, claims); !errors.Is(err, ErrNoAnswer) {
-			t.Errorf("got %v, want ErrNoAnswer", err)
+		if _, err := run(ctx, Request{Source: &slowSource{}}, chain, claims); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v, want DeadlineExceeded", err)
 		}
 	})
 }
@@ -134,7 +134,7 @@ func TestBaselineIsFetchedOnlyOnRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for baseline, want := range map[bool]int{false: 5, true: 6} {
 			rounds := 0
-			got, err := run(t.Context(), Request{Source: &slowSource{}, Baseline: baseline, Progress: func(p Progress) { rounds = p.Round }}, chain, claims)
+			got, err := run(t.Context(), Request{Source: &slowSource{}, Baseline: baseline, Progress: func([]evidence.Query) { rounds++ }}, chain, claims)
 			if err != nil || rounds != want || len(got.Snapshot.Queries()) != want {
 				t.Errorf("baseline %v: %d rounds, %v; want %d", baseline, rounds, err, want)
 			}

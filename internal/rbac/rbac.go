@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/watch"
 )
 
 // Options add the reads that give away more than a diagnosis shows.
@@ -99,15 +100,8 @@ func Release(o Options) Role {
 	}
 }
 
-// watched are the types whose changes the watch verb follows.
-var watched = []evidence.Type{
-	evidence.Pods.Type, evidence.Nodes.Type, evidence.Namespaces.Type, evidence.Claims.Type,
-	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Jobs.Type,
-	evidence.ReplicationControllers.Type, evidence.Budgets.Type, evidence.Events.Type,
-}
-
 func reads(o Options) []Grant {
-	isWatched := func(t evidence.Type) bool { return slices.Contains(watched, t) }
+	isWatched := func(t evidence.Type) bool { return slices.Contains(watch.Types(), t) }
 	isLookedUp := func(t evidence.Type) bool { return !isWatched(t) && t != evidence.Secrets.Type }
 	grants := []Grant{
 		{"What can be broken, and its Events. Only `podcause watch` uses the verb watch.", rulesFor(isWatched, "get", "list", "watch")},

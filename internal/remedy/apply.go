@@ -76,12 +76,12 @@ func (r *Review) backUp(ctx context.Context, api *cluster.Permitted, o Options) 
 	raw, pod, err := readPod(ctx, api)
 	switch {
 	case apierrors.IsNotFound(err):
-		r.Result.Refuse(Gone)
+		r.Refuse(Gone)
 		return nil
 	case err != nil:
 		return fmt.Errorf("cannot read the pod for its backup: %w\nNothing was changed", err)
 	case pod.UID != r.decision.Pod.UID:
-		r.Result.Refuse(replaced)
+		r.Refuse(replaced)
 		return nil
 	}
 	at := time.Now().UTC().Truncate(time.Second)
@@ -144,12 +144,12 @@ func (r *Review) explain(err error) error {
 	case strings.Contains(text, `webhook "`) || strings.Contains(text, "AdmissionPolicy '"):
 		return fmt.Errorf("admission refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
 	case code == http.StatusNotFound:
-		r.Result.Refuse(Gone)
+		r.Refuse(Gone)
 	case code == http.StatusConflict && verb == "delete":
-		r.Result.Refuse(replaced)
+		r.Refuse(replaced)
 	// A failed test in a patch names neither the operation nor a field.
 	case code == http.StatusConflict, code == http.StatusUnprocessableEntity && !strings.Contains(text, " is invalid"):
-		r.Result.Refuse(changed)
+		r.Refuse(changed)
 	case code == http.StatusForbidden:
 		return fmt.Errorf("the %s is forbidden: %w\nNothing was changed; run this as a user who may %s pods in %s", verb, err, verb, pod.Namespace)
 	case code != 0 && code < http.StatusInternalServerError:

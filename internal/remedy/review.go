@@ -76,11 +76,11 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 	switch refusal := cmp.Or(d.Refusal, r.consult(diagnosis)); {
 	case earlier != nil && d.Pod != nil && earlier.Result.Pod.UID != result.Pod.UID:
 		r.Result = earlier.Result
-		r.Result.Refuse(replaced)
+		r.Refuse(replaced)
 	case refusal != "":
-		result.Refuse(refusal)
+		r.Refuse(refusal)
 	case d.Permit == nil:
-		result.Refuse("it is not shown to be safe: " + phrase.List(blocking) + " did not pass")
+		r.Refuse("it is not shown to be safe: " + phrase.List(blocking) + " did not pass")
 	default:
 		result.Outcome, result.Summary = report.Allowed, "every check passed"
 	}
@@ -89,6 +89,9 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 
 // Allowed reports whether Apply may be called.
 func (r *Review) Allowed() bool { return r.Result.Outcome == report.Allowed }
+
+// Refuse ends the release with nothing changed.
+func (r *Review) Refuse(reason string) { r.Result.Outcome, r.Result.Summary = report.Refused, reason }
 
 // DueIn is the pause after which the gate expects its checks to pass, or zero.
 func (r *Review) DueIn() time.Duration { return r.decision.DueIn }

@@ -8,18 +8,10 @@ import (
 	"io"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/podcause/podcause/report"
 )
 
-// JSON writes the report as indented JSON.
-func JSON(w io.Writer, r *report.Report) error { return JSONValue(w, r) }
-
-// YAML writes the same fields as JSON does.
-func YAML(w io.Writer, r *report.Report) error { return YAMLValue(w, r) }
-
-// JSONValue writes any result as indented JSON that is safe to print on a terminal.
-func JSONValue[T any](w io.Writer, value T) error { return writeJSON(w, value, "  ") }
+// JSON writes any result as indented JSON that is safe to print on a terminal.
+func JSON[T any](w io.Writer, value T) error { return writeJSON(w, value, "  ") }
 
 // writeJSON writes one line when indent is empty.
 func writeJSON[T any](w io.Writer, value T, indent string) error {
@@ -44,10 +36,10 @@ func writeEscaped(w io.Writer, text string) error {
 	return err
 }
 
-// YAMLValue writes any result as YAML.
-func YAMLValue[T any](w io.Writer, value T) error {
+// YAML writes the same fields as JSON does.
+func YAML[T any](w io.Writer, value T) error {
 	var buf bytes.Buffer
-	if err := JSONValue(&buf, value); err != nil {
+	if err := JSON(&buf, value); err != nil {
 		return err
 	}
 	data, err := yaml.JSONToYAML(buf.Bytes())

@@ -147,7 +147,7 @@ func followUpOf(r *report.Report) followUp {
 	var logs, rest []string
 	for _, gap := range r.Gaps {
 		for _, command := range gap.Commands {
-			if strings.HasPrefix(gap.What, "logs") {
+			if gap.Logs {
 				logs = append(logs, command)
 			} else if !slices.Contains(rest, command) {
 				rest = append(rest, command)

@@ -2,8 +2,6 @@ package watch
 
 import (
 	"bytes"
-	"cmp"
-	"compress/gzip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,8 +38,7 @@ func (a *Archive) keep(change report.Change, snapshot *evidence.Snapshot) (strin
 	in := change.Incident
 	path := filepath.Join(a.dir, fmt.Sprintf("podcause-%s-%s-%s.json.gz", change.Time.Format("20060102T150405Z"), in.Cause, in.ID))
 	var data bytes.Buffer
-	zipped := gzip.NewWriter(&data)
-	err := cmp.Or(snapshot.Save(zipped), zipped.Close())
+	err := snapshot.SaveGzip(&data)
 	if err == nil {
 		err = a.makeRoom(int64(data.Len()))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/order"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/report"
 )
@@ -44,6 +45,14 @@ func watchSpecs(scope evidence.Scope) []evidence.WatchSpec {
 		specs = append(specs, namespaces)
 	}
 	return specs
+}
+
+// Types lists every type that a watch may follow.
+func Types() (all []evidence.Type) {
+	for _, spec := range watchSpecs(evidence.Scope{}) {
+		all = append(all, spec.Type)
+	}
+	return all
 }
 
 func suspect(o evidence.Object, now time.Time) bool {
@@ -200,6 +209,6 @@ func (c *cache) gaps() []report.Gap {
 			gaps = append(gaps, s.gap())
 		}
 	}
-	slices.SortFunc(gaps, report.CompareGaps)
+	slices.SortFunc(gaps, order.Gaps)
 	return gaps
 }

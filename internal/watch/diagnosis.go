@@ -1,16 +1,14 @@
 package watch
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
-	"github.com/podcause/podcause/internal/login"
 	"github.com/podcause/podcause/report"
 )
 
@@ -36,21 +34,14 @@ func (w *Watcher) investigate(ctx context.Context, d *diagnosis) *diagnosis {
 	if len(d.objects) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(d.objects)), func(o evidence.Object) bool { return o != nil }) {
 		return d
 	}
-	if w.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = login.WithTimeout(ctx, w.Timeout)
-		defer cancel()
-	}
-	source, err := w.Source(ctx)
-	if err == nil {
-		d.result, err = investigate.Run(ctx, investigate.Request{
-			Source: narrowedSource{Source: source, objects: d.objects, budgets: d.budgets},
-			Scope:  w.Scope, Baseline: w.Archive != nil && d.mayOpen,
-		})
-	}
-	if d.err = err; err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		d.err = login.Explain(ctx, fmt.Errorf("the API server gave no answer within %s; check the connection, or raise --timeout", w.Timeout))
-	}
+	d.result, d.err = investigate.RunWithin(ctx, w.Timeout, "the API server", func(ctx context.Context) (investigate.Request, error) {
+		source, err := w.Source(ctx)
+		if err != nil {
+			return investigate.Request{}, cmp.Or(ctx.Err(), err)
+		}
+		source = narrowedSource{Source: source, objects: d.objects, budgets: d.budgets}
+		return investigate.Request{Source: source, Scope: w.Scope, Baseline: w.Archive != nil && d.mayOpen}, nil
+	})
 	return d
 }
 

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/podcause/podcause/internal/evidence"
@@ -30,7 +29,7 @@ func (e *extractor) extract(ctx context.Context, in *report.Incident) *evidence.
 		}
 	}
 	part, err := investigate.Run(ctx, investigate.Request{
-		Source: narrowedSource{Source: e.source, objects: objects}, Scope: whole.Scope, Baseline: true, Rounds: math.MaxInt,
+		Source: narrowedSource{Source: e.source, objects: objects}, Scope: whole.Scope, Baseline: true, Rounds: investigate.NoRoundLimit,
 	})
 	same := func(other report.Incident) bool { return other.ID == in.ID && other.Confidence == in.Confidence }
 	if err != nil || !slices.ContainsFunc(part.Report.Incidents, same) {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/order"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/report"
@@ -68,14 +69,14 @@ func (w *Watcher) updateStatus() (b batch) {
 func (w *Watcher) publish() {
 	gaps, _ := w.queue.gaps()
 	gaps = append(gaps, w.cache.gaps()...)
-	slices.SortFunc(gaps, report.CompareGaps)
+	slices.SortFunc(gaps, order.Gaps)
 	r := &report.Report{
 		SchemaVersion: report.SchemaVersion,
 		ObservedAt:    wholeSeconds(w.now()),
 		Scanned:       report.Scanned{Pods: w.cache.count(evidence.Pods.Type)},
 		Complete:      w.synced && w.connected && !w.stale,
 		Incidents:     w.tracker.incidents(),
-		Gaps:          append([]report.Gap{}, slices.CompactFunc(gaps, func(a, b report.Gap) bool { return report.CompareGaps(a, b) == 0 })...),
+		Gaps:          append([]report.Gap{}, slices.CompactFunc(gaps, func(a, b report.Gap) bool { return order.Gaps(a, b) == 0 })...),
 	}
 	if len(r.Incidents) == 0 {
 		r.NotReady = w.notReady()

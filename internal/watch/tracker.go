@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podcause/podcause/internal/order"
 	"github.com/podcause/podcause/report"
 )
 
@@ -130,20 +131,20 @@ func (t *incidentTracker) incidents() []report.Incident {
 		for id := range t.open {
 			t.built = append(t.built, t.incident(id))
 		}
-		slices.SortFunc(t.built, report.WorstFirst)
+		slices.SortFunc(t.built, order.Incidents)
 	}
 	return t.built
 }
 
 func (t *incidentTracker) incident(id string) report.Incident {
 	a := t.open[id]
-	order := map[report.Ref]int{}
+	position := map[report.Ref]int{}
 	for i, told := range slices.Backward(a.latest.Affected) {
-		order[told.Ref] = i - len(a.latest.Affected)
+		position[told.Ref] = i - len(a.latest.Affected)
 	}
 	in := a.latest
 	in.Affected, in.Severity = nil, report.Info
-	for _, ref := range slices.SortedFunc(maps.Keys(a.members), func(x, y report.Ref) int { return cmp.Or(order[x]-order[y], x.Compare(y)) }) {
+	for _, ref := range slices.SortedFunc(maps.Keys(a.members), func(x, y report.Ref) int { return cmp.Or(position[x]-position[y], x.Compare(y)) }) {
 		for _, p := range t.entries[ref].memberships {
 			if p.id != id {
 				continue

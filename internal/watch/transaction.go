@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podcause/podcause/internal/order"
 	"github.com/podcause/podcause/report"
 )
 
@@ -83,10 +84,10 @@ func (t *transaction) commit(found []report.Incident, now time.Time) []report.Ch
 		a.latest = in
 	}
 	var changes []report.Change
-	add := func(event report.Event, in report.Incident, previous *report.Former) {
+	add := func(event report.Event, in report.Incident, previous *report.PreviousIncident) {
 		changes = append(changes, report.Change{SchemaVersion: report.SchemaVersion, Event: event, Time: wholeSeconds(now), Incident: in, Previous: previous, Gaps: []report.Gap{}})
 	}
-	for _, in := range slices.SortedFunc(maps.Values(t.before), report.WorstFirst) {
+	for _, in := range slices.SortedFunc(maps.Values(t.before), order.Incidents) {
 		if len(t.open[in.ID].members) > 0 {
 			continue
 		}
@@ -94,7 +95,7 @@ func (t *transaction) commit(found []report.Incident, now time.Time) []report.Ch
 		if successor := t.successors[in.ID]; successor == "" {
 			add(report.Cleared, in, nil)
 		} else {
-			add(report.Changed, t.incident(successor), &report.Former{ID: in.ID, Cause: in.Cause, Culprit: in.Culprit})
+			add(report.Changed, t.incident(successor), &report.PreviousIncident{ID: in.ID, Cause: in.Cause, Culprit: in.Culprit})
 			opened = slices.DeleteFunc(opened, func(id string) bool { return id == successor })
 		}
 	}

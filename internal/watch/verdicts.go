@@ -2,12 +2,10 @@ package watch
 
 import (
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/report"
 )
 
@@ -107,10 +105,7 @@ func (v verdicts) gapsOf(in *report.Incident) []report.Gap {
 	for _, a := range in.Affected {
 		delete(elsewhere, a.Namespace)
 	}
-	return slices.DeleteFunc(append([]report.Gap{}, v.gaps...), func(gap report.Gap) bool {
-		_, namespace, found := strings.Cut(gap.What, " in ")
-		return found && elsewhere[namespace]
-	})
+	return slices.DeleteFunc(append([]report.Gap{}, v.gaps...), func(gap report.Gap) bool { return gap.Namespace != "" && elsewhere[gap.Namespace] })
 }
 
 // unreliable reports whether a read failed that should work on a retry. It ignores what may fail for good:
@@ -121,6 +116,6 @@ func unreliable(s *evidence.Snapshot) bool {
 		_, builtIn := evidence.ResourceOf(q.Type)
 		read := q.Verb == evidence.Get || q.Verb == evidence.List || q.Verb == evidence.Index || q.Verb == evidence.EventsOf
 		return read && builtIn && q.Type != evidence.PodMetrics.Type &&
-			a.State == evidence.Unknown && a.Why != evidence.Forbidden && a.Why != investigate.OutOfRounds
+			a.State == evidence.Unknown && a.Why != evidence.Forbidden && a.Why != evidence.OutOfRounds
 	})
 }

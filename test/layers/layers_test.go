@@ -19,10 +19,11 @@ const (
 
 // onlyImports names all that a package may import of ours.
 var onlyImports = map[string][]string{
-	"report":               nil,
-	"internal/phrase":      nil,
-	"internal/render":      {"report", "internal/phrase"},
-	"internal/investigate": {"internal/diagnose", "internal/evidence", "report"},
+	"report":          nil,
+	"internal/phrase": nil,
+	"internal/render": {"report", "internal/phrase"},
+	"internal/mcp":    {"report", "internal/login"},
+	".":               {"report", "internal/investigate", "internal/source/cluster", "internal/source/files"},
 }
 
 // onlyImporters names who may import the packages that permit a write, make one, or run commands on a node.

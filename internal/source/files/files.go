@@ -19,12 +19,17 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
+// DefaultStdinName is what errors and gaps call standard input.
+const DefaultStdinName = "standard input"
+
 const expected = "expected the output of `kubectl get pod -o yaml`, `-o json` or `kubectl describe pod`, a dump, a bundle or a snapshot"
 
 // Options say what to read.
 type Options struct {
 	Paths []string
 	Stdin io.Reader
+	// StdinName replaces DefaultStdinName.
+	StdinName string
 	// Now overrides the time that the files give.
 	Now time.Time
 	// Namespace is given to objects that state none.
@@ -55,7 +60,7 @@ type loader struct {
 func Read(ctx context.Context, options Options) (Result, error) {
 	l := loader{store: newStore(), meter: meter{stopped: func() error { return stopReason(ctx) }}}
 	for _, path := range options.Paths {
-		top := member{name: nameOf(path)}
+		top := member{name: options.nameOf(path)}
 		switch err := l.readPath(ctx, top, path, options.Stdin); {
 		case errors.Is(err, context.Canceled), errors.Is(err, errLimit), errors.Is(err, errTwoSnapshots), errors.As(err, new(*fs.PathError)):
 			return Result{}, top.blame(err)
@@ -67,15 +72,15 @@ func Read(ctx context.Context, options Options) (Result, error) {
 		return l.withSnapshot(options)
 	}
 	if len(l.store.pods.byName) == 0 {
-		return Result{}, l.noPods(options.Paths)
+		return Result{}, l.noPods(options)
 	}
 	source, err := l.finish(options)
 	return Result{Source: source}, err
 }
 
-func nameOf(path string) string {
+func (o Options) nameOf(path string) string {
 	if path == Stdin {
-		return "standard input"
+		return cmp.Or(o.StdinName, DefaultStdinName)
 	}
 	return path
 }
@@ -136,7 +141,7 @@ func (m member) blame(err error) error {
 }
 
 // noPods picks the likeliest reason why nothing was found.
-func (l *loader) noPods(paths []string) error {
+func (l *loader) noPods(options Options) error {
 	for _, f := range l.failures {
 		if f.hidesPods {
 			return f.member.blame(f.err)
@@ -148,12 +153,12 @@ func (l *loader) noPods(paths []string) error {
 			"Make that with `kubectl podcause --save snap.json`, and add -f snap.json", l.store.captures[0].File)
 	case len(l.failures) > 0:
 		return l.failures[0].member.blame(l.failures[0].err)
-	case len(paths) > 1:
-		return fmt.Errorf("no pod in %s or the other files; %s", nameOf(paths[0]), expected)
+	case len(options.Paths) > 1:
+		return fmt.Errorf("no pod in %s or the other files; %s", options.nameOf(options.Paths[0]), expected)
 	case len(l.bareLogs) > 0 || len(l.store.logs.byOwner) > 0:
-		return fmt.Errorf("%s: no pod in this text; %s\nA log needs its pod: add that with another -f", nameOf(paths[0]), expected)
+		return fmt.Errorf("%s: no pod in this text; %s\nA log needs its pod: add that with another -f", options.nameOf(options.Paths[0]), expected)
 	}
-	return fmt.Errorf("%s: no pod in it; %s", nameOf(paths[0]), expected)
+	return fmt.Errorf("%s: no pod in it; %s", options.nameOf(options.Paths[0]), expected)
 }
 
 // withSnapshot lets a snapshot and the other files fill each other's gaps.
