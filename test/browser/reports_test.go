@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -142,7 +143,7 @@ func TestIncidentOfManyPods(t *testing.T) {
 	b := newTab(t)
 	b.open(pageOf(t, r))
 	b.do(chromedp.Click(chromedp.CSS("details.affected > summary")))
-	if notes := b.visible("details.affected .aside"); len(notes) != 1 || !strings.Contains(notes[0], fmt.Sprintf("first %d of %d", len(b.visible("tbody tr")), len(in.Affected))) {
+	if notes := b.visible("details.affected .aside"); len(notes) != 1 || !hasNumbers(notes[0], len(b.visible("tbody tr")), len(in.Affected)) {
 		t.Errorf("the table's note is %q", notes)
 	}
 	if boxes := strings.Join(b.visible(".link"), "\n"); strings.Count(boxes, "5000 pods of deployment/app-") != 4 {
@@ -152,6 +153,10 @@ func TestIncidentOfManyPods(t *testing.T) {
 	b.screenshot("many-pods")
 	b.resize(360)
 	b.requireNoOverflow("the page on a phone")
+}
+
+func hasNumbers(text string, first, second int) bool {
+	return regexp.MustCompile(fmt.Sprintf(`\b%d\D+%d\b`, first, second)).MatchString(text)
 }
 
 func pageOf(t *testing.T, r *report.Report) []byte {
@@ -180,7 +185,7 @@ func TestThousandIncidents(t *testing.T) {
 		t.Errorf("%d incidents are shown, want %d", got, want)
 	}
 	b.do(chromedp.Click(chromedp.CSS("#clear")))
-	if got := b.visible("#shown"); got[0] != "1000 of 1000 shown" {
+	if got := b.visible("#shown"); !hasNumbers(got[0], 1000, 1000) {
 		t.Errorf("after Clear: %s", got)
 	}
 }

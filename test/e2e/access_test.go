@@ -23,11 +23,11 @@ type auditEvent struct {
 	User                        struct{ Username string }
 }
 
-func TestDefaultRunOnlyReads(t *testing.T) {
-	standing(t, "term", "admission")
+func testDefaultRunOnlyReads(t *testing.T) {
+	requireFaults(t, "term", "admission")
 	// A name of its own picks this run out of the log, whatever its user agent.
 	name := "audited-" + time.Now().Format("150405.000")
-	audited := login(t, "", certified(certificate(t, name, time.Hour, "system:masters")))
+	audited := login(t, "", clientCertificate(certificate(t, name, time.Hour, "system:masters")))
 	audited.exits(1, "-A")
 	audited.exits(1, "-n", "term", "deploy/t10")
 
@@ -46,7 +46,7 @@ func TestDefaultRunOnlyReads(t *testing.T) {
 func auditLog(t *testing.T, username string) (events []auditEvent) {
 	t.Helper()
 	// The log is written after each response, so wait for a later request to show.
-	s, marker := stageIn(t, "default"), "/version?after="+username
+	s, marker := envIn(t, "default"), "/version?after="+username
 	s.kubectl("get", "--raw", marker)
 	must(t, s.err)
 	var text []byte
@@ -69,14 +69,14 @@ func auditLog(t *testing.T, username string) (events []auditEvent) {
 	return events
 }
 
-func TestUserOfOneNamespace(t *testing.T) {
+func testUserOfOneNamespace(t *testing.T) {
 	// These pods' causes rest on Secrets, nodes or admission rules, or on ruling
 	// them out, and the role "view" can read none of those.
 	hidden := regexp.MustCompile(`^t(0[124-9]|1[01])`)
 	for _, namespace := range []string{"crash", "term"} {
 		for _, flag := range []string{"--namespace=" + namespace, "-A"} {
 			t.Run(namespace+" "+flag, func(t *testing.T) {
-				want := standing(t, namespace)
+				want := requireFaults(t, namespace)
 				r := viewer(t, namespace).diagnose(flag)
 				if r.Complete != (flag != "-A") {
 					t.Errorf("complete is %v", r.Complete)
@@ -89,13 +89,13 @@ func TestUserOfOneNamespace(t *testing.T) {
 				for _, w := range want.Wants {
 					causes := slices.Clone(w.Causes)
 					for _, a := range expect.Entries(r) {
-						if w.Matches(a.Ref) && hidden.MatchString(a.Name) && !overclaims(a, w) {
+						if w.Matches(a.Ref) && hidden.MatchString(a.Name) && !isOverconfident(a, w) {
 							causes = append(causes, a.Cause)
 						}
 					}
 					allowed.Wants = append(allowed.Wants, expect.Want{Object: w.Object, Causes: causes, Stage: w.Stage, Confidence: atMost(w.Confidence)})
 				}
-				complain(t, allowed.Check(r))
+				failOn(t, allowed.Check(r))
 			})
 		}
 	}
@@ -109,18 +109,18 @@ func atMost(confidence string) string {
 	return ""
 }
 
-// overclaims reports whether an entry is certain of a cause other than the true
+// isOverconfident reports whether an entry is certain of a cause other than the true
 // one, or calls a force delete safe. Naming only the stage claims no cause.
-func overclaims(a *report.Affected, truth expect.Want) bool {
+func isOverconfident(a *report.Affected, truth expect.Want) bool {
 	if a.Force != nil && a.Force.Verdict == report.Safe {
 		return true
 	}
 	return a.Confidence == report.Confirmed && a.Cause != "undetermined" && !slices.Contains(truth.Causes, a.Cause)
 }
 
-func TestRefusedCredentials(t *testing.T) {
+func testRefusedCredentials(t *testing.T) {
 	for name, credentials := range map[string]object{
-		"expired certificate": certified(certificate(t, "former", -time.Hour, "system:masters")),
+		"expired certificate": clientCertificate(certificate(t, "former", -time.Hour, "system:masters")),
 		"wrong token":         {"token": "not-a-token"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -133,8 +133,8 @@ func TestRefusedCredentials(t *testing.T) {
 	}
 }
 
-func TestExecCredentialPlugin(t *testing.T) {
-	want := standing(t, "crash")
+func testExecCredentialPlugin(t *testing.T) {
+	want := requireFaults(t, "crash")
 	const version = "client.authentication.k8s.io/v1"
 	cert, key := certificate(t, "plugin", time.Hour, "system:masters")
 	credential, err := json.Marshal(object{
@@ -145,5 +145,5 @@ func TestExecCredentialPlugin(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "credential.json")
 	must(t, os.WriteFile(file, credential, 0o600))
 	plugin := object{"apiVersion": version, "command": "cat", "args": []string{file}, "interactiveMode": "Never"}
-	complain(t, want.Check(login(t, "crash", object{"exec": plugin}).diagnose()))
+	failOn(t, want.Check(login(t, "crash", object{"exec": plugin}).diagnose()))
 }

@@ -25,7 +25,7 @@ func capturePods(ctx context.Context) ([]corev1.Pod, error) {
 // checkNoCapturePod fails unless the product has deleted its pods by now, and they then go.
 func checkNoCapturePod(t *testing.T) {
 	t.Helper()
-	ctx := stageIn(t, "default").ctx
+	ctx := envIn(t, "default").ctx
 	must(t, poll(ctx, func() error {
 		pods, err := capturePods(ctx)
 		for _, pod := range pods {
@@ -38,10 +38,10 @@ func checkNoCapturePod(t *testing.T) {
 	}))
 }
 
-func TestInterruptRemovesThePod(t *testing.T) {
-	standing(t, "term")
+func testInterruptRemovesThePod(t *testing.T) {
+	requireFaults(t, "term")
 	// This image's shell never finishes, so the interrupt cannot come too late.
-	s, root := stageIn(t, "term"), filepath.Join(t.TempDir(), "image")
+	s, root := envIn(t, "term"), filepath.Join(t.TempDir(), "image")
 	_, err := output(exec.CommandContext(s.ctx, "cp", "-a", filepath.Join(lab.dir, "busybox"), root))
 	must(t, err)
 	must(t, os.Remove(filepath.Join(root, "bin", "sh")))
@@ -65,8 +65,8 @@ func TestInterruptRemovesThePod(t *testing.T) {
 	checkNoCapturePod(t)
 }
 
-func TestPodThatCannotRunLeavesAGap(t *testing.T) {
-	want, s := standing(t, "term"), stageIn(t, "restricted")
+func testPodThatCannotRunLeavesAGap(t *testing.T) {
+	want, s := requireFaults(t, "term"), envIn(t, "restricted")
 	s.applyText(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"restricted",
 		"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
 	s.await("serviceaccount/default", "get", "serviceaccounts", "-o", "name")
@@ -75,13 +75,13 @@ func TestPodThatCannotRunLeavesAGap(t *testing.T) {
 		flags          []string
 		reason, advice string
 	}{
-		"Pod Security": {with(byPod, "--node-namespace=restricted"), "security", "--node-namespace"},
+		"Pod Security": {concat(captureByPod, "--node-namespace=restricted"), "security", "--node-namespace"},
 		// Nothing listens on that port of the node.
 		"image": {[]string{"--deep=node", "--node-image=127.0.0.1:1/busybox:1"}, "pull", "--node-image"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := admin(t).diagnose(with(c.flags, "-n", "term")...)
-			complain(t, want.Check(r))
+			r := admin(t).diagnose(concat(c.flags, "-n", "term")...)
+			failOn(t, want.Check(r))
 			if !slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool {
 				return strings.Contains(gap.What, "node1") && strings.Contains(strings.ToLower(gap.Why), c.reason) && strings.Contains(gap.Why, c.advice)
 			}) {

@@ -43,7 +43,7 @@ func findLab(ctx context.Context, work string) (*cluster, error) {
 
 func (c *cluster) start(ctx context.Context, reuse bool) (err error) {
 	nodes := 6
-	if bareLab() {
+	if emptyLab() {
 		nodes = 2
 	}
 	if !reuse {
@@ -57,7 +57,7 @@ func (c *cluster) start(ctx context.Context, reuse bool) (err error) {
 	if _, err := c.kubectl(ctx, "", "get", "node", fmt.Sprint("node", nodes)); err != nil {
 		return fmt.Errorf("no lab with %d nodes is up; run with E2E_KEEP=1 instead of E2E_REUSE: %w", nodes, err)
 	}
-	if c.authority, err = loadAuthority(filepath.Join(c.dir, "pki")); err != nil || bareLab() {
+	if c.authority, err = loadAuthority(filepath.Join(c.dir, "pki")); err != nil || emptyLab() {
 		return err
 	}
 	// Only pods that ask for them land on the nodes that faults will break.

@@ -11,11 +11,11 @@ import (
 	"github.com/podcause/podcause/test/expect"
 )
 
-func TestDemo(t *testing.T) {
-	want, saved := standing(t, "crash", "term").Captured(), snapshotPath(t)
-	r := admin(t).diagnose(with(byPod, "-A", "-l", "demo=yes", "--save", saved)...)
+func testDemo(t *testing.T) {
+	want, saved := requireFaults(t, "crash", "term").Captured(), snapshotPath(t)
+	r := admin(t).diagnose(concat(captureByPod, "-A", "-l", "demo=yes", "--save", saved)...)
 	checkNoCapturePod(t)
-	complain(t, want.CheckReported(r))
+	failOn(t, want.CheckReported(r))
 	causes := map[report.Cause]bool{}
 	var uids []string
 	for _, a := range expect.Entries(r) {

@@ -20,13 +20,13 @@ import (
 )
 
 // The alert must be pending for a minute, in which the watch's other tests run.
-func TestDeployed(t *testing.T) {
-	standing(t, "crash", "term")
+func testDeployed(t *testing.T) {
+	requireFaults(t, "crash", "term")
 	loadImage(t)
-	s := stageIn(t, "podcause")
+	s := envIn(t, "podcause")
 	s.kubectl("apply", "-k", "../../deploy")
 	defer func() {
-		after := stageIn(t, "podcause")
+		after := envIn(t, "podcause")
 		after.kubectl("delete", "deployment/podcause", "clusterrolebinding/podcause", "--cascade=foreground")
 		must(t, after.err)
 	}()
@@ -34,10 +34,10 @@ func TestDeployed(t *testing.T) {
 	prometheus := startPrometheus(t, s.field("service/podcause", ".spec.clusterIP"))
 	must(t, s.err)
 
-	t.Run("it agrees with a scan", testAgreesWithScan)
-	t.Run("rollouts", testRollouts)
+	t.Run("it agrees with a scan", checkAgreesWithScan)
+	t.Run("rollouts", checkRollouts)
 	t.Run("an alert fires", func(t *testing.T) {
-		s := stageIn(t, "podcause")
+		s := envIn(t, "podcause")
 		const firing = `ALERTS{alertname="PodcauseError",alertstate="firing",cause="oom-killed",namespace="crash"}`
 		must(t, poll(s.ctx, func() error {
 			_, body, err := watching.Get(s.ctx, prometheus+"/api/v1/query?query="+url.QueryEscape(firing))
@@ -47,9 +47,9 @@ func TestDeployed(t *testing.T) {
 			return err
 		}))
 	})
-	t.Run("crash loops hold steady", testSteady)
+	t.Run("crash loops stay open", checkCrashLoopsStayOpen)
 	t.Run("it may only read", func(t *testing.T) {
-		s := stageIn(t, "podcause")
+		s := envIn(t, "podcause")
 		for _, request := range []string{"delete pods", "patch pods", "create events", "get secrets", "get nodes --subresource=proxy"} {
 			answer, _ := s.try("", append([]string{"auth", "can-i", "-A", "--as=system:serviceaccount:podcause:podcause"}, strings.Fields(request)...)...)
 			if answer != "no" {
@@ -59,7 +59,7 @@ func TestDeployed(t *testing.T) {
 	})
 }
 
-func TestSlowAlerts(t *testing.T) {
+func testSlowAlerts(t *testing.T) {
 	if out, err := exec.CommandContext(t.Context(), "promtool", "test", "rules", "testdata/alerts.yaml").CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
@@ -90,8 +90,8 @@ func deployedReport(ctx context.Context) (*report.Report, error) {
 	return &r, json.Unmarshal([]byte(text), &r)
 }
 
-// heldBy lists each object with the incident that it is in.
-func heldBy(r *report.Report) []string {
+// causesByObject lists each object with the incident that it is in.
+func causesByObject(r *report.Report) []string {
 	var held []string
 	for _, in := range r.Incidents {
 		for _, a := range in.Affected {
@@ -103,19 +103,19 @@ func heldBy(r *report.Report) []string {
 	return held
 }
 
-// The watch sees a few objects at a time, and must come to what one scan of them all does.
-func testAgreesWithScan(t *testing.T) {
+// The watch sees a few objects at a time, and must reach the same causes as one scan of them all.
+func checkAgreesWithScan(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	defer cancel()
-	// Each object has to agree at some moment, since a scan has no memory and a loop's pods flicker in it.
+	// Each object has to agree at some moment, since a scan has no memory and a crash loop comes and goes in it.
 	var differing []string
 	must(t, poll(ctx, func() error {
-		scanned := heldBy(admin(t).diagnoseOnce("-A", "--as=system:serviceaccount:podcause:podcause"))
+		scanned := causesByObject(admin(t).diagnoseOnce("-A", "--as=system:serviceaccount:podcause:podcause"))
 		r, err := deployedReport(ctx)
 		if err != nil {
 			return err
 		}
-		watched := heldBy(r)
+		watched := causesByObject(r)
 		if differing == nil {
 			differing = slices.Concat(scanned, watched)
 		}
@@ -130,8 +130,8 @@ func testAgreesWithScan(t *testing.T) {
 	}))
 }
 
-func testSteady(t *testing.T) {
-	s := stageIn(t, "podcause")
+func checkCrashLoopsStayOpen(t *testing.T) {
+	s := envIn(t, "podcause")
 	log := s.kubectl("logs", "deployment/podcause")
 	must(t, s.err)
 	opened := 0
@@ -142,10 +142,10 @@ func testSteady(t *testing.T) {
 			continue
 		}
 		if opened++; c.Event == report.Cleared {
-			t.Errorf("nothing was mended, and it said: %s", line)
+			t.Errorf("nothing was fixed, and it reported: %s", line)
 		}
 	}
 	if opened == 0 {
-		t.Errorf("it told of no crash:\n%s", log)
+		t.Errorf("it reported no crash:\n%s", log)
 	}
 }

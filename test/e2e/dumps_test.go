@@ -12,8 +12,8 @@ import (
 	"github.com/podcause/podcause/test/expect"
 )
 
-// vaguer lists, beside undetermined, what a cause may become when less is seen.
-var vaguer = map[report.Cause][]report.Cause{
+// lessSpecific lists, beside undetermined, what a cause may become when less is seen.
+var lessSpecific = map[report.Cause][]report.Cause{
 	"finalizer-controller-down": {"finalizer-pending"},
 	"finalizer-orphaned":        {"finalizer-pending"},
 	"webhook-unreachable":       {"finalizer-pending"},
@@ -34,11 +34,11 @@ func causesOfPods(r *report.Report) map[string]report.Cause {
 	return causes
 }
 
-func TestFilesAgreeWithTheCluster(t *testing.T) {
+func testFilesAgreeWithTheCluster(t *testing.T) {
 	for _, namespace := range []string{"crash", "term"} {
 		t.Run(namespace, func(t *testing.T) {
-			fault := standing(t, namespace)
-			s, dir := stageIn(t, namespace), t.TempDir()
+			fault := requireFaults(t, namespace)
+			s, dir := envIn(t, namespace), t.TempDir()
 			for file, args := range map[string][]string{
 				"pods.yaml":    {"get", "pods", "-o", "yaml"},
 				"describe.txt": {"describe", "pods"},
@@ -51,17 +51,17 @@ func TestFilesAgreeWithTheCluster(t *testing.T) {
 			for _, file := range []string{"pods.yaml", "describe.txt", "dump.txt", "dump"} {
 				got, named := causesOfPods(admin(t).diagnose("-f", filepath.Join(dir, file))), 0
 				for pod, cause := range got {
-					// The written expectation is the live run's cause, which TestFaults holds it to.
+					// The written expectation is the live run's cause, which testFaults holds it to.
 					i := slices.IndexFunc(fault.Wants, func(w expect.Want) bool {
 						matches, _ := filepath.Match(w.Object, namespace+"/pod/"+pod)
 						return matches
 					})
 					switch {
 					case i < 0:
-						t.Errorf("%s: the sound pod %s is called %s", file, pod, cause)
+						t.Errorf("%s: the healthy pod %s is called %s", file, pod, cause)
 					case slices.Contains(fault.Wants[i].Causes, cause):
 						named++
-					case cause != "undetermined" && !slices.Contains(vaguer[fault.Wants[i].Causes[0]], cause):
+					case cause != "undetermined" && !slices.Contains(lessSpecific[fault.Wants[i].Causes[0]], cause):
 						t.Errorf("%s: %s is called %s, and is %s", file, pod, cause, fault.Wants[i].Causes[0])
 					}
 				}

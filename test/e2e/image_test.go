@@ -42,7 +42,7 @@ func loadImage(t *testing.T) {
 	archive := filepath.Join(lab.dir, "podcause.tar")
 	defer os.Remove(archive)
 	buildah("push", "localhost/podcause:dev", "docker-archive:"+archive+":podcause:dev")
-	s := stageIn(t, "default")
+	s := envIn(t, "default")
 	s.lab(strings.Fields("on node1 ctr -n k8s.io images import " + archive)...)
 	must(t, s.err)
 }

@@ -27,13 +27,12 @@ var (
 
 var (
 	lab *cluster
-	// binary is the product, and faults are the ones chosen for this run.
+	// binary is the path of the product.
 	binary string
-	faults []expect.Fault
-	// passing are the chosen outages, which stand only during their own test.
-	passing []expect.Fault
-	// unripe holds the error of each fault that could not be provoked.
-	unripe map[string]error
+	// faults are selected for this run, and are active throughout. Each of outageFaults is active only during its own test.
+	faults, outageFaults []expect.Fault
+	// faultErrors holds the error of each fault that could not be injected.
+	faultErrors map[string]error
 )
 
 func TestMain(m *testing.M) {
@@ -51,7 +50,7 @@ func runSuite(m *testing.M) (err error) {
 	}
 	for _, f := range chosen {
 		if _, ok := outages[f.Name]; ok {
-			passing = append(passing, f)
+			outageFaults = append(outageFaults, f)
 		} else {
 			faults = append(faults, f)
 		}
@@ -77,15 +76,21 @@ func runSuite(m *testing.M) (err error) {
 		return err
 	}
 
-	log.Printf("provoking %d fault files", len(faults))
+	log.Printf("injecting %d fault files", len(faults))
 	deadline, cancel := context.WithTimeout(ctx, 9*time.Minute)
 	defer cancel()
-	unripe = provokeAll(deadline)
+	faultErrors = injectAll(deadline)
 
-	log.Print("building the binary")
+	log.Print("the faults are ready")
 	binary = filepath.Join(work, "kubectl-podcause")
 	if err := goBuild(ctx, binary, "../../cmd/kubectl-podcause"); err != nil {
 		return err
+	}
+	// The tests have deadlines, so .ci/run holds them back until its other jobs have left the CPUs.
+	if path := os.Getenv("E2E_START_FILE"); path != "" {
+		if err := poll(ctx, func() error { _, err := os.Stat(path); return err }); err != nil {
+			return err
+		}
 	}
 	if m.Run() != 0 {
 		return errors.New("tests failed")
@@ -95,16 +100,8 @@ func runSuite(m *testing.M) (err error) {
 
 func keepsLab() bool { return os.Getenv("E2E_KEEP") != "" || os.Getenv("E2E_REUSE") != "" }
 
-// bareLab reports whether the lab has two nodes and no standing fault.
-func bareLab() bool { return os.Getenv("E2E_FAULTS") == "none" }
-
-// spoilsLab skips a test that ends or changes standing faults, if they are to be used again.
-func spoilsLab(t *testing.T) {
-	t.Helper()
-	if keepsLab() && os.Getenv("E2E_HEAL") == "" {
-		t.Skip("the lab is to stay usable; E2E_HEAL=1 runs this anyway")
-	}
-}
+// emptyLab reports whether the lab has only two nodes and no faults.
+func emptyLab() bool { return os.Getenv("E2E_FAULTS") == "none" }
 
 func chooseFaults(names string) ([]expect.Fault, error) {
 	all, err := expect.Load("faults")
@@ -112,7 +109,7 @@ func chooseFaults(names string) ([]expect.Fault, error) {
 		return all, err
 	}
 	var chosen []expect.Fault
-	if bareLab() {
+	if emptyLab() {
 		return nil, nil
 	}
 	for name := range strings.SplitSeq(names, ",") {
@@ -125,26 +122,27 @@ func chooseFaults(names string) ([]expect.Fault, error) {
 	return chosen, nil
 }
 
-// standing returns the expectations of the named faults, once they stand.
-func standing(t *testing.T, names ...string) expect.Fault {
+func findFault(name string) int {
+	return slices.IndexFunc(faults, func(f expect.Fault) bool { return f.Name == name })
+}
+
+// requireFaults returns the expectations of the named faults, and fails unless they are active.
+func requireFaults(t *testing.T, names ...string) expect.Fault {
 	t.Helper()
 	var found []expect.Fault
 	for _, name := range names {
-		i := slices.IndexFunc(faults, func(f expect.Fault) bool { return f.Name == name })
-		switch {
-		case i < 0 && os.Getenv("E2E_FAULTS") != "":
-			t.Skipf("E2E_FAULTS leaves out %s", name)
-		case i < 0:
-			t.Fatalf("there is no faults/%s.yaml", name)
-		case unripe[name] != nil:
-			t.Fatalf("fault %s does not stand: %v", name, unripe[name])
+		i := findFault(name)
+		if i < 0 {
+			t.Fatalf("fault %s is not selected; list it beside this test in phases_test.go", name)
+		} else if faultErrors[name] != nil {
+			t.Fatalf("fault %s is not active: %v", name, faultErrors[name])
 		}
 		found = append(found, faults[i])
 	}
-	// Last, so that as much as possible of their short life is left.
+	// Short-lived faults are started last, which leaves the test the most time.
 	for _, f := range found {
-		if renew := fleeting[f.Name]; renew != nil {
-			s := stage(t, f)
+		if renew := shortLived[f.Name]; renew != nil {
+			s := envFor(t, f)
 			if renew(s); s.err != nil {
 				t.Fatalf("fault %s: %v", f.Name, s.err)
 			}

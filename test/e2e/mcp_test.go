@@ -33,7 +33,7 @@ func callTool[T any](t *testing.T, session *sdk.ClientSession, tool string, args
 // diagnoseByTool returns the report of a moment at which the crash loops could be read.
 func diagnoseByTool(t *testing.T, session *sdk.ClientSession, args object) (r *report.Report) {
 	t.Helper()
-	must(t, poll(stageIn(t, "default").ctx, func() error {
+	must(t, poll(envIn(t, "default").ctx, func() error {
 		if r = callTool[report.Report](t, session, "diagnose_cluster", args); betweenRuns(r) {
 			return errors.New("a crash loop is between two runs")
 		}
@@ -42,17 +42,17 @@ func diagnoseByTool(t *testing.T, session *sdk.ClientSession, args object) (r *r
 	return r
 }
 
-func TestMCP(t *testing.T) {
-	standing(t, "crash", "term")
+func testMCP(t *testing.T) {
+	requireFaults(t, "crash", "term")
 	// This user may do anything, so only the server holds itself to reading.
 	name := "agent-" + time.Now().Format("150405.000")
-	agent := login(t, "crash", certified(certificate(t, name, time.Hour, "system:masters")))
+	agent := login(t, "crash", clientCertificate(certificate(t, name, time.Hour, "system:masters")))
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "e2e"}, nil).
 		Connect(t.Context(), &sdk.CommandTransport{Command: agent.command(t.Context(), "mcp")}, nil)
 	must(t, err)
 
-	complain(t, standing(t, "crash").Check(diagnoseByTool(t, session, nil)))
-	complain(t, standing(t, "term").Check(diagnoseByTool(t, session, object{"namespace": "term"})))
+	failOn(t, requireFaults(t, "crash").Check(diagnoseByTool(t, session, nil)))
+	failOn(t, requireFaults(t, "term").Check(diagnoseByTool(t, session, object{"namespace": "term"})))
 
 	all := callTool[mcp.Result](t, session, "diagnose_cluster", object{"allNamespaces": true})
 	if all.Status != report.Problems || !all.Complete || len(all.Incidents) < 10 {
@@ -64,7 +64,7 @@ func TestMCP(t *testing.T) {
 		}
 	}
 
-	s := stageIn(t, "crash")
+	s := envIn(t, "crash")
 	described := s.kubectl("describe", "pod", "c04")
 	must(t, s.err)
 	pasted := callTool[mcp.Result](t, session, "diagnose_text", object{"text": described})

@@ -4,7 +4,7 @@ package e2e
 
 import "path/filepath"
 
-func holdVolumes(s *scene) {
+func holdVolumes(s *faultEnv) {
 	s.ready("--all")
 	// A slave namespace follows the node's unmounts, so a busy copy there refuses them.
 	s.daemon("node1", "unshare -m --propagation slave", "backup-agent",
@@ -22,7 +22,7 @@ func holdVolumes(s *scene) {
 	s.delete("followed", "copied", "scanned")
 }
 
-func hangFuse(s *scene) {
+func hangFuse(s *faultEnv) {
 	serve := func(name, at, ignore string) {
 		s.on("node5", "mkdir %s", at)
 		s.daemon("node5", "", name, "fuse --at %s --ignore=%s", at, ignore)
@@ -32,14 +32,14 @@ func hangFuse(s *scene) {
 	serve("archive-fs", "/run/archive", "reads")
 	s.applyLate()
 	serve("bucket-fs", s.volume("mounter", "empty-dir", "scratch")+"/bucket", "all")
-	serve("sound-fs", s.volume("answered", "empty-dir", "scratch")+"/bucket", "")
+	serve("healthy-fs", s.volume("answered", "empty-dir", "scratch")+"/bucket", "")
 	s.ready("reader")
 	s.awaitDaemon("node5", "archive-fs", "ignoring")
 	s.delete("--all")
 	s.awaitDaemon("node5", "bucket-fs", "ignoring")
 }
 
-func freezeDisk(s *scene) {
+func freezeDisk(s *faultEnv) {
 	// `lab down` thaws and detaches the images in a node's folder.
 	image := filepath.Join(lab.dir, "node5", "journal.img")
 	s.on("node5", "truncate -s 16M %s; mkfs.ext4 -q %[1]s; mount --mkdir -o loop %[1]s /run/journal", image)
@@ -50,9 +50,9 @@ func freezeDisk(s *scene) {
 	s.delete("writer")
 }
 
-func thawDisk(s *scene) { s.on("node5", "fsfreeze --unfreeze /run/journal") }
+func thawDisk(s *faultEnv) { s.on("node5", "fsfreeze --unfreeze /run/journal") }
 
-func removeCSIPlugin(s *scene) {
+func removeCSIPlugin(s *faultEnv) {
 	const driver = "shelf.csi.example.com"
 	for _, node := range []string{"node1", "node5"} {
 		s.await(driver, "get", "csinode", node, "-o", "jsonpath={.spec.drivers}")
@@ -64,23 +64,23 @@ func removeCSIPlugin(s *scene) {
 	s.kubectl("delete", "pod", "plugin-node5")
 	s.await("drivers=0", "get", "csinode", "node5", "-o", "go-template=drivers={{with .spec.drivers}}{{len .}}{{else}}0{{end}}")
 	s.delete("inline", "claimed", "served")
-	s.awaitComplaint("inline", "registered CSI drivers")
-	s.awaitComplaint("claimed", "registered CSI drivers")
+	s.awaitKubeletLog("inline", "registered CSI drivers")
+	s.awaitKubeletLog("claimed", "registered CSI drivers")
 }
 
-func removeDRADriver(s *scene) {
+func removeDRADriver(s *faultEnv) {
 	for _, driver := range []string{"driver-node1", "driver-node5"} {
 		s.await("NotifyRegistrationStatus", "logs", driver)
 	}
 	s.applyLate()
 	s.ready("--all")
-	s.unplug("unplugged")
+	s.breakCNIResult("unplugged")
 	s.kubectl("delete", "pod", "driver-node5")
 	s.delete("trainer", "unplugged")
-	s.awaitComplaint("trainer", "unprepare")
+	s.awaitKubeletLog("trainer", "unprepare")
 }
 
-func leaveGhost(s *scene) {
+func createGhostContainer(s *faultEnv) {
 	// The second one's namespace does not exist, so it gets no mirror pod.
 	for _, namespace := range []string{"ghost", "nowhere"} {
 		s.on("node5", `echo '{"apiVersion":"v1","kind":"Pod","metadata":{"name":"static","namespace":%q},`+

@@ -17,18 +17,18 @@ import (
 
 // The flags of the two ways in which the product reaches a node by itself.
 var (
-	byPod  = []string{"--deep=node", "--node-image=lab/busybox:1"}
-	byExec = []string{"--node-exec=./lab on {node}"}
+	captureByPod  = []string{"--deep=node", "--node-image=lab/busybox:1"}
+	captureByExec = []string{"--node-exec=./lab on {node}"}
 )
 
-func with(way []string, args ...string) []string { return slices.Concat(way, args) }
+func concat(first []string, rest ...string) []string { return slices.Concat(first, rest) }
 
-// eachNodeFault runs a subtest for every fault that a capture sharpens.
+// eachNodeFault runs a subtest for every fault whose diagnosis a node capture makes more precise.
 func eachNodeFault(t *testing.T, test func(*testing.T, expect.Fault)) {
 	for _, f := range faults {
 		if len(f.Node) > 0 {
 			t.Run(f.Name, func(t *testing.T) {
-				standing(t, f.Name)
+				requireFaults(t, f.Name)
 				test(t, f)
 			})
 		}
@@ -38,7 +38,7 @@ func eachNodeFault(t *testing.T, test func(*testing.T, expect.Fault)) {
 // A capture that hung on a fault would be cut short, and leave a gap.
 func checkCaptured(t *testing.T, want expect.Fault, r *report.Report) {
 	t.Helper()
-	complain(t, want.Check(r))
+	failOn(t, want.Check(r))
 	for _, gap := range r.Gaps {
 		if strings.Contains(gap.What, "capture") {
 			t.Errorf("%s: %s", gap.What, gap.Why)
@@ -46,25 +46,25 @@ func checkCaptured(t *testing.T, want expect.Fault, r *report.Report) {
 	}
 }
 
-func TestCaptureByPod(t *testing.T) {
+func testCaptureByPod(t *testing.T) {
 	eachNodeFault(t, func(t *testing.T, f expect.Fault) {
 		saved := snapshotPath(t)
-		checkCaptured(t, f.Captured(), admin(t).diagnose(with(byPod, "-n", f.Name, "--save", saved)...))
+		checkCaptured(t, f.Captured(), admin(t).diagnose(concat(captureByPod, "-n", f.Name, "--save", saved)...))
 		checkNoCapturePod(t)
 		saveRecording(t, saved, f.Name+".node")
 	})
 }
 
-func TestCaptureByExec(t *testing.T) {
+func testCaptureByExec(t *testing.T) {
 	eachNodeFault(t, func(t *testing.T, f expect.Fault) {
-		checkCaptured(t, f.Captured(), admin(t).diagnose(with(byExec, "-n", f.Name)...))
+		checkCaptured(t, f.Captured(), admin(t).diagnose(concat(captureByExec, "-n", f.Name)...))
 	})
 }
 
-func TestCaptureByHand(t *testing.T) {
+func testCaptureByHand(t *testing.T) {
 	for namespace, node := range map[string]string{"term": "node1", "fuse": "node5"} {
 		t.Run(namespace, func(t *testing.T) {
-			want, saved := standing(t, namespace).Captured(), snapshotPath(t)
+			want, saved := requireFaults(t, namespace).Captured(), snapshotPath(t)
 			admin(t).exits(1, "-n", namespace, "--save", saved)
 			checkCaptured(t, want, offline(t).diagnose("-f", saved, "-f", captureByHand(t, node)))
 		})
@@ -74,7 +74,7 @@ func TestCaptureByHand(t *testing.T) {
 // captureByHand pipes the script to a node's shell, and returns the file with what it printed.
 func captureByHand(t *testing.T, node string) string {
 	t.Helper()
-	shell := exec.CommandContext(stageIn(t, "default").ctx, "./lab", "on", node, "sh", "-s")
+	shell := exec.CommandContext(envIn(t, "default").ctx, "./lab", "on", node, "sh", "-s")
 	shell.Stdin = strings.NewReader(offline(t).exits(0, "node-script").stdout)
 	shell.WaitDelay = time.Second
 	text, err := output(shell)
@@ -84,24 +84,24 @@ func captureByHand(t *testing.T, node string) string {
 	return path
 }
 
-func TestBareDeepAllowsBoth(t *testing.T) {
-	want := standing(t, "term").Deepened().Captured()
+func testDeepWithoutValue(t *testing.T) {
+	want := requireFaults(t, "term").Deepened().Captured()
 	checkCaptured(t, want, admin(t).diagnose("-n", "term", "--deep", "--node-image", "lab/busybox:1"))
 	checkNoCapturePod(t)
 }
 
-func TestGhostContainer(t *testing.T) {
-	for name, way := range map[string][]string{"kubelet": nil, "pod": byPod, "exec": byExec} {
+func testGhostContainer(t *testing.T) {
+	for name, way := range map[string][]string{"kubelet": nil, "pod": captureByPod, "exec": captureByExec} {
 		t.Run(name, func(t *testing.T) {
-			want, saved := standing(t, "ghost"), snapshotPath(t)
-			r := admin(t).diagnose(with(way, "node/node5", "--save", saved)...)
+			want, saved := requireFaults(t, "ghost"), snapshotPath(t)
+			r := admin(t).diagnose(concat(way, "node/node5", "--save", saved)...)
 			// Only a capture confirms a ghost.
 			for i := range want.Ghosts {
 				if way == nil {
 					want.Ghosts[i].Confidence = string(report.Likely)
 				}
 			}
-			complain(t, want.CheckGhosts(r))
+			failOn(t, want.CheckGhosts(r))
 			checkNoCapturePod(t)
 			if name == "pod" {
 				saveRecording(t, saved, "ghost.ghosts")
@@ -110,13 +110,27 @@ func TestGhostContainer(t *testing.T) {
 	}
 }
 
+// An image pull must not even try the host's resolver.
+func testNodesResolveOnLoopback(t *testing.T) {
+	nodes, err := filepath.Glob(filepath.Join(lab.dir, "node?"))
+	if must(t, err); len(nodes) < 2 {
+		t.Fatalf("the lab has only the nodes %q", nodes)
+	}
+	for _, node := range nodes {
+		got, err := output(exec.CommandContext(t.Context(), "./lab", "on", filepath.Base(node), "cat", "/etc/resolv.conf"))
+		if must(t, err); got != "nameserver 127.0.0.1" {
+			t.Errorf("/etc/resolv.conf of %s is %q", filepath.Base(node), got)
+		}
+	}
+}
+
 // One stopped shim blocks that endpoint for minutes.
-func TestStatsAreNeverAsked(t *testing.T) {
-	standing(t, "term")
+func testStatsAreNeverAsked(t *testing.T) {
+	requireFaults(t, "term")
 	name := "audited-" + time.Now().Format("150405.000")
-	audited := login(t, "", certified(certificate(t, name, time.Hour, "system:masters")))
+	audited := login(t, "", clientCertificate(certificate(t, name, time.Hour, "system:masters")))
 	audited.exits(1, "-n", "term")
-	audited.exits(1, with(byPod, "node/node1")...)
+	audited.exits(1, concat(captureByPod, "node/node1")...)
 	checkNoCapturePod(t)
 
 	askedKubelet := false
@@ -131,11 +145,11 @@ func TestStatsAreNeverAsked(t *testing.T) {
 	}
 }
 
-func TestCommandLineCredentialsStayOut(t *testing.T) {
-	standing(t, "holders")
+func testCommandLineCredentialsStayOut(t *testing.T) {
+	requireFaults(t, "holders")
 	const planted = "pLantedAgent"
-	s, plain := stageIn(t, "holders"), snapshotPath(t)
-	// Were they not there to be read, their absence below would prove nothing.
+	s, plain := envIn(t, "holders"), snapshotPath(t)
+	// The credentials must be readable, or their absence below proves nothing.
 	s.on("node1", "ps -ww -o args= -C backup-agent | grep -q %s", planted)
 	must(t, s.err)
 	admin(t).exits(1, "-n", "holders", "--save", plain)
@@ -145,13 +159,13 @@ func TestCommandLineCredentialsStayOut(t *testing.T) {
 		t.Error("the script must print the agent's command line, without its credentials")
 	}
 	for name, way := range map[string][]string{
-		"pod":  with(byPod, "-n", "holders"),
-		"exec": with(byExec, "-n", "holders"),
+		"pod":  concat(captureByPod, "-n", "holders"),
+		"exec": concat(captureByExec, "-n", "holders"),
 		"hand": {"-f", plain, "-f", capture},
 	} {
 		t.Run(name, func(t *testing.T) {
 			saved := snapshotPath(t)
-			got := admin(t).exits(1, with(way, "--save", saved)...)
+			got := admin(t).exits(1, concat(way, "--save", saved)...)
 			asJSON := offline(t).exits(1, "-f", saved, "-o", "json").stdout
 			for where, text := range map[string]string{"output": got.stdout + got.stderr, "JSON": asJSON, "snapshot": string(readFile(t, saved))} {
 				if !strings.Contains(text, "backup-agent") {

@@ -14,8 +14,8 @@ import (
 
 var formats = []string{"text", "json", "yaml"}
 
-func TestReplayPrintsTheSameBytes(t *testing.T) {
-	standing(t, "crash", "term")
+func testReplayPrintsTheSameBytes(t *testing.T) {
+	requireFaults(t, "crash", "term")
 	for _, target := range []string{"-A", "-n crash c10", "-n term --deep=admission"} {
 		for _, format := range formats {
 			t.Run(target+" "+format, func(t *testing.T) {
@@ -30,11 +30,11 @@ func TestReplayPrintsTheSameBytes(t *testing.T) {
 	}
 }
 
-func TestSecretsStayOut(t *testing.T) {
-	standing(t, "secrets")
+func testSecretsStayOut(t *testing.T) {
+	requireFaults(t, "secrets")
 	const planted = "pLanted"
-	s := stageIn(t, "secrets")
-	// Were they not there to be read, their absence below would prove nothing.
+	s := envIn(t, "secrets")
+	// The secrets must be readable, or their absence below proves nothing.
 	s.await(planted+"Bearer", "get", "pod", "chatty", "-o", "jsonpath={.status}")
 	must(t, s.err)
 	// The API serves a Secret's values in base64, which packs three bytes at a time.
@@ -54,11 +54,11 @@ func TestSecretsStayOut(t *testing.T) {
 	}
 }
 
-func TestTextIsShortAndNarrow(t *testing.T) {
-	want, saved := standing(t, "crash", "term"), snapshotPath(t)
+func testTextIsShortAndNarrow(t *testing.T) {
+	want, saved := requireFaults(t, "crash", "term"), snapshotPath(t)
 	text := admin(t).exits(1, "-A", "-l", "set=core", "--save", saved).stdout
 	r := offline(t).diagnose("-f", saved)
-	complain(t, want.Check(r))
+	failOn(t, want.Check(r))
 	if n := strings.Count(text, "\n"); n >= 200 {
 		t.Errorf("25 faults take %d lines; want under 200", n)
 	}

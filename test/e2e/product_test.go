@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/report"
 )
 
@@ -87,7 +88,7 @@ func betweenRuns(r *report.Report) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return strings.HasPrefix(gap.What, "logs") && gap.Why == "timed out" })
+	return slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return strings.HasPrefix(gap.What, "logs") && gap.Why == evidence.TimedOut })
 }
 
 // diagnoseOnce returns the JSON report, and checks that the exit code agrees with it.
@@ -122,7 +123,7 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
-func complain(t *testing.T, problems []string) {
+func failOn(t *testing.T, problems []string) {
 	t.Helper()
 	for _, p := range problems {
 		t.Error(p)

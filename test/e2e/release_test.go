@@ -33,7 +33,7 @@ func resultOf(r *report.Release, check string) report.CheckResult {
 }
 
 // deletionOf is all that a release could change of a pod.
-func deletionOf(t *testing.T, s *scene, pod string) string {
+func deletionOf(t *testing.T, s *faultEnv, pod string) string {
 	t.Helper()
 	state := s.kubectl("get", "pod", pod, "-o", "jsonpath={.metadata.uid} {.metadata.deletionTimestamp} {.metadata.deletionGracePeriodSeconds} {.metadata.finalizers}")
 	must(t, s.err)
@@ -53,14 +53,14 @@ func checkOnlyRead(t *testing.T, username string) {
 	}
 }
 
-func TestReleaseRefusesWhatIsNotSafe(t *testing.T) {
-	standing(t, "term", "cni")
-	term := stageIn(t, "term")
+func testReleaseRefusesWhatIsNotSafe(t *testing.T) {
+	requireFaults(t, "term", "cni")
+	term := envIn(t, "term")
 	t04, t05 := term.podOf("job-name=t04"), term.podOf("job-name=t05")
 	must(t, term.err)
 	const jobTracking = "--finalizer=batch.kubernetes.io/job-tracking --confirm=cleanup-done"
 	name := "releaser-" + time.Now().Format("150405.000")
-	credentials := certified(certificate(t, name, time.Hour, "system:masters"))
+	credentials := clientCertificate(certificate(t, name, time.Hour, "system:masters"))
 
 	t.Run("each", func(t *testing.T) {
 		for _, c := range []struct {
@@ -70,7 +70,7 @@ func TestReleaseRefusesWhatIsNotSafe(t *testing.T) {
 		}{
 			{"term", "t01", "", "overdue", report.CheckFailed, "overdue"},
 			{"term", "t06", "", "node-clear", report.CheckFailed, "node-clear"},
-			{"term", "t06", byExec[0], "node-clear", report.CheckFailed, "node-clear"},
+			{"term", "t06", captureByExec[0], "node-clear", report.CheckFailed, "node-clear"},
 			{"term", "t08", "", "node-clear", report.CheckFailed, "node-clear"},
 			{"term", "t08", "--confirm=node-fenced", "no-stale-writer", report.CheckFailed, "node-clear"},
 			{"term", "t09", "", "node-clear", report.CheckFailed, "node-clear"},
@@ -80,12 +80,12 @@ func TestReleaseRefusesWhatIsNotSafe(t *testing.T) {
 			{"term", "t03", "--finalizer=backup.example.com/snapshot", "cleanup", report.CheckUnknown, "cleanup"},
 			{"term", t04, jobTracking, "cleanup", report.CheckPassed, "webhook-unreachable"},
 			{"term", t05, jobTracking, "cleanup", report.CheckPassed, "admission-denied"},
-			// The partitioned node's writer still runs, and a capture outweighs anyone's word.
-			{"term", "t11-0", "--confirm=node-fenced " + byExec[0], "no-twin", report.CheckFailed, "no-twin"},
+			// The partitioned node's writer still runs, and a capture overrides --confirm.
+			{"term", "t11-0", "--confirm=node-fenced " + captureByExec[0], "no-twin", report.CheckFailed, "no-twin"},
 		} {
 			t.Run(c.pod[:3]+" "+c.flags, func(t *testing.T) {
 				t.Parallel()
-				s, backups := stageIn(t, c.namespace), filepath.Join(t.TempDir(), "backups")
+				s, backups := envIn(t, c.namespace), filepath.Join(t.TempDir(), "backups")
 				before := deletionOf(t, s, c.pod)
 				args := []string{c.pod, "--yes", "--backup-dir", backups}
 				for flag := range strings.SplitSeq(c.flags, "--") {

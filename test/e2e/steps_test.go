@@ -5,24 +5,24 @@ package e2e
 import "fmt"
 
 // steps holds what is done, after its file is applied, to each fault that needs it.
-var steps = map[string]func(*scene){
-	"admission":      liveWebhooks,
-	"chain":          linkChain,
+var steps = map[string]func(*faultEnv){
+	"admission":      addWebhooks,
+	"chain":          startChain,
 	"claims":         deleteClaim,
-	"clients":        admitClients,
+	"clients":        startClients,
 	"cni":            corruptCNICache,
 	"csi":            removeCSIPlugin,
 	"devices":        removeDRADriver,
 	"disk":           freezeDisk,
-	"dns":            wallOffDNS,
+	"dns":            blockDNS,
 	"drain":          beginDrain,
-	"finalizers":     holdAndDelete,
+	"finalizers":     addFinalizersAndDelete,
 	"fuse":           hangFuse,
-	"ghost":          leaveGhost,
+	"ghost":          createGhostContainer,
 	"gone":           deleteNode,
 	"holders":        holdVolumes,
 	"kubelet-writes": blockKubeletWrites,
-	"leftovers":      abandonBucket,
+	"leftovers":      orphanBucket,
 	"mendable":       breakDeployments,
 	"mounts":         holdAttachment,
 	"network":        enforcePolicy,
@@ -30,24 +30,24 @@ var steps = map[string]func(*scene){
 	"owners":         adoptPods,
 	"refused":        exceedQuota,
 	"sandbox":        useUpAddresses,
-	"term":           stallDeletions,
-	"unscheduled":    openGate,
+	"term":           blockDeletions,
+	"unscheduled":    removeSchedulingGate,
 }
 
-// fleeting holds the faults that pass by themselves. Their function is run
-// before every check, in place of applying the file and waiting for it to ripen.
-var fleeting = map[string]func(*scene){
+// shortLived holds the faults that end by themselves. Their function is run
+// before every check, in place of applying the file and waiting for the fault.
+var shortLived = map[string]func(*faultEnv){
 	"grace": beginShutdowns,
 }
 
-func stallDeletions(s *scene) {
+func blockDeletions(s *faultEnv) {
 	t04, t05 := s.podOf("job-name=t04"), s.podOf("job-name=t05")
 	s.podOf("app=t10")
 	s.podOf("app=t11")
 	s.ready("--all")
 	s.kubectl("cordon", "node2")
 	s.applyLate()
-	s.hold("t03", "backup-operator", "backup.example.com/snapshot")
+	s.addFinalizer("t03", "backup-operator", "backup.example.com/snapshot")
 
 	s.on("node1", "setsid -f sleep 1d <%s/key >/dev/null 2>&1", s.volume("t06", "secret", "keys"))
 	s.on("node1", "mount --mkdir -t tmpfs stray %s/fuse", s.volume("t07", "empty-dir", "scratch"))
@@ -63,7 +63,7 @@ func stallDeletions(s *scene) {
 	s.wait("condition=Ready=Unknown", "node/node2")
 }
 
-func beginShutdowns(s *scene) {
+func beginShutdowns(s *faultEnv) {
 	s.kubectl("delete", "pod", "--all", "--force")
 	s.apply()
 	s.ready("web", "worker")
@@ -72,30 +72,30 @@ func beginShutdowns(s *scene) {
 	s.await("true", "get", "endpointslices", "-o", "jsonpath={.items[*].endpoints[*].conditions.terminating}")
 }
 
-func deleteNode(s *scene) {
+func deleteNode(s *faultEnv) {
 	s.ready("stranded")
 	s.lab("cut", "node4")
 	s.kubectl("delete", "node", "node4")
 }
 
-func corruptCNICache(s *scene) {
+func corruptCNICache(s *faultEnv) {
 	s.ready("unplugged")
-	s.unplug("unplugged")
+	s.breakCNIResult("unplugged")
 	s.delete("unplugged")
 }
 
-func holdAndDelete(s *scene) {
+func addFinalizersAndDelete(s *faultEnv) {
 	s.ready("unarchived", "kept", "unbilled", "licensed")
-	s.hold("unarchived", "archive-operator", "archive.example.com/upload")
-	s.hold("kept", "archive-operator", "archive.example.com/upload")
-	s.hold("unbilled", "billing-operator", "billing.example.com/invoice")
-	s.hold("licensed", "license-operator", "license.example.com/return")
+	s.addFinalizer("unarchived", "archive-operator", "archive.example.com/upload")
+	s.addFinalizer("kept", "archive-operator", "archive.example.com/upload")
+	s.addFinalizer("unbilled", "billing-operator", "billing.example.com/invoice")
+	s.addFinalizer("licensed", "license-operator", "license.example.com/return")
 	s.delete("unarchived", "unbilled", "licensed")
 	s.await("error finalizing", "logs", "deployment/archive-operator")
 	s.await("cannot patch", "logs", "deployment/license-operator")
 }
 
-func liveWebhooks(s *scene) {
+func addWebhooks(s *faultEnv) {
 	denied, injected, restored := s.podOf("job-name=denied"), s.podOf("job-name=injected"), s.podOf("job-name=restored")
 	s.ready("--all")
 	s.applyLate()
@@ -106,7 +106,7 @@ func liveWebhooks(s *scene) {
 	s.delete(denied, injected, restored)
 }
 
-func blockKubeletWrites(s *scene) {
+func blockKubeletWrites(s *faultEnv) {
 	s.ready("--all")
 	s.applyLate()
 	s.await("failed calling webhook", "delete", "pod", "undeletable", "--dry-run=server", "--wait=false")
@@ -115,21 +115,21 @@ func blockKubeletWrites(s *scene) {
 	s.delete("unreported", "compliant")
 }
 
-func beginDrain(s *scene) {
+func beginDrain(s *faultEnv) {
 	s.wait("jsonpath={.status.currentHealthy}=1", "poddisruptionbudgets", "--all")
 	s.kubectl("cordon", "node3")
 	s.awaitEviction(s.podOf("app=quorum"), "disruption budget")
 }
 
 // enforcePolicy does what a network plugin would for policy accountants-only.
-func enforcePolicy(s *scene) {
+func enforcePolicy(s *faultEnv) {
 	s.ready("ledger", "accountant")
 	rule := fmt.Sprintf("iptables -w -I FORWARD -p tcp -d %s", s.field("pod/ledger", ".status.podIP"))
 	s.on("node3", "%s -j DROP; %[1]s --dport 8080 -s %s -j ACCEPT", rule, s.field("pod/accountant", ".status.podIP"))
 	s.applyLate()
 }
 
-func adoptPods(s *scene) {
+func adoptPods(s *faultEnv) {
 	s.kubectl("create", "job", "nightly-1", "--from=cronjob/nightly")
 	s.awaitPipe("widget.example.com/gadget", `{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"gadget"}}`, "apply", "-f", "-")
 	s.kubectl("patch", "pod", "gadget-0", "-p", fmt.Sprintf(
@@ -137,6 +137,6 @@ func adoptPods(s *scene) {
 		s.field("widgets.example.com/gadget", ".metadata.uid")))
 }
 
-func openGate(s *scene) {
+func removeSchedulingGate(s *faultEnv) {
 	s.kubectl("patch", "pod", "admitted", "--type=json", "-p", `[{"op":"remove","path":"/spec/schedulingGates"}]`)
 }

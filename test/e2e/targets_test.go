@@ -11,7 +11,7 @@ import (
 	"github.com/podcause/podcause/test/expect"
 )
 
-func TestTargets(t *testing.T) {
+func testTargets(t *testing.T) {
 	for _, c := range []struct {
 		fault, args string
 		// pods has a pattern for each pod that must be reported, in order of name.
@@ -33,9 +33,9 @@ func TestTargets(t *testing.T) {
 		{"crash", "ok1", ""},
 	} {
 		t.Run(c.args, func(t *testing.T) {
-			want := standing(t, c.fault)
+			want := requireFaults(t, c.fault)
 			r := admin(t).diagnose(append(strings.Fields(c.args), "-n", c.fault)...)
-			complain(t, want.CheckReported(r))
+			failOn(t, want.CheckReported(r))
 			var got []string
 			for _, a := range expect.Entries(r) {
 				if a.Kind == "Pod" {
@@ -53,30 +53,30 @@ func TestTargets(t *testing.T) {
 	}
 }
 
-func TestNodeTargetSpansNamespaces(t *testing.T) {
-	want := standing(t, "drain", "pressure")
-	complain(t, want.Check(admin(t).diagnose("node/node3")))
+func testNodeTargetSpansNamespaces(t *testing.T) {
+	want := requireFaults(t, "drain", "pressure")
+	failOn(t, want.Check(admin(t).diagnose("node/node3")))
 }
 
-func TestVictimLeadsToItsCulprit(t *testing.T) {
-	want := standing(t, "crash")
+func testVictimLeadsToItsCulprit(t *testing.T) {
+	want := requireFaults(t, "crash")
 	r := admin(t).diagnose("-n", "crash", "c10")
-	complain(t, want.CheckReported(r))
+	failOn(t, want.CheckReported(r))
 	if len(r.Incidents) != 1 || r.Incidents[0].Culprit.Name != "c11" {
 		t.Errorf("want one incident, with culprit c11; got %+v", r.Incidents)
 	}
 }
 
-func TestExitCodes(t *testing.T) {
-	standing(t, "crash", "healthy")
+func testExitCodes(t *testing.T) {
+	requireFaults(t, "crash", "healthy")
 	admin(t).exits(0, "-n", "healthy")
 	admin(t).exits(1, "-n", "crash", "c01")
 	admin(t).exits(2, "-n", "crash", "deployment/absent")
 	viewer(t, "healthy").exits(4, "-A")
 }
 
-func TestMistypedPod(t *testing.T) {
-	standing(t, "healthy")
+func testMistypedPod(t *testing.T) {
+	requireFaults(t, "healthy")
 	got := admin(t).exits(2, "-n", "healthy", "slow-strater")
 	if got.stdout != "" || !strings.Contains(got.stderr, "slow-starter") {
 		t.Errorf("want the nearest name, on stderr alone; got %+v", got)

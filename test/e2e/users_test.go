@@ -56,7 +56,7 @@ func certificate(t *testing.T, name string, life time.Duration, groups ...string
 	return cert, key
 }
 
-func certified(cert, key []byte) object {
+func clientCertificate(cert, key []byte) object {
 	return object{"client-certificate-data": cert, "client-key-data": key}
 }
 
@@ -86,11 +86,11 @@ func offline(t *testing.T) user { return user{t, os.DevNull} }
 func viewer(t *testing.T, namespace string) user {
 	t.Helper()
 	name := "viewer-of-" + namespace
-	s := stageIn(t, namespace)
+	s := envIn(t, namespace)
 	s.applyText(s.kubectl("create", "rolebinding", name, "--clusterrole=view", "--user="+name, "--dry-run=client", "-o=yaml"))
 	s.await("yes", "auth", "can-i", "list", "pods", "--as", name)
 	must(t, s.err)
-	return login(t, namespace, certified(certificate(t, name, time.Hour)))
+	return login(t, namespace, clientCertificate(certificate(t, name, time.Hour)))
 }
 
 func must(t *testing.T, err error) {

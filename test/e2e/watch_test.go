@@ -31,11 +31,11 @@ spec:
           readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}
 `
 
-// A sound rollout, then a broken one, then its undoing.
-func testRollouts(t *testing.T) {
+// checkRollouts watches a healthy rollout, a broken one, and its rollback.
+func checkRollouts(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
-	s := stageIn(t, "rolling")
+	s := envIn(t, "rolling")
 	s.ctx = ctx
 	s.createNamespace()
 	defer func() {
@@ -43,7 +43,7 @@ func testRollouts(t *testing.T) {
 		must(t, s.err)
 	}()
 	name := "watcher-" + time.Now().Format("150405.000")
-	audited := login(t, "rolling", certified(certificate(t, name, time.Hour, "system:masters")))
+	audited := login(t, "rolling", clientCertificate(certificate(t, name, time.Hour, "system:masters")))
 	w, err := watching.Start(ctx, audited.command(context.Background(), "watch", "-o", "json"))
 	must(t, err)
 	defer func() { _, _ = w.Stop() }()

@@ -2,26 +2,26 @@
 
 package e2e
 
-// linkChain starts the pods after the Services, so that they get the injected variables.
-func linkChain(s *scene) {
+// startChain starts the pods after the Services, so that they get the injected variables.
+func startChain(s *faultEnv) {
 	s.await("serviceaccount/default", "get", "serviceaccounts", "-o", "name", "-n", "chain-data")
 	s.applyLate()
 }
 
-func admitClients(s *scene) {
+func startClients(s *faultEnv) {
 	s.ready("postgres", "redis")
 	s.applyLate()
 }
 
-// wallOffDNS does what a network plugin would for policy orders-only.
-func wallOffDNS(s *scene) {
+// blockDNS does what a network plugin would for policy orders-only.
+func blockDNS(s *faultEnv) {
 	s.ready("orders")
 	s.applyLate()
 	s.wait("jsonpath={.status.podIP}", "pod/walled")
 	s.on("node6", "iptables -w -t raw -I PREROUTING -s %s -d 10.96.0.10 -j DROP", s.field("pod/walled", ".status.podIP"))
 }
 
-func breakDeployments(s *scene) {
+func breakDeployments(s *faultEnv) {
 	s.ready("orders")
 	s.applyLate()
 	s.wait("condition=Available", "deployment/renamed")
@@ -29,12 +29,12 @@ func breakDeployments(s *scene) {
 		`[{"op":"replace","path":"/spec/template/spec/containers/0/env/0/name","value":"SECRET_KEYBASE"}]`)
 }
 
-func licenseOneNode(s *scene) {
+func licenseOneNode(s *faultEnv) {
 	s.on("node1", "mkdir -p /run/licence; touch /run/licence/key")
 	s.applyLate()
 }
 
-func exceedQuota(s *scene) {
+func exceedQuota(s *faultEnv) {
 	s.wait("jsonpath={.status.hard.pods}=1", "resourcequota/one-pod")
 	s.applyLate()
 	s.podOf("app=over-quota")
@@ -43,12 +43,12 @@ func exceedQuota(s *scene) {
 	s.await("archiver", "get", "events", "--field-selector", "reason=FailedCreate")
 }
 
-func useUpAddresses(s *scene) {
+func useUpAddresses(s *faultEnv) {
 	s.ready("first")
 	s.applyLate()
 }
 
-func holdAttachment(s *scene) {
+func holdAttachment(s *faultEnv) {
 	s.await("vault.csi.example.com", "get", "csinode", "node6", "-o", "jsonpath={.spec.drivers}")
 	s.wait("jsonpath={.status.phase}=Bound", "pvc/ledger")
 	s.applyLate()
@@ -56,12 +56,12 @@ func holdAttachment(s *scene) {
 	attachment := s.kubectl("get", "volumeattachments", "-o", "name")
 	s.kubectl("patch", attachment, "--subresource=status", "--type=merge", "-p", `{"status":{"attached":true}}`)
 	s.ready("holder")
-	s.unplug("holder")
+	s.breakCNIResult("holder")
 	s.delete("holder")
 	s.applyFile("apply=last")
 }
 
-func deleteClaim(s *scene) {
+func deleteClaim(s *faultEnv) {
 	s.wait("jsonpath={.status.phase}=Bound", "pvc/exports", "pvc/imports")
 	s.applyLate()
 	s.wait("jsonpath={.status.phase}=Succeeded", "pod/exporter")
@@ -70,7 +70,7 @@ func deleteClaim(s *scene) {
 	s.awaitOverdue("pvc/retired")
 }
 
-func abandonBucket(s *scene) {
+func orphanBucket(s *faultEnv) {
 	const bucket = "bucket.depot.example.org/receipts"
 	s.awaitPipe(bucket, `{"apiVersion":"depot.example.org/v1","kind":"Bucket",`+
 		`"metadata":{"name":"receipts","finalizers":["depot.example.org/empty-bucket"]}}`, "apply", "-f", "-")

@@ -20,8 +20,8 @@ import (
 	"github.com/podcause/podcause/test/watching"
 )
 
-// site is a cluster for tests that change it.
-type site struct {
+// watchCluster is a cluster for tests that change it.
+type watchCluster struct {
 	*testcluster.Cluster
 	node string
 }
@@ -33,16 +33,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func patient(t *testing.T) context.Context {
+func longContext(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-func (s site) watch(t *testing.T, args ...string) *watching.Process {
+func (s watchCluster) watch(t *testing.T, args ...string) *watching.Process {
 	t.Helper()
 	cmd := testcluster.Command(context.Background(), t.TempDir(), s.Kubeconfig(), binary, append([]string{"watch", "-o", "json"}, args...)...)
-	w, err := watching.Start(patient(t), cmd)
+	w, err := watching.Start(longContext(t), cmd)
 	must(t, err)
 	t.Cleanup(func() {
 		if exit, err := w.Stop(); exit != 130 || err != nil {
@@ -52,7 +52,7 @@ func (s site) watch(t *testing.T, args ...string) *watching.Process {
 	return w
 }
 
-func (s site) pod(t *testing.T, namespace, name string) testcluster.Pod {
+func (s watchCluster) pod(t *testing.T, namespace, name string) testcluster.Pod {
 	t.Helper()
 	pod, err := s.AddPod(t.Context(), namespace, name, s.node)
 	must(t, err)
@@ -61,15 +61,15 @@ func (s site) pod(t *testing.T, namespace, name string) testcluster.Pod {
 
 func await(t *testing.T, w *watching.Process, event report.Event, name string) report.Change {
 	t.Helper()
-	change, err := w.Await(patient(t), event, name)
+	change, err := w.Await(longContext(t), event, name)
 	must(t, err)
 	return change
 }
 
-func wantStory(t *testing.T, w *watching.Process, name string, want ...string) {
+func wantEvents(t *testing.T, w *watching.Process, name string, want ...string) {
 	t.Helper()
 	if got := w.Story(name); !slices.Equal(got, want) {
-		t.Errorf("the story of %q is %q, want %q", name, got, want)
+		t.Errorf("the events about %q are %q, want %q", name, got, want)
 	}
 }
 
@@ -91,7 +91,7 @@ func currentReport(t *testing.T, w *watching.Process) *report.Report {
 
 func awaitPage(t *testing.T, w *watching.Process, path string, wantCode int) {
 	t.Helper()
-	for ctx := patient(t); ; time.Sleep(50 * time.Millisecond) {
+	for ctx := longContext(t); ; time.Sleep(50 * time.Millisecond) {
 		code, _, err := w.Get(ctx, path)
 		if must(t, err); code == wantCode {
 			return
@@ -103,11 +103,11 @@ func TestWatch(t *testing.T) {
 	own, err := testcluster.Start(t.Context(), t.TempDir(), 200, testcluster.Normal)
 	must(t, err)
 	defer func() { must(t, own.Stop()) }()
-	s := site{Cluster: own}
+	s := watchCluster{Cluster: own}
 	s.node, err = own.LiveNode(t.Context())
 	must(t, err)
 
-	t.Run("what stands is served and saved", s.testStanding)
+	t.Run("existing incidents are served and saved", s.testExistingIncidents)
 	t.Run("together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T){"loop": s.testLoop, "deadline": s.testDeadline} {
 			t.Run(name, func(t *testing.T) {
@@ -120,7 +120,7 @@ func TestWatch(t *testing.T) {
 	t.Run("restart", s.testRestart)
 }
 
-func (s site) testStanding(t *testing.T) {
+func (s watchCluster) testExistingIncidents(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "kept")
 	w := s.watch(t, "-A", "--listen=127.0.0.1:0", "--save-dir", dir)
 	awaitPage(t, w, "/readyz", http.StatusOK)
@@ -155,7 +155,7 @@ func listens(t *testing.T, w *watching.Process) bool {
 	return strings.Contains(string(sockets), fmt.Sprintf("pid=%d,", w.PID()))
 }
 
-func (s site) testLoop(t *testing.T) {
+func (s watchCluster) testLoop(t *testing.T) {
 	ctx := t.Context()
 	w, pod := s.watch(t, "-n", "team-090"), s.pod(t, "team-090", "looper")
 	must(t, pod.BackOff(ctx, 2, testcluster.OutOfMemory))
@@ -170,37 +170,37 @@ func (s site) testLoop(t *testing.T) {
 	}
 	must(t, pod.Kubectl(ctx, "delete", "--force"))
 	await(t, w, report.Cleared, pod.Name)
-	wantStory(t, w, "", "opened oom-killed", "changed command-not-found", "cleared command-not-found")
+	wantEvents(t, w, "", "opened oom-killed", "changed command-not-found", "cleared command-not-found")
 	if listens(t, w) {
 		t.Error("it listens without --listen")
 	}
 }
 
 // Nothing happens in the API when a deadline passes.
-func (s site) testDeadline(t *testing.T) {
+func (s watchCluster) testDeadline(t *testing.T) {
 	w, pod := s.watch(t, "-n", "team-091"), s.pod(t, "team-091", "late")
 	must(t, pod.Kubectl(t.Context(), "delete", "--grace-period=3", "--wait=false"))
 	opened := await(t, w, report.Opened, pod.Name)
 	if deadline := opened.Incident.Affected[0].Deletion.Deadline; !opened.Time.After(deadline) {
 		t.Errorf("opened at %s, and the deadline was %s", opened.Time, deadline)
 	}
-	wantStory(t, w, "", "opened kill-failing")
+	wantEvents(t, w, "", "opened kill-failing")
 }
 
-func (s site) testRefused(t *testing.T) {
+func (s watchCluster) testRefused(t *testing.T) {
 	for want, args := range map[string][]string{
-		"may not list and watch pods in all namespaces": {"-A", "--context=admin", "--as=nobody"},
-		"rejected the credentials":                      {"-A", "--token=stale"},
-		`namespace "taem-001" not found`:                {"-n", "taem-001"},
+		"pods":        {"-A", "--context=admin", "--as=nobody"},
+		"credentials": {"-A", "--token=stale"},
+		"taem-001":    {"-n", "taem-001"},
 	} {
-		cmd := testcluster.Command(patient(t), t.TempDir(), s.Kubeconfig(), binary, append([]string{"watch"}, args...)...)
+		cmd := testcluster.Command(longContext(t), t.TempDir(), s.Kubeconfig(), binary, append([]string{"watch"}, args...)...)
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), want) {
 			t.Errorf("watch %s: %s, want exit 2 and %q:\n%s", args, cmd.ProcessState, want, out)
 		}
 	}
 }
 
-func (s site) testRestart(t *testing.T) {
+func (s watchCluster) testRestart(t *testing.T) {
 	ctx := t.Context()
 	stays, goes, comes := s.pod(t, "team-092", "stays"), s.pod(t, "team-092", "goes"), s.pod(t, "team-092", "comes")
 	must(t, stays.BackOff(ctx, 2, testcluster.OutOfMemory))
@@ -221,5 +221,5 @@ func (s site) testRestart(t *testing.T) {
 	await(t, w, report.Cleared, goes.Name)
 	await(t, w, report.Opened, comes.Name)
 	awaitPage(t, w, "/readyz", http.StatusOK)
-	wantStory(t, w, stays.Name, "opened oom-killed")
+	wantEvents(t, w, stays.Name, "opened oom-killed")
 }

@@ -1,4 +1,4 @@
-# The steps delete the claim exports, after its only pod has finished.
+# The steps delete the PVC exports, after its only pod has finished.
 apiVersion: v1
 kind: PersistentVolume
 metadata: {name: exports}

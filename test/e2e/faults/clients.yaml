@@ -1,4 +1,4 @@
-# Clients of servers that are up, and turn them away.
+# Clients of servers that are up, and reject them.
 apiVersion: v1
 kind: Secret
 metadata: {name: stale-login}

@@ -63,7 +63,7 @@ spec:
   volumes: [{name: shelf, csi: {driver: shelf.csi.example.com}}]
   containers: [{name: app, image: "lab/busybox:1", command: [sleep, 1d], volumeMounts: [{name: shelf, mountPath: /shelf}]}]
 ---
-# Only its claim's volume names the driver.
+# Only its PVC's volume names the driver.
 # want: csi/claimed csi-driver-missing confidence=confirmed stage=volumes force=unsafe names=shelf.csi.example.com names=node5
 # node: csi/claimed csi-driver-missing confidence=confirmed names=shelf.csi.example.com
 apiVersion: v1

@@ -34,7 +34,7 @@ spec:
       readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 5, timeoutSeconds: 10}
       volumeMounts: [{name: usr, mountPath: /usr, readOnly: true}]
 ---
-# want: dns/mistyped dns-failure names="nearest is orders"
+# want: dns/mistyped dns-failure names=orders
 # silent: dns/mistyped dependency-down
 apiVersion: v1
 kind: Pod

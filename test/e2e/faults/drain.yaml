@@ -21,7 +21,7 @@ kind: PodDisruptionBudget
 metadata: {name: spare-budget}
 spec: {maxUnavailable: 1, selector: {matchLabels: {app: spare}}}
 ---
-# Its budget allows an eviction.
+# Its PodDisruptionBudget allows an eviction.
 # silent: drain/spare-* eviction-blocked
 apiVersion: apps/v1
 kind: Deployment
@@ -39,7 +39,7 @@ kind: PodDisruptionBudget
 metadata: {name: elsewhere-budget}
 spec: {minAvailable: 1, selector: {matchLabels: {app: elsewhere}}}
 ---
-# Its budget allows none, but its node is not being drained.
+# Its PodDisruptionBudget allows none, but its node is not being drained.
 # silent: drain/elsewhere-* eviction-blocked
 apiVersion: apps/v1
 kind: Deployment

@@ -1,4 +1,4 @@
-# Pods that look like faults and are sound.
+# Pods that look like faults and are healthy.
 # silent: healthy/optional config-missing
 # silent: healthy/optional image-pull-failed
 apiVersion: v1

@@ -1,5 +1,5 @@
-# Pods that a scan would still wait for. The test names them as soon as they stand.
-# want: named/migrating starting severity=info names="init container migrate" names=applying
+# Pods that a scan would still wait for. The test names them as soon as they reach these states.
+# want: named/migrating starting severity=info names=migrate names=applying
 apiVersion: v1
 kind: Pod
 metadata: {name: migrating}

@@ -1,4 +1,4 @@
-# Programs that their runtime, their image or the kernel lets down.
+# Programs that fail because of their runtime, their image or the kernel.
 # want: runtimes/java-heap heap-exhausted confidence=likely|confirmed names=Xmx16m
 # silent: runtimes/java-heap oom-killed
 # silent: runtimes/java-heap memory-limit-invalid

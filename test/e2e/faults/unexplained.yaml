@@ -1,5 +1,5 @@
 # Broken pods that no rule explains. They must still be reported.
-# Dies without a word.
+# Exits and logs nothing.
 # want: unexplained/mute undetermined
 # silent: unexplained/mute app-error
 apiVersion: v1

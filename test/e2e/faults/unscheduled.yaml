@@ -1,5 +1,5 @@
 # Pods that a node would fit, and that no scheduler places.
-# want: unscheduled/misnamed not-scheduled confidence=likely stage=scheduling severity=error names="schedulerName batch-scheduler"
+# want: unscheduled/misnamed not-scheduled confidence=likely stage=scheduling severity=error names=schedulerName names=batch-scheduler
 # silent: unscheduled/misnamed unschedulable
 apiVersion: v1
 kind: Pod

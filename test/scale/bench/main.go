@@ -55,16 +55,16 @@ func run(ctx context.Context, sizes []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Pods | Day | Command | Wall | Peak memory | Requests | Lines |\n|---|---|---|---|---|---|---|")
+	fmt.Println("| Pods | Scenario | Command | Wall | Peak memory | Requests | Lines |\n|---|---|---|---|---|---|---|")
 	var watchRows []string
 	for _, size := range sizes {
-		count, day, _ := strings.Cut(size, ":")
+		count, scenario, _ := strings.Cut(size, ":")
 		pods, err := strconv.Atoi(count)
 		if err != nil {
 			return fmt.Errorf("%q is not PODS[:DAY]", size)
 		}
-		b := bench{work: work, binary: binary, pods: pods, day: cmp.Or(testcluster.Day(day), testcluster.Normal)}
-		if b.Cluster, err = testcluster.Start(ctx, work, pods, b.day); err != nil {
+		b := bench{work: work, binary: binary, pods: pods, scenario: cmp.Or(testcluster.Scenario(scenario), testcluster.Normal)}
+		if b.Cluster, err = testcluster.Start(ctx, work, pods, b.scenario); err != nil {
 			return err
 		}
 		var row string
@@ -76,7 +76,7 @@ func run(ctx context.Context, sizes []string) error {
 		}
 		watchRows = append(watchRows, row)
 	}
-	fmt.Println("\n| Pods | Day | `watch` is ready | New fault, median | Slowest | Peak memory |\n|---|---|---|---|---|---|")
+	fmt.Println("\n| Pods | Scenario | `watch` is ready | New fault, median | Slowest | Peak memory |\n|---|---|---|---|---|---|")
 	fmt.Println(strings.Join(watchRows, "\n"))
 	return nil
 }
@@ -85,7 +85,7 @@ type bench struct {
 	*testcluster.Cluster
 	work, binary string
 	pods         int
-	day          testcluster.Day
+	scenario     testcluster.Scenario
 }
 
 type sample struct {
@@ -102,7 +102,7 @@ func (b bench) measure(ctx context.Context) error {
 		return err
 	}
 	commands := [][]string{{b.binary, "-A"}}
-	if b.day == testcluster.Normal && b.pods <= kubectlLimit {
+	if b.scenario == testcluster.Normal && b.pods <= kubectlLimit {
 		crashing := slices.DeleteFunc(slices.Sorted(maps.Keys(b.Broken)), func(name string) bool { return b.Broken[name] != "crash-oom" })
 		namespace, pod, _ := strings.Cut(crashing[0], "/")
 		commands = append(commands, []string{"kubectl", "get", "pods", "-A"},
@@ -126,7 +126,7 @@ func (b bench) measure(ctx context.Context) error {
 		if s.requests > 0 {
 			requests = strconv.Itoa(s.requests)
 		}
-		fmt.Printf("| %d | %s | `%s` | %.2f s | %d MiB | %s | %d |\n", b.pods, b.day, name, s.wall.Seconds(), peak, requests, s.lines)
+		fmt.Printf("| %d | %s | `%s` | %.2f s | %d MiB | %s | %d |\n", b.pods, b.scenario, name, s.wall.Seconds(), peak, requests, s.lines)
 	}
 	return nil
 }
@@ -146,7 +146,7 @@ func (b bench) check(ctx context.Context) error {
 // hold fails unless a report has exactly the broken pods.
 func (b bench) hold(r *report.Report) error {
 	if t := b.Check(r); t.Right != len(b.Broken) || len(t.Wrong) > 0 || !r.Complete || r.Scanned.Pods != b.pods {
-		return fmt.Errorf("%d pods, %s: of %d broken, %d are right and %d vague; wrong: %q; gaps: %v", b.pods, b.day, len(b.Broken), t.Right, t.Vague, t.Wrong, r.Gaps)
+		return fmt.Errorf("%d pods, %s: of %d broken, %d are right and %d vague; wrong: %q; gaps: %v", b.pods, b.scenario, len(b.Broken), t.Right, t.Vague, t.Wrong, r.Gaps)
 	}
 	return nil
 }

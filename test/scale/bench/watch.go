@@ -56,7 +56,7 @@ func (b bench) measureWatch(ctx context.Context) (row string, err error) {
 	}
 	peak, err := peakOf(w.PID())
 	slices.Sort(delays)
-	return fmt.Sprintf("| %d | %s | %.1f s | %.2f s | %.2f s | %d MiB |", b.pods, b.day, ready.Seconds(), delays[newFaults/2].Seconds(), delays[newFaults-1].Seconds(), peak), err
+	return fmt.Sprintf("| %d | %s | %.1f s | %.2f s | %.2f s | %d MiB |", b.pods, b.scenario, ready.Seconds(), delays[newFaults/2].Seconds(), delays[newFaults-1].Seconds(), peak), err
 }
 
 // breakPod times a new fault, from before the write that makes it.

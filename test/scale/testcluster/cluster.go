@@ -19,14 +19,14 @@ import (
 //go:embed bigcluster
 var script string
 
-// Day is how much of the cluster is broken.
-type Day string
+// Scenario is how much of the cluster is broken.
+type Scenario string
 
-// On a normal day 2% of the pods are broken; otherwise half crash, or a third of the nodes are lost.
+// In the normal scenario 2% of the pods are broken; otherwise half crash, or a third of the nodes are lost.
 const (
-	Normal   Day = "normal"
-	Crashing Day = "crashing"
-	Lost     Day = "lost"
+	Normal   Scenario = "normal"
+	Crashing Scenario = "crashing"
+	Lost     Scenario = "lost"
 )
 
 // Cluster is a running etcd and kube-apiserver.
@@ -47,9 +47,9 @@ func bigcluster(ctx context.Context, args ...string) error {
 
 // Start loads a cluster, with its data in a new folder under parent. It needs
 // python3, etcd and kube-apiserver on PATH.
-func Start(ctx context.Context, parent string, pods int, day Day) (*Cluster, error) {
+func Start(ctx context.Context, parent string, pods int, scenario Scenario) (*Cluster, error) {
 	c := &Cluster{dir: filepath.Join(parent, "cluster"), Broken: map[string]string{}}
-	if err := bigcluster(ctx, "up", c.dir, strconv.Itoa(pods), string(day)); err != nil {
+	if err := bigcluster(ctx, "up", c.dir, strconv.Itoa(pods), string(scenario)); err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
 	truth, err := os.ReadFile(filepath.Join(c.dir, "broken.tsv"))

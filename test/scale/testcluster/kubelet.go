@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// LiveNode is Ready in a cluster of any size, on a normal day.
+// LiveNode is Ready in a cluster of any size, in the normal scenario.
 func (c *Cluster) LiveNode(ctx context.Context) (string, error) {
 	return c.Kubectl(ctx, "get", "nodes", "-o", "jsonpath={.items[-1:].metadata.name}")
 }

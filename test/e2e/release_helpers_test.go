@@ -61,9 +61,9 @@ func (p *prompted) answer(keys string, code int) string {
 	return p.stdout.String()
 }
 
-// proxied is the administrator behind a loopback proxy, which calls before
+// proxiedAdmin is the administrator behind a loopback proxy, which calls before
 // ahead of passing each request on.
-func proxied(t *testing.T, before func(*http.Request)) user {
+func proxiedAdmin(t *testing.T, before func(*http.Request)) user {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", lab.kubeconfig)
 	must(t, err)

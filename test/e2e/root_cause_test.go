@@ -10,12 +10,12 @@ import (
 	"github.com/podcause/podcause/test/expect"
 )
 
-func TestChainIsOneIncident(t *testing.T) {
+func testChainIsOneIncident(t *testing.T) {
 	for _, target := range []string{"-n chain", "-n chain deployment/web"} {
 		t.Run(target, func(t *testing.T) {
-			want := standing(t, "chain")
+			want := requireFaults(t, "chain")
 			r := admin(t).diagnose(strings.Fields(target)...)
-			complain(t, want.Check(r))
+			failOn(t, want.Check(r))
 			if len(r.Incidents) != 1 || expect.Key(r.Incidents[0].Affected[0].Ref) != "chain-data/pod/redis-0" {
 				t.Errorf("want one incident, which starts at redis-0; got %+v", r.Incidents)
 			}
@@ -23,12 +23,12 @@ func TestChainIsOneIncident(t *testing.T) {
 	}
 }
 
-func TestCycleIsOneIncident(t *testing.T) {
+func testCycleIsOneIncident(t *testing.T) {
 	for _, target := range []string{"", "deployment/accounts", "deployment/sessions"} {
 		t.Run(target, func(t *testing.T) {
-			want := standing(t, "cycle")
+			want := requireFaults(t, "cycle")
 			r := admin(t).diagnose(append(strings.Fields(target), "-n", "cycle")...)
-			complain(t, want.Check(r))
+			failOn(t, want.Check(r))
 			if len(r.Incidents) != 1 {
 				t.Errorf("want one incident, got %+v", r.Incidents)
 			}
@@ -36,7 +36,7 @@ func TestCycleIsOneIncident(t *testing.T) {
 	}
 }
 
-func TestTargetsWithoutFailingPods(t *testing.T) {
+func testTargetsWithoutFailingPods(t *testing.T) {
 	for _, c := range []struct {
 		fault, args string
 		// objects is all that must be reported, in order of name.
@@ -51,9 +51,9 @@ func TestTargetsWithoutFailingPods(t *testing.T) {
 		{"healthy", "namespace/healthy", ""},
 	} {
 		t.Run(c.args, func(t *testing.T) {
-			want := standing(t, c.fault)
+			want := requireFaults(t, c.fault)
 			r := admin(t).diagnose(strings.Fields(c.args)...)
-			complain(t, want.CheckReported(r))
+			failOn(t, want.CheckReported(r))
 			var got []string
 			for _, a := range expect.Entries(r) {
 				got = append(got, expect.Key(a.Ref))

@@ -25,13 +25,13 @@ const (
 	slowAfter  = 62 * time.Second
 )
 
-// provokeAll makes every fault stand, side by side so that their waits overlap.
-// It returns the error of each one that does not.
-func provokeAll(ctx context.Context) map[string]error {
+// injectAll injects every fault at once, so that their waits overlap.
+// It returns the error of each one that does not become ready.
+func injectAll(ctx context.Context) map[string]error {
 	errs := make([]error, len(faults))
 	var group sync.WaitGroup
 	for i, f := range faults {
-		group.Go(func() { errs[i] = provoke(&scene{ctx: ctx, fault: f}) })
+		group.Go(func() { errs[i] = inject(&faultEnv{ctx: ctx, fault: f}) })
 	}
 	group.Wait()
 
@@ -40,22 +40,22 @@ func provokeAll(ctx context.Context) map[string]error {
 	for i, f := range faults {
 		if failed[f.Name] = errs[i]; errs[i] != nil {
 			log.Printf("%s: %v", f.Name, errs[i])
-		} else if fleeting[f.Name] == nil {
+		} else if shortLived[f.Name] == nil {
 			waiting = append(waiting, f)
 		}
 	}
-	log.Print("waiting for the faults to ripen")
+	log.Print("waiting for the faults to develop")
 	err := poll(ctx, func() error {
 		now, err := observe(ctx)
 		if err != nil {
 			return err
 		}
 		waiting = slices.DeleteFunc(waiting, func(f expect.Fault) bool {
-			failed[f.Name] = now.unripe(f)
+			failed[f.Name] = now.waitingFor(f)
 			return failed[f.Name] == nil
 		})
 		if len(waiting) > 0 {
-			return fmt.Errorf("%d fault files are not ripe", len(waiting))
+			return fmt.Errorf("%d fault files are not ready", len(waiting))
 		}
 		return nil
 	})
@@ -66,29 +66,40 @@ func provokeAll(ctx context.Context) map[string]error {
 	return failed
 }
 
-func provoke(s *scene) error {
+func inject(s *faultEnv) error {
 	namespace := s.fault.Name
-	if strings.Contains(s.kubectl("get", "namespace", namespace, "--ignore-not-found", "--show-labels"), "lab/provoked") {
+	if strings.Contains(s.kubectl("get", "namespace", namespace, "--ignore-not-found", "--show-labels"), "lab/injected") {
 		return nil
 	}
 	s.createNamespace()
-	if fleeting[namespace] == nil {
+	if shortLived[namespace] == nil {
 		s.apply()
 	}
 	if run := steps[namespace]; run != nil {
 		run(s)
 	}
-	s.kubectl("label", "namespace", namespace, "lab/provoked=true")
+	s.kubectl("label", "namespace", namespace, "lab/injected=true")
 	return s.err
 }
 
-func (s *scene) createNamespace() {
+func (s *faultEnv) createNamespace() {
 	s.applyText(fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, s.fault.Name))
 	s.await("serviceaccount/default", "get", "serviceaccounts", "-o", "name")
 }
 
-// state is the cluster's own account of its pods. Ripeness is judged from it with
-// none of the product's code, so that a wrong answer fails instead of being waited out.
+// waitForFault waits until the fault's pods are in the state that its expectations describe.
+func waitForFault(ctx context.Context, f expect.Fault) error {
+	return poll(ctx, func() error {
+		now, err := observe(ctx)
+		if err != nil {
+			return err
+		}
+		return now.waitingFor(f)
+	})
+}
+
+// state is the cluster's own account of its pods. Whether a fault is ready is judged from it with
+// none of the product's code, so that a wrong diagnosis fails a test and does not prolong the wait.
 type state struct {
 	pods []corev1.Pod
 	// events has a line "UID REASON" for each Event.
@@ -126,9 +137,9 @@ func refOf(pod *corev1.Pod) report.Ref {
 	return report.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
 }
 
-// unripe says what the fault still waits for: each pod that its expectations
+// waitingFor says what the fault still waits for: each pod that its expectations
 // name must exist, each wanted one must be broken, and every other one healthy.
-func (s *state) unripe(f expect.Fault) error {
+func (s *state) waitingFor(f expect.Fault) error {
 	var errs []error
 	for _, w := range slices.Concat(f.Wants, f.Silent) {
 		exists := slices.ContainsFunc(s.pods, func(p corev1.Pod) bool { return w.Matches(refOf(&p)) })

@@ -1,12 +1,9 @@
 //go:build e2e
 
-// Tests run in the order of their files' names, and this one ends node2.
-
 package e2e
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,12 +12,9 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-func TestReleaseAfterFencing(t *testing.T) {
-	if keepsLab() && os.Getenv("E2E_HEAL") == "" {
-		t.Skip("the lab is to stay usable; E2E_HEAL=1 stops node2 anyway")
-	}
-	standing(t, "term")
-	s := stageIn(t, "term")
+func testReleaseAfterFencing(t *testing.T) {
+	requireFaults(t, "term")
+	s := envIn(t, "term")
 	// Each line of the shared file is a time and the node that appended it.
 	writers := func() (nodes []string) {
 		for line := range strings.Lines(string(readFile(t, filepath.Join(lab.dir, "disk", "writes")))) {
@@ -39,7 +33,7 @@ func TestReleaseAfterFencing(t *testing.T) {
 			return nil
 		}))
 	}
-	// The danger is real: the partitioned pod is still writing.
+	// The partitioned pod is still writing, so a release would be unsafe now.
 	awaitWrites(1)
 	old := s.uid("t11-0")
 	s.lab("stop", "node2")

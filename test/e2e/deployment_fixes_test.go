@@ -12,23 +12,25 @@ import (
 
 const rolledOut = "successfully rolled out"
 
-func TestPrintedCommandsMendDeployments(t *testing.T) {
-	spoilsLab(t)
-	want := standing(t, "mendable")
+// fixedDeployments are the Deployments whose fix has been applied.
+var fixedDeployments []string
+
+func testApplyDeploymentFixes(t *testing.T) {
+	want := requireFaults(t, "mendable")
 	r := admin(t).diagnose("-n", "mendable")
-	var mended []string
 	for _, w := range want.Wants {
 		// A Deployment's pods are NAME-*.
 		name := strings.TrimSuffix(strings.TrimPrefix(w.Object, "mendable/pod/"), "-*")
-		if t.Run("fix "+name, func(t *testing.T) { mend(t, name, stepFor(t, r, w)) }) {
-			mended = append(mended, name)
+		if t.Run(name, func(t *testing.T) { fixDeployment(t, name, stepFor(t, r, w)) }) {
+			fixedDeployments = append(fixedDeployments, name)
 		}
 	}
-	// The tests of the later files run during the wait.
-	t.Parallel()
-	for _, name := range mended {
-		t.Run("ready "+name, func(t *testing.T) {
-			s := stageIn(t, "mendable")
+}
+
+func testFixedDeploymentsAreReady(t *testing.T) {
+	for _, name := range fixedDeployments {
+		t.Run(name, func(t *testing.T) {
+			s := envIn(t, "mendable")
 			s.await(rolledOut, "rollout", "status", "deployment/"+name, "--watch=false")
 			must(t, s.err)
 		})
@@ -46,12 +48,12 @@ func stepFor(t *testing.T, r *report.Report, w expect.Want) report.Step {
 	return report.Step{}
 }
 
-func mend(t *testing.T, name string, step report.Step) {
+func fixDeployment(t *testing.T, name string, step report.Step) {
 	t.Helper()
-	s, deployment := stageIn(t, "mendable"), "deployment/"+name
+	s, deployment := envIn(t, "mendable"), "deployment/"+name
 	// It fails once the rollout is past its deadline, and then prints nothing.
 	if status, _ := s.try("", "rollout", "status", deployment, "--watch=false"); strings.Contains(status, rolledOut) {
-		t.Fatalf("%s was sound before its fix", deployment)
+		t.Fatalf("%s was healthy before its fix", deployment)
 	}
 	before := s.field(deployment, ".metadata.generation")
 	must(t, s.err)

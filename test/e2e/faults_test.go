@@ -18,12 +18,12 @@ import (
 	"github.com/podcause/podcause/test/recording"
 )
 
-func TestFaults(t *testing.T) {
+func testFaults(t *testing.T) {
 	for _, f := range faults {
 		t.Run(f.Name, func(t *testing.T) {
-			want, saved := standing(t, f.Name), snapshotPath(t)
+			want, saved := requireFaults(t, f.Name), snapshotPath(t)
 			r := admin(t).diagnose("-n", f.Name, "--save", saved)
-			complain(t, want.Check(r))
+			failOn(t, want.Check(r))
 			if !r.Complete {
 				t.Errorf("an administrator's run is incomplete: %v", r.Gaps)
 			}
@@ -33,27 +33,24 @@ func TestFaults(t *testing.T) {
 }
 
 // One fault must not be blamed for, or hidden by, another in the same cluster.
-func TestWholeCluster(t *testing.T) {
-	if os.Getenv("E2E_FAULTS") != "" {
-		t.Skip("needs every fault")
-	}
+func testWholeCluster(t *testing.T) {
 	var names []string
 	for _, f := range faults {
 		names = append(names, f.Name)
 	}
-	want := standing(t, names...)
-	complain(t, want.Check(admin(t).diagnose("-A")))
+	want := requireFaults(t, names...)
+	failOn(t, want.Check(admin(t).diagnose("-A")))
 }
 
-func TestDeepAdmission(t *testing.T) {
+func testDeepAdmission(t *testing.T) {
 	for _, f := range faults {
 		if len(f.Deep) == 0 {
 			continue
 		}
 		t.Run(f.Name, func(t *testing.T) {
-			want, saved := standing(t, f.Name).Deepened(), snapshotPath(t)
+			want, saved := requireFaults(t, f.Name).Deepened(), snapshotPath(t)
 			before := deletionFields(t, f.Name)
-			complain(t, want.Check(admin(t).diagnose("-n", f.Name, "--deep=admission", "--save", saved)))
+			failOn(t, want.Check(admin(t).diagnose("-n", f.Name, "--deep=admission", "--save", saved)))
 			if diff := cmp.Diff(before, deletionFields(t, f.Name)); diff != "" {
 				t.Errorf("the dry runs changed pods (-before +after):\n%s", diff)
 			}
@@ -65,15 +62,15 @@ func TestDeepAdmission(t *testing.T) {
 // deletionFields is all that a dry run which was not dry would change.
 func deletionFields(t *testing.T, namespace string) string {
 	t.Helper()
-	s := stageIn(t, namespace)
+	s := envIn(t, namespace)
 	fields := s.kubectl("get", "pods", "-o", `jsonpath={range .items[*].metadata}`+
 		`{.name} {.uid} {.finalizers} {.deletionTimestamp} {.deletionGracePeriodSeconds} {.labels}{"\n"}{end}`)
 	must(t, s.err)
 	return fields
 }
 
-func TestShutdownIsDescribed(t *testing.T) {
-	standing(t, "grace")
+func testShutdownIsDescribed(t *testing.T) {
+	requireFaults(t, "grace")
 	r := admin(t).diagnose("-n", "grace", "web")
 	if len(r.Incidents) != 1 || r.Incidents[0].Affected[0].Deletion == nil {
 		t.Fatalf("want one incident about a deletion, got %+v", r.Incidents)

@@ -10,25 +10,24 @@ import (
 // outages holds the faults that reach the whole cluster or do not last, with the steps
 // that begin each one after its file is applied, and those that end it.
 var outages = map[string]struct {
-	begin, end func(*scene)
-	// pods are named as soon as begin returns. Without them, the fault ripens and its namespace is named.
+	begin, end func(*faultEnv)
+	// pods are diagnosed as soon as begin returns. Without them, the test waits for the fault and diagnoses its namespace.
 	pods []string
 }{
-	"dead-api": {begin: deleteBehindDeadAPI, end: func(s *scene) { s.kubectl("delete", "apiservice/v1beta1.gauges.example.com") }},
+	"dead-api": {begin: deleteBehindDeadAPI, end: func(s *faultEnv) { s.kubectl("delete", "apiservice/v1beta1.gauges.example.com") }},
 	"no-dns":   {begin: stopDNS, end: restoreDNS},
 	"named": {
-		begin: catchEarly, end: func(s *scene) { s.kubectl("delete", "pod", "--all", "--force") },
+		begin: awaitEarlyStates, end: func(s *faultEnv) { s.kubectl("delete", "pod", "--all", "--force") },
 		pods: []string{"migrating", "warming", "erring", "relapsed", "leaving"},
 	},
 }
 
-func TestOutages(t *testing.T) {
-	spoilsLab(t)
-	for _, f := range passing {
+func testOutages(t *testing.T) {
+	for _, f := range outageFaults {
 		t.Run(f.Name, func(t *testing.T) {
-			s := stage(t, f)
+			s := envFor(t, f)
 			defer func() {
-				after := stage(t, f)
+				after := envFor(t, f)
 				outages[f.Name].end(after)
 				must(t, after.err)
 			}()
@@ -39,22 +38,16 @@ func TestOutages(t *testing.T) {
 			targets := append([]string{"-n", f.Name}, outages[f.Name].pods...)
 			if outages[f.Name].pods == nil {
 				targets = []string{"namespace/" + f.Name}
-				must(t, poll(s.ctx, func() error {
-					now, err := observe(s.ctx)
-					if err != nil {
-						return err
-					}
-					return now.unripe(f)
-				}))
+				must(t, waitForFault(s.ctx, f))
 			}
 			saved := snapshotPath(t)
-			complain(t, f.Check(admin(t).diagnose(append(targets, "--save", saved)...)))
+			failOn(t, f.Check(admin(t).diagnose(append(targets, "--save", saved)...)))
 			saveRecording(t, saved, f.Name)
 		})
 	}
 }
 
-func deleteBehindDeadAPI(s *scene) {
+func deleteBehindDeadAPI(s *faultEnv) {
 	namespace := "namespace/" + s.fault.Name
 	s.kubectl("delete", namespace, "--wait=false")
 	s.wait("condition=NamespaceDeletionDiscoveryFailure", namespace)
@@ -62,7 +55,7 @@ func deleteBehindDeadAPI(s *scene) {
 	s.awaitOverdue(namespace)
 }
 
-func catchEarly(s *scene) {
+func awaitEarlyStates(s *faultEnv) {
 	events := func(pod string) []string {
 		return []string{"get", "events", "--field-selector=involvedObject.name=" + pod}
 	}
@@ -81,13 +74,13 @@ func catchEarly(s *scene) {
 	s.delete("leaving")
 }
 
-func stopDNS(s *scene) {
+func stopDNS(s *faultEnv) {
 	s.kubectl("-n", "kube-system", "scale", "deployment/coredns", "--replicas=0")
 	s.await("pods=0", "-n", "kube-system", "get", "pod", "-l", "k8s-app=kube-dns", "-o", "go-template=pods={{len .items}}")
 	s.applyLate()
 }
 
-func restoreDNS(s *scene) {
+func restoreDNS(s *faultEnv) {
 	s.kubectl("-n", "kube-system", "scale", "deployment/coredns", "--replicas=1")
 	s.await(rolledOut, "-n", "kube-system", "rollout", "status", "deployment/coredns", "--watch=false")
 	s.kubectl("delete", "namespace", s.fault.Name, "--wait=false")

@@ -1,7 +1,5 @@
 //go:build e2e
 
-// Tests run in the order of their files' names, and this one destroys the faults.
-
 package e2e
 
 import (
@@ -18,51 +16,52 @@ import (
 	"github.com/podcause/podcause/test/expect"
 )
 
-// byAdvice carries out the fixes that are advice in words, with no command.
-var byAdvice = map[report.Cause]func(*scene){
+// manualFixes carries out the fixes that the report describes without a command.
+var manualFixes = map[report.Cause]func(*faultEnv){
 	// The file holds the driver's pod.
-	"csi-driver-missing":      (*scene).apply,
-	"device-release-stuck":    (*scene).apply,
+	"csi-driver-missing":      (*faultEnv).apply,
+	"device-release-stuck":    (*faultEnv).apply,
 	"process-uninterruptible": thawDisk,
 }
 
-func TestFixesHeal(t *testing.T) {
-	spoilsLab(t)
-	// The kubelet's retries are up to two minutes apart, so every fix is applied before any is awaited.
-	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
-	defer cancel()
-	var patients []*report.Affected
+// fixedPods are the pods whose fix has been applied.
+var fixedPods []*report.Affected
+
+func testApplyNodeFixes(t *testing.T) {
 	for _, f := range faults {
 		if len(f.Node)+len(f.Ghosts) == 0 {
 			continue
 		}
-		t.Run("fix "+f.Name, func(t *testing.T) {
-			standing(t, f.Name)
+		t.Run(f.Name, func(t *testing.T) {
+			requireFaults(t, f.Name)
 			target := []string{"-n", f.Name}
 			if len(f.Ghosts) > 0 {
 				target = []string{"node/node5"}
 			}
-			r := admin(t).diagnose(with(byExec, target...)...)
+			r := admin(t).diagnose(concat(captureByExec, target...)...)
 			for _, w := range slices.Concat(f.Captured().Wants, f.Ghosts) {
-				sharpened := slices.ContainsFunc(slices.Concat(f.Node, f.Ghosts), func(n expect.Want) bool { return n.Object == w.Object })
-				// Inside its grace period nothing on the node holds a pod: the fix is to its program.
-				if sharpened && w.Stage != string(report.Grace) {
-					patients = append(patients, applyFix(t, stage(t, f), r, w))
+				needsNode := slices.ContainsFunc(slices.Concat(f.Node, f.Ghosts), func(n expect.Want) bool { return n.Object == w.Object })
+				// Inside its grace period a pod is held by its own program, and not by the node.
+				if needsNode && w.Stage != string(report.Grace) {
+					fixedPods = append(fixedPods, applyFix(t, envFor(t, f), r, w))
 				}
 			}
 		})
 	}
-	// The tests of the later files run during the wait.
-	t.Parallel()
-	for _, a := range patients {
-		t.Run("gone "+a.Namespace+" "+a.Name, func(t *testing.T) {
-			must(t, poll(ctx, func() error { return remains(ctx, a) }))
+}
+
+func testFixedPodsAreGone(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
+	defer cancel()
+	for _, a := range fixedPods {
+		t.Run(a.Namespace+" "+a.Name, func(t *testing.T) {
+			must(t, poll(ctx, func() error { return checkPodGone(ctx, a) }))
 		})
 	}
 }
 
 // applyFix runs the first command that the report prints for the wanted pod.
-func applyFix(t *testing.T, s *scene, r *report.Report, w expect.Want) *report.Affected {
+func applyFix(t *testing.T, s *faultEnv, r *report.Report, w expect.Want) *report.Affected {
 	t.Helper()
 	for incident, a := range expect.Entries(r) {
 		if !w.Matches(a.Ref) || !slices.Contains(w.Causes, a.Cause) {
@@ -70,11 +69,11 @@ func applyFix(t *testing.T, s *scene, r *report.Report, w expect.Want) *report.A
 		}
 		i := slices.IndexFunc(incident.Fix, func(step report.Step) bool { return step.Command != "" })
 		switch {
-		case byAdvice[a.Cause] != nil:
-			byAdvice[a.Cause](s)
+		case manualFixes[a.Cause] != nil:
+			manualFixes[a.Cause](s)
 		case i < 0:
 			t.Fatalf("%s: no step of the fix has a command: %+v", w.Object, incident.Fix)
-		case remains(s.ctx, a) == nil:
+		case checkPodGone(s.ctx, a) == nil:
 			t.Fatalf("%s was gone before its fix", w.Object)
 		default:
 			t.Logf("%s: %s", a.Name, incident.Fix[i].Command)
@@ -87,7 +86,7 @@ func applyFix(t *testing.T, s *scene, r *report.Report, w expect.Want) *report.A
 	return nil
 }
 
-func (s *scene) runStep(step report.Step) {
+func (s *faultEnv) runStep(step report.Step) {
 	if step.Node != "" {
 		s.lab("on", step.Node, "sh", "-c", step.Command)
 		return
@@ -97,8 +96,8 @@ func (s *scene) runStep(step report.Step) {
 	_, s.err = output(cmd)
 }
 
-// remains is nil once the pod is out of the API and its node has no process of it.
-func remains(ctx context.Context, a *report.Affected) error {
+// checkPodGone is nil once the pod is out of the API and its node has no process of it.
+func checkPodGone(ctx context.Context, a *report.Affected) error {
 	pods, err := listPods(ctx)
 	if err != nil {
 		return err

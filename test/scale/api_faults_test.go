@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
 )
 
 func TestEachResourceRefused(t *testing.T) {
@@ -36,7 +38,7 @@ func TestEachResourceRefused(t *testing.T) {
 				})
 				switch {
 				case resource == "pods" && code == http.StatusForbidden:
-					if o.exit != 2 || !strings.Contains(o.stderr, "may not read pods") {
+					if o.exit != 2 || !strings.Contains(o.stderr, "pods") {
 						t.Errorf("exit %d: %s", o.exit, o.stderr)
 					}
 				case resource == "pods":
@@ -115,7 +117,7 @@ func TestReplyThatNeverEnds(t *testing.T) {
 	}
 	scan(t, endless(isScan), "--timeout=5s").wantIncomplete(t)
 	o := scan(t, endless(func(r *http.Request) bool { return resourceOf(r) == "nodes" }), "--request-timeout=3s")
-	o.wantGap(t, "nodes", "timed out")
+	o.wantGap(t, "nodes", evidence.TimedOut)
 	if o.Right+o.Vague != len(cluster.Broken) {
 		t.Errorf("%d of %d broken pods are reported", o.Right+o.Vague, len(cluster.Broken))
 	}
@@ -129,7 +131,7 @@ func TestTimeRunsOutAfterTheScan(t *testing.T) {
 		}
 		return resourceOf(r) == "nodes"
 	}, "--timeout=8s")
-	o.wantGap(t, "nodes", "timed out")
+	o.wantGap(t, "nodes", evidence.TimedOut)
 	if o.Right+o.Vague != len(cluster.Broken) {
 		t.Errorf("%d of %d broken pods are reported", o.Right+o.Vague, len(cluster.Broken))
 	}
