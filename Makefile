@@ -1,24 +1,26 @@
-# build, install, dist, test and docs need only Go. lint needs golangci-lint and shellcheck.
-# e2e, record and bench need root on Linux; test/e2e/doc.go lists their settings.
+# docs/developing.md describes these targets. `make check` needs no root and no lab.
 
 # The flags of a release, so that every target shares one build cache.
 export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 
-GORELEASER_VERSION = 2.11.2
+golangci-lint_VERSION = 2.12.2
+shellcheck_VERSION = 0.11.0
+goreleaser_VERSION = 2.11.2
 # Last, so that nothing fetched into it replaces the host's tools.
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 COMPLETER = contrib/completion/kubectl_complete-podcause
 SCRIPTS = .ci/run test/e2e/lab $(COMPLETER) $(shell find . -path ./.tools -prune -o -name '*.sh' -print)
+PACKAGES = ./...
 # lint runs all of vet, and the part that go test adds would analyse every dependency again.
-TEST = go test -vet=off
-E2E = $(TEST) -tags e2e -count=1 -timeout 40m -v
-BARE = TestReleaseOnABareLab
+TEST = go test -vet=off -timeout 40m
+E2E = $(TEST) -tags e2e -count=1 -v
 OLDEST_K8S = 1.30.3
 WITH_TOOLS = tools=$$(test/e2e/lab tools) && eval "$$tools" &&
 
-.PHONY: fixture build install dist goreleaser test lint e2e e2e-release record bench docs
+.PHONY: build install dist goreleaser golangci-lint shellcheck check test lint docs bench record record-demo
+.PHONY: e2e e2e-scale e2e-install e2e-browser e2e-lab e2e-release e2e-release-oldest
 
 build:
 	go build -o bin/ ./cmd/kubectl-podcause
@@ -32,39 +34,66 @@ install:
 dist: goreleaser
 	contrib/dist.sh
 
+# fetch-NAME puts the pinned version of a tool in .tools/bin.
+fetch-%:
+	@echo "Fetching $* $($*_VERSION) from conda-forge into .tools"
+	@test -x .tools/$*-$($*_VERSION)/bin/$* || \
+		micromamba create -q -y -p "$(CURDIR)/.tools/$*-$($*_VERSION)" -c conda-forge $*=$($*_VERSION)
+	@mkdir -p .tools/bin && ln -sf ../$*-$($*_VERSION)/bin/$* .tools/bin/$*
+
 goreleaser:
-	@if command -v goreleaser >/dev/null; then :; \
-	elif command -v micromamba >/dev/null; then \
-		echo "Fetching GoReleaser $(GORELEASER_VERSION) into .tools"; \
-		micromamba create -q -y -p "$(CURDIR)/.tools" -c conda-forge goreleaser=$(GORELEASER_VERSION); \
+	@if command -v $@ >/dev/null; then :; \
+	elif command -v micromamba >/dev/null; then $(MAKE) --no-print-directory fetch-$@; \
 	else \
-		echo "Compiling GoReleaser $(GORELEASER_VERSION) into .tools, which takes minutes; one on PATH is used instead"; \
-		GOBIN="$(CURDIR)/.tools/bin" go install github.com/goreleaser/goreleaser/v2@v$(GORELEASER_VERSION); \
+		echo "Compiling GoReleaser $($@_VERSION) into .tools, which takes minutes; one on PATH is used instead"; \
+		GOBIN="$(CURDIR)/.tools/bin" go install github.com/goreleaser/goreleaser/v2@v$($@_VERSION); \
 	fi
 
-test:
-	$(TEST) ./...
+golangci-lint shellcheck:
+	@if command -v $@ >/dev/null; then :; \
+	elif command -v micromamba >/dev/null; then $(MAKE) --no-print-directory fetch-$@; \
+	else \
+		echo "$@ is not on PATH. Install version $($@_VERSION) or later, for example with 'brew install $@'" >&2; \
+		echo "or 'conda install -c conda-forge $@'. If micromamba is on PATH, make fetches it into .tools." >&2; \
+		exit 1; \
+	fi
 
-lint:
+check: lint test
+
+test:
+	$(TEST) $(PACKAGES)
+
+# Without env, the make of macOS would not search the PATH that is set above.
+lint: golangci-lint shellcheck
 	go vet ./...
 	go vet -tags e2e ./test/...
-	golangci-lint run ./...
-	shellcheck $(SCRIPTS)
+	env golangci-lint run --allow-serial-runners ./...
+	env shellcheck $(SCRIPTS)
 
-e2e: goreleaser
-	$(WITH_TOOLS) $(E2E) ./test/scale
-	$(WITH_TOOLS) $(E2E) ./test/install
-	$(WITH_TOOLS) $(E2E) ./test/browser
-	$(E2E) ./test/e2e -skip $(BARE)
-	$(MAKE) e2e-release
+# There is one lab, and the suites have deadlines, so they never run side by side.
+.NOTPARALLEL:
+e2e: e2e-scale e2e-install e2e-browser e2e-lab e2e-release e2e-release-oldest
 
-# What a release may rest on differs between versions, so this runs on the oldest too.
+e2e-install: goreleaser
+e2e-scale e2e-install e2e-browser:
+	$(WITH_TOOLS) $(E2E) ./test/$(@:e2e-%=%)
+
+e2e-lab:
+	$(E2E) ./test/e2e
+
 e2e-release:
-	E2E_FAULTS=none $(E2E) ./test/e2e -run $(BARE)
-	E2E_FAULTS=none LAB_K8S=$(OLDEST_K8S) $(E2E) ./test/e2e -run $(BARE)
+	E2E_FAULTS=none $(E2E) ./test/e2e
 
+# The evidence for a safe release differs between versions of Kubernetes.
+e2e-release-oldest:
+	E2E_FAULTS=none LAB_K8S=$(OLDEST_K8S) $(E2E) ./test/e2e
+
+# FAULTS=cni,term records only those.
 record:
-	$(E2E) ./test/e2e -skip $(BARE) -record
+	E2E_FAULTS=$(FAULTS) $(E2E) ./test/e2e -record
+
+record-demo:
+	E2E_FAULTS=crash,term $(E2E) ./test/e2e -run TestLab/output/Demo -record-demo
 
 bench:
 	$(WITH_TOOLS) go run ./test/scale/bench $(SIZES)
