@@ -19,8 +19,8 @@ E2E = $(TEST) -tags e2e -count=1 -v
 OLDEST_K8S = 1.30.3
 WITH_TOOLS = tools=$$(test/e2e/lab tools) && eval "$$tools" &&
 
-.PHONY: build install dist goreleaser golangci-lint shellcheck check test lint docs bench record record-demo
-.PHONY: e2e e2e-scale e2e-install e2e-browser e2e-lab e2e-release e2e-release-oldest
+.PHONY: build install dist goreleaser golangci-lint shellcheck check test lint docs fixture bench record record-demo
+.PHONY: e2e e2e-scale e2e-install e2e-browser e2e-lab e2e-release e2e-release-default e2e-release-oldest
 
 build:
 	go build -o bin/ ./cmd/kubectl-podcause
@@ -72,7 +72,7 @@ lint: golangci-lint shellcheck
 
 # There is one lab, and the suites have deadlines, so they never run side by side.
 .NOTPARALLEL:
-e2e: e2e-scale e2e-install e2e-browser e2e-lab e2e-release e2e-release-oldest
+e2e: e2e-scale e2e-install e2e-browser e2e-lab e2e-release
 
 e2e-install: goreleaser
 e2e-scale e2e-install e2e-browser:
@@ -81,7 +81,9 @@ e2e-scale e2e-install e2e-browser:
 e2e-lab:
 	$(E2E) ./test/e2e
 
-e2e-release:
+e2e-release: e2e-release-default e2e-release-oldest
+
+e2e-release-default:
 	E2E_FAULTS=none $(E2E) ./test/e2e
 
 # The evidence for a safe release differs between versions of Kubernetes.
