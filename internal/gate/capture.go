@@ -10,32 +10,30 @@ import (
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/report"
 )
 
 // inCapture words what a capture lacks. By the time that a proof asks, the capture
 // is known to be whole and of this node, and to hold nothing that objects.
-func (s *survey) inCapture(lacks string) string {
-	if !s.captured {
-		return ""
-	}
-	return fmt.Sprintf("a capture of %s shows %s of it", s.pod.Spec.NodeName, lacks)
+func (s *survey) inCapture(lacks string) (string, bool) {
+	return fmt.Sprintf("a capture of %s shows %s of it", s.pod.Spec.NodeName, lacks), s.captured
 }
 
 // flawInCapture says why what the capture lacks may still be on the node.
-func (s *survey) flawInCapture() (Check, bool) {
+func (s *survey) flawInCapture() (report.Check, bool) {
 	node, needs := s.pod.Spec.NodeName, "Fix the capture, or run this without one."
 	if !s.alive {
 		needs = "If the machine is off, run this without --node-exec and with --confirm node-fenced."
 	}
 	switch c, ok := s.capture.Get(); {
 	case !ok:
-		return blocked(Unknown, needs, "the capture of %s failed: %s", node, s.capture.Why), true
+		return blocked(report.CheckUnknown, needs, "the capture of %s failed: %s", node, s.capture.Why), true
 	case len(c.Problems) > 0:
-		return blocked(Unknown, needs, "the capture of %s is not whole: %s", node, c.Problems[0]), true
+		return blocked(report.CheckUnknown, needs, "the capture of %s is not whole: %s", node, c.Problems[0]), true
 	case !s.isOfNode(c):
-		return blocked(Unknown, needs, "the capture is of host %s, which is not seen to be node %s", c.Hostname, node), true
+		return blocked(report.CheckUnknown, needs, "the capture is of host %s, which is not seen to be node %s", c.Hostname, node), true
 	}
-	return Check{}, false
+	return report.Check{}, false
 }
 
 // isOfNode guards against a --node-exec command that reaches the wrong machine,

@@ -14,34 +14,35 @@ import (
 	"github.com/podcause/podcause/internal/finalizer"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/report"
 )
 
-func passed(format string, args ...any) Check {
-	return Check{Result: Passed, Evidence: []string{fmt.Sprintf(format, args...)}}
+func passed(format string, args ...any) report.Check {
+	return report.Check{Result: report.CheckPassed, Evidence: []string{fmt.Sprintf(format, args...)}}
 }
 
-func blocked(result Result, needs, format string, args ...any) Check {
-	return Check{Result: result, Needs: needs, Evidence: []string{fmt.Sprintf(format, args...)}}
+func blocked(result report.CheckResult, needs, format string, args ...any) report.Check {
+	return report.Check{Result: result, Needs: needs, Evidence: []string{fmt.Sprintf(format, args...)}}
 }
 
-func (c Check) named(name string) Check {
-	c.Name = name
-	return c
-}
-
-// after puts one more observation in front of a check's own.
-func (c Check) after(text string) Check {
+// withEvidence puts one more observation in front of a check's own.
+func withEvidence(text string, c report.Check) report.Check {
 	c.Evidence = append([]string{text}, c.Evidence...)
 	return c
 }
 
-func (r *review) overdue() Check {
+func named(name string, c report.Check) report.Check {
+	c.Name = name
+	return c
+}
+
+func (r *review) overdue() report.Check {
 	late := r.now.Sub(r.pod.DeletionTimestamp.Time)
 	if late <= podstate.KillDelay {
 		wait := phrase.Duration(podstate.KillDelay - late)
-		return blocked(Failed, "Wait until its deadline has passed.", "its deadline, with the kubelet's two extra seconds, is %s away", wait).named("overdue")
+		return blocked(report.CheckFailed, "Wait until its deadline has passed.", "its deadline, with the kubelet's two extra seconds, is %s away", wait)
 	}
-	return passed("its deadline passed %s ago", phrase.Duration(late)).named("overdue")
+	return passed("its deadline passed %s ago", phrase.Duration(late))
 }
 
 // dueIn is how long overdue has yet to fail after a force delete. A grace period is not worth waiting for.
@@ -54,42 +55,38 @@ func (r *review) dueIn() time.Duration {
 	return min(longest, r.pod.DeletionTimestamp.Add(longest).Sub(r.now))
 }
 
-func (l remains) nodeClear() Check { return all(l.processes, l.sandbox, l.mounts).named("node-clear") }
-
-func (l remains) noStaleWriter() Check { return l.processes.named("no-stale-writer") }
-
-func (r *review) noTwin(left remains) Check {
+func (r *review) noTwin(left remains) report.Check {
 	owner, ofStatefulSet := metav1.GetControllerOfNoCopy(r.pod), r.pod.Labels[appsv1.StatefulSetPodNameLabel] != ""
 	switch {
 	// A StatefulSet that was deleted and made again does not adopt a pod that is being deleted.
 	case owner == nil && ofStatefulSet:
-		return left.processes.after("a StatefulSet may start a pod of the same name as soon as this one is gone").named("no-twin")
+		return withEvidence("a StatefulSet may start a pod of the same name as soon as this one is gone", left.processes)
 	case owner == nil:
-		return passed("no controller will replace it").named("no-twin")
+		return passed("no controller will replace it")
 	// An operator that chooses its pods' names reuses them as a StatefulSet does.
 	case owner.Kind != "StatefulSet" && r.pod.GenerateName != "" && !ofStatefulSet:
-		return passed("a replacement from %s %s gets another name", owner.Kind, owner.Name).named("no-twin")
+		return passed("a replacement from %s %s gets another name", owner.Kind, owner.Name)
 	}
-	return left.processes.after(fmt.Sprintf("%s %s starts a pod of the same name as soon as this one is gone", owner.Kind, owner.Name)).named("no-twin")
+	return withEvidence(fmt.Sprintf("%s %s starts a pod of the same name as soon as this one is gone", owner.Kind, owner.Name), left.processes)
 }
 
-func (r *review) cleanup() (check Check, leaks string) {
+func (r *review) cleanup() (check report.Check, leaks string) {
 	owner, missing := diagnose.FinalizerOwner(r.snapshot, r.pod, r.Finalizer)
 	r.asked = append(r.asked, missing...)
 	known, _ := finalizer.Lookup(r.Finalizer)
 	leaks = cmp.Or(known.Leaks, "whatever its owner made for this pod may stay behind, inside the cluster or outside it")
 	guards := cmp.Or(known.Guards, "its owner's clean-up")
-	check = blocked(Unknown, "Do that clean-up yourself, and pass --confirm cleanup-done.", "it guards %s, which cannot be observed", guards)
+	check = blocked(report.CheckUnknown, "Do that clean-up yourself, and pass --confirm cleanup-done.", "it guards %s, which cannot be observed", guards)
 	if r.Finalizer == batchv1.JobTrackingFinalizer {
 		if reason := r.jobIsOver(); reason != "" {
 			check = passed("%s, so there is no count to spoil", reason)
 		}
 	}
-	if check.Result == Unknown && r.confirmed(CleanupDone) {
+	if check.Result == report.CheckUnknown && r.confirmed(CleanupDone) {
 		check = passed("you confirmed that this is done: %s", guards)
-		check.VouchedBy = CleanupDone
+		check.VouchedBy = string(CleanupDone)
 	}
-	return check.after(owner).named("cleanup"), leaks
+	return withEvidence(owner, check), leaks
 }
 
 // jobIsOver says why the pod's Job no longer counts it, if that is so.

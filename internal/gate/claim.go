@@ -3,6 +3,8 @@ package gate
 import (
 	"fmt"
 	"slices"
+
+	"github.com/podcause/podcause/report"
 )
 
 // proof is one thing that suffices to show a claim. docs/release.md has a row for each.
@@ -13,8 +15,8 @@ type proof struct {
 	versions string
 	// vouchedBy is set when it rests on a person's word.
 	vouchedBy Confirmation
-	// shows returns the evidence, or nothing if the proof does not hold.
-	shows func(*survey) string
+	// shows reports whether the proof holds. The evidence means nothing unless it does.
+	shows func(*survey) (evidence string, holds bool)
 }
 
 // supported is every version of Kubernetes that podcause supports.
@@ -37,9 +39,9 @@ type claim struct {
 
 // weigh fails a claim that any source speaks against, whatever would prove it. It
 // passes one only on a proof, and only once every source that could object has been read.
-func (s *survey) weigh(c claim) Check {
+func (s *survey) weigh(c claim) report.Check {
 	if against := slices.Concat(s.againstFencing(), c.objections(s)); len(against) > 0 {
-		check := Check{Result: Failed, Needs: against[0].needs}
+		check := report.Check{Result: report.CheckFailed, Needs: against[0].needs}
 		for _, o := range against {
 			check.Evidence = append(check.Evidence, o.evidence)
 		}
@@ -52,22 +54,22 @@ func (s *survey) weigh(c claim) Check {
 		return gap
 	}
 	for _, p := range c.proofs {
-		if shown := p.shows(s); shown != "" {
-			return Check{Result: Passed, Evidence: []string{shown}, VouchedBy: p.vouchedBy}
+		if shown, holds := p.shows(s); holds {
+			return report.Check{Result: report.CheckPassed, Evidence: []string{shown}, VouchedBy: string(p.vouchedBy)}
 		}
 	}
 	if s.captured {
-		return blocked(Unknown, fixIt, "%s", c.unproven(s))
+		return blocked(report.CheckUnknown, fixIt, "%s", c.unproven(s))
 	}
-	return blocked(Unknown, lookThen, "%s", c.unproven(s))
+	return blocked(report.CheckUnknown, lookThen, "%s", c.unproven(s))
 }
 
 // all passes when each of the checks does. Otherwise it gives those with the worst result.
-func all(checks ...Check) Check {
-	joined := Check{Result: Passed}
-	for _, worse := range []Result{Unknown, Failed} {
-		if i := slices.IndexFunc(checks, func(c Check) bool { return c.Result == worse }); i >= 0 {
-			joined = Check{Result: worse, Needs: checks[i].Needs}
+func all(checks ...report.Check) report.Check {
+	joined := report.Check{Result: report.CheckPassed}
+	for _, worse := range []report.CheckResult{report.CheckUnknown, report.CheckFailed} {
+		if i := slices.IndexFunc(checks, func(c report.Check) bool { return c.Result == worse }); i >= 0 {
+			joined = report.Check{Result: worse, Needs: checks[i].Needs}
 		}
 	}
 	for _, c := range checks {

@@ -7,16 +7,14 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/report"
 )
 
 // fenced takes a person's word for a lost node. The pod's status there is only an old report.
 var fenced = proof{
 	name: "fenced", source: "controller/nodelifecycle", versions: supported, vouchedBy: NodeFenced,
-	shows: func(s *survey) string {
-		if !s.restsOnFencing() {
-			return ""
-		}
-		return s.pulse + ", and you confirmed that it is fenced"
+	shows: func(s *survey) (string, bool) {
+		return s.pulse + ", and you confirmed that it is fenced", s.restsOnFencing()
 	},
 }
 
@@ -66,10 +64,10 @@ func (s *survey) signOfLife() string {
 }
 
 // awaitingFence is the result on a lost node that nobody has looked on or vouched for.
-func (s *survey) awaitingFence() Check {
+func (s *survey) awaitingFence() report.Check {
 	needs := fmt.Sprintf("Power %s off, and pass --confirm node-fenced.", s.pod.Spec.NodeName)
 	if sign := s.signOfLife(); sign != "" {
-		return blocked(Unknown, needs, "%s, but %s", s.pulse, sign)
+		return blocked(report.CheckUnknown, needs, "%s, but %s", s.pulse, sign)
 	}
-	return blocked(Unknown, needs, "%s; a silent kubelet stops no container", s.pulse)
+	return blocked(report.CheckUnknown, needs, "%s; a silent kubelet stops no container", s.pulse)
 }

@@ -20,9 +20,11 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/nearest"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/report"
 )
 
-// Confirmation is a person's word for something that cannot be observed.
+// Confirmation is a person's word for something that cannot be observed. It can
+// turn an unknown check into a passed one, and never a failed one.
 type Confirmation string
 
 const (
@@ -45,27 +47,6 @@ type Request struct {
 	ReachesLostNodes bool
 }
 
-// Result is the outcome of a check. Only Passed lets the action go ahead.
-type Result string
-
-// A person's confirmation can turn Unknown into Passed, and never Failed.
-const (
-	Passed  Result = "passed"
-	Failed  Result = "failed"
-	Unknown Result = "unknown"
-)
-
-// Check is one condition of safety, with its evidence.
-type Check struct {
-	Name     string   `json:"name"`
-	Result   Result   `json:"result"`
-	Evidence []string `json:"evidence"`
-	// VouchedBy is the confirmation that it passed on.
-	VouchedBy Confirmation `json:"vouchedBy,omitempty"`
-	// Needs says what would make it pass.
-	Needs string `json:"needs,omitempty"`
-}
-
 // Decision is the gate's answer.
 type Decision struct {
 	// Pod is nil when it could not be read.
@@ -73,7 +54,7 @@ type Decision struct {
 	// Refusal is set when the action makes no sense for this pod, however safe it is.
 	Refusal string
 	// Checks is empty for a pod that is not being deleted.
-	Checks []Check
+	Checks []report.Check
 	// Leaks says what skipping the finalizer may cost.
 	Leaks string
 	// DueIn is how soon the checks could pass, when all that blocks them is a deadline
@@ -138,16 +119,20 @@ func (r *review) decide() Decision {
 		return d
 	}
 	left := r.findRemains()
-	overdue, others := r.overdue(), []Check{left.nodeClear(), r.noTwin(left), left.noStaleWriter()}
-	if slices.Contains(r.pod.Finalizers, r.Finalizer) {
-		var cleanup Check
-		cleanup, d.Leaks = r.cleanup()
-		others = append(others, cleanup)
+	overdue, others := named("overdue", r.overdue()), []report.Check{
+		named("node-clear", all(left.processes, left.sandbox, left.mounts)),
+		named("no-twin", r.noTwin(left)),
+		named("no-stale-writer", left.processes),
 	}
-	d.Checks = append([]Check{overdue}, others...)
+	if slices.Contains(r.pod.Finalizers, r.Finalizer) {
+		var cleanup report.Check
+		cleanup, d.Leaks = r.cleanup()
+		others = append(others, named("cleanup", cleanup))
+	}
+	d.Checks = append([]report.Check{overdue}, others...)
 	switch {
-	case d.Refusal != "" || slices.ContainsFunc(others, func(c Check) bool { return c.Result != Passed }):
-	case overdue.Result != Passed:
+	case d.Refusal != "" || slices.ContainsFunc(others, func(c report.Check) bool { return c.Result != report.CheckPassed }):
+	case overdue.Result != report.CheckPassed:
 		d.DueIn = r.dueIn()
 	default:
 		d.Permit = &Permit{r.Namespace, r.Name, r.Finalizer, r.pod.UID, slices.Index(r.pod.Finalizers, r.Finalizer)}

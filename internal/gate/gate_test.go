@@ -12,6 +12,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/saved"
+	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/recording"
 )
 
@@ -140,10 +141,10 @@ func TestDecisions(t *testing.T) {
 			got = append(got, "refusal")
 		}
 		for _, c := range d.Checks {
-			if c.Result != Passed {
+			if c.Result != report.CheckPassed {
 				got = append(got, c.Name, c.Name+" "+string(c.Result))
 			}
-			if len(c.Evidence) == 0 || (c.Result == Passed) != (c.Needs == "") {
+			if len(c.Evidence) == 0 || (c.Result == report.CheckPassed) != (c.Needs == "") {
 				t.Errorf("%s: %s lacks its evidence, or what would make it pass: %+v", sc, c.Name, c)
 			}
 		}

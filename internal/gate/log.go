@@ -30,19 +30,16 @@ func (s *survey) loggedFailures(needs string, steps ...kubeletlog.Step) []object
 // quietLog rests on the pod's worker, which logs an error each time that a step fails or its wait for the unmounts runs out.
 var quietLog = proof{
 	name: "quiet log", source: "kubelet/volumemanager/volume_manager.go", versions: supported,
-	shows: func(s *survey) string {
+	shows: func(s *survey) (string, bool) {
 		log, ok := s.log.Get()
 		if !ok || log.Since.IsZero() || !podstate.Terminal(s.pod) || slices.ContainsFunc(s.teardowns, func(t teardown) bool { return len(t.Failures) > 0 || t.Unfinished }) {
-			return ""
+			return "", false
 		}
 		ended := s.containersEnded()
 		if ended.IsZero() || s.collected() {
 			ended = s.pod.DeletionTimestamp.Time
 		}
 		quiet := log.Until.Sub(slices.MaxFunc([]time.Time{log.Since, ended, s.sandboxEnded()}, time.Time.Compare))
-		if quiet <= kubeletlog.RetryPause {
-			return ""
-		}
-		return "after its end, " + phrase.Duration(quiet) + " of the kubelet's log show no failing teardown"
+		return "after its end, " + phrase.Duration(quiet) + " of the kubelet's log show no failing teardown", quiet > kubeletlog.RetryPause
 	},
 }

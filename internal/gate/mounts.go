@@ -41,9 +41,9 @@ var noMounts = claim{
 // that had finished would have ended it, so only a look at the node can say more.
 func afterGrace(p proof) proof {
 	shows := p.shows
-	p.shows = func(s *survey) string {
+	p.shows = func(s *survey) (string, bool) {
 		if !s.alive || podstate.Grace(s.pod) > 0 {
-			return ""
+			return "", false
 		}
 		return shows(s)
 	}
@@ -52,26 +52,20 @@ func afterGrace(p proof) proof {
 
 var noMountInCapture = proof{
 	name: "capture", source: "Linux's /proc", versions: "any",
-	shows: func(s *survey) string { return s.inCapture("no mount or block device") },
+	shows: func(s *survey) (string, bool) { return s.inCapture("no mount or block device") },
 }
 
 var nothingToUnmount = proof{
 	name: "no volume", source: "the pod's spec", versions: "any",
-	shows: func(s *survey) string {
-		if len(s.mounted()) > 0 {
-			return ""
-		}
-		return "it has no volume to unmount"
+	shows: func(s *survey) (string, bool) {
+		return "it has no volume to unmount", len(s.mounted()) == 0
 	},
 }
 
 var loggedUnmounts = proof{
 	name: "logged unmounts", source: "volume/util/operationexecutor/operation_generator.go", versions: supported,
-	shows: func(s *survey) string {
-		if !slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.AllUnmounted }) {
-			return ""
-		}
-		return "the kubelet logged the unmount of each of its volumes"
+	shows: func(s *survey) (string, bool) {
+		return "the kubelet logged the unmount of each of its volumes", slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.AllUnmounted })
 	},
 }
 
@@ -79,15 +73,13 @@ var loggedUnmounts = proof{
 // else gives an end to a container that the runtime never had.
 var closedStatus = proof{
 	name: "closed status", source: "kubelet/status/status_manager.go", versions: supported,
-	shows: func(s *survey) string {
-		if !s.kubeletReportedEnd() || !slices.ContainsFunc(s.statuses(), func(c corev1.ContainerStatus) bool {
+	shows: func(s *survey) (string, bool) {
+		closed := s.kubeletReportedEnd() && slices.ContainsFunc(s.statuses(), func(c corev1.ContainerStatus) bool {
 			end := c.State.Terminated
 			return end != nil && end.Reason == "ContainerStatusUnknown" && c.ContainerID == "" && end.ContainerID == "" &&
 				c.RestartCount == 0 && c.LastTerminationState.Terminated == nil
-		}) {
-			return ""
-		}
-		return "the kubelet closed the status of a container that never started, which it does after the unmounts"
+		})
+		return "the kubelet closed the status of a container that never started, which it does after the unmounts", closed
 	},
 }
 
@@ -101,24 +93,22 @@ var datesDeletes = version.MajorMinor(1, 33)
 // finalDelete knows the kubelet's delete, which follows the unmounts, by its time.
 var finalDelete = proof{
 	name: "final delete", source: "k8s.io/apiserver registry/rest/delete.go", versions: "API server 1.33 and later",
-	shows: func(s *survey) string {
+	shows: func(s *survey) (string, bool) {
 		deleted, ended := s.pod.DeletionTimestamp.Time, s.containersEnded()
 		if !s.kubeletReportedEnd() || !s.stoppedByDeletion() || deleted.Before(ended) || deleted.Before(s.sandboxEnded()) || deleted.Sub(ended) > finalDeleteWithin {
-			return ""
+			return "", false
 		}
 		// The kubelet sends it last of all, so a teardown that went on shows that someone else did.
 		if slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.ActiveAfter(deleted) }) {
-			return ""
+			return "", false
 		}
 		// A pod that is forced while it runs may end within the same second.
 		if deleted.Equal(ended) && !s.stoppingBefore(ended) {
-			return ""
+			return "", false
 		}
 		// The server sets the timestamp, so the kubelet's version does not matter.
-		if server, err := version.ParseGeneric(s.ServerVersion().Or("")); err != nil || !server.AtLeast(datesDeletes) {
-			return ""
-		}
-		return "the kubelet's final delete, which follows the unmounts, came " + phrase.Duration(deleted.Sub(ended)) + " after its end"
+		server, err := version.ParseGeneric(s.ServerVersion().Or(""))
+		return "the kubelet's final delete, which follows the unmounts, came " + phrase.Duration(deleted.Sub(ended)) + " after its end", err == nil && server.AtLeast(datesDeletes)
 	},
 }
 
@@ -126,9 +116,9 @@ var finalDelete = proof{
 // an unmount can hang without a word, and for those volumes that would cost data.
 var quietLogOfLocalVolumes = proof{
 	name: quietLog.name, source: quietLog.source, versions: quietLog.versions,
-	shows: func(s *survey) string {
+	shows: func(s *survey) (string, bool) {
 		if slices.ContainsFunc(s.mounted(), func(v corev1.Volume) bool { return !private(v) }) {
-			return ""
+			return "", false
 		}
 		return quietLog.shows(s)
 	},

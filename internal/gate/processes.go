@@ -25,16 +25,13 @@ var noProcesses = claim{
 
 var noProcessInCapture = proof{
 	name: "capture", source: "Linux's /proc", versions: "any",
-	shows: func(s *survey) string { return s.inCapture("no process") },
+	shows: func(s *survey) (string, bool) { return s.inCapture("no process") },
 }
 
 var notInRuntime = proof{
 	name: "not running", source: "kubelet/server/server.go", versions: supported,
-	shows: func(s *survey) string {
-		if !s.alive || !s.running.Absent() {
-			return ""
-		}
-		return fmt.Sprintf("the runtime on %s runs nothing of it", s.pod.Spec.NodeName)
+	shows: func(s *survey) (string, bool) {
+		return fmt.Sprintf("the runtime on %s runs nothing of it", s.pod.Spec.NodeName), s.alive && s.running.Absent()
 	},
 }
 

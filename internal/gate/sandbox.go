@@ -31,9 +31,9 @@ var noSandbox = claim{
 // or the kubelet has to have been at work for so long that an Event would tell of a failure.
 var noSandboxInCapture = proof{
 	name: "capture", source: "Linux's /proc", versions: "any",
-	shows: func(s *survey) string {
+	shows: func(s *survey) (string, bool) {
 		if s.alive && (!podstate.Terminal(s.pod) || s.collected() && len(s.mounted()) == 0 && s.readyFor <= eventRepeat) {
-			return ""
+			return "", false
 		}
 		return s.inCapture("no process")
 	},

@@ -17,11 +17,8 @@ import (
 // until SyncTerminatingPod has stopped the containers and the sandbox.
 var reportedEnd = proof{
 	name: "reported end", source: "kubelet/status/status_manager.go", versions: supported,
-	shows: func(s *survey) string {
-		if !s.kubeletReportedEnd() {
-			return ""
-		}
-		return fmt.Sprintf("the live kubelet on %s reported its containers and sandbox gone", s.pod.Spec.NodeName)
+	shows: func(s *survey) (string, bool) {
+		return fmt.Sprintf("the live kubelet on %s reported its containers and sandbox gone", s.pod.Spec.NodeName), s.kubeletReportedEnd()
 	},
 }
 

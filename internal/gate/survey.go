@@ -12,6 +12,7 @@ import (
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/report"
 )
 
 const (
@@ -37,7 +38,7 @@ type survey struct {
 }
 
 // remains is what is known to be left of the pod on its node.
-type remains struct{ processes, sandbox, mounts Check }
+type remains struct{ processes, sandbox, mounts report.Check }
 
 // findRemains reads every source, and weighs each claim.
 func (r *review) findRemains() remains {
@@ -79,9 +80,9 @@ func (r *review) findRemains() remains {
 
 // unread names a source that could object, was not read, and has no stronger one in its
 // place. A kubelet that replies that it does not serve something has nothing there to hide.
-func (s *survey) unread() (Check, bool) {
+func (s *survey) unread() (report.Check, bool) {
 	if s.events.Unknown() {
-		return blocked(Unknown, "Run this as a user who may list events.", "its Events could not be read (%s), so its teardown may be failing", s.events.Why), true
+		return blocked(report.CheckUnknown, "Run this as a user who may list events.", "its Events could not be read (%s), so its teardown may be failing", s.events.Why), true
 	}
 	// A capture sees for itself what the kubelet could only tell of.
 	if s.captured {
@@ -90,13 +91,13 @@ func (s *survey) unread() (Check, bool) {
 	node := s.pod.Spec.NodeName
 	if !s.alive {
 		if !s.registered || s.contact != evidence.NoContact {
-			return Check{}, false
+			return report.Check{}, false
 		}
 		needs := "Try again. " + s.ifOff()
 		if s.running.Why == evidence.Forbidden {
 			needs = "Run this as a user who may get nodes/proxy."
 		}
-		return blocked(Unknown, needs, "%s, and its kubelet could not be asked whether it is up (%s)", s.pulse, s.running.Why), true
+		return blocked(report.CheckUnknown, needs, "%s, and its kubelet could not be asked whether it is up (%s)", s.pulse, s.running.Why), true
 	}
 	// With nothing to unmount, the kubelet has already told the API all that it knows. That
 	// does for a kubelet that is out of reach, and not for one that replies with an error.
@@ -112,11 +113,11 @@ func (s *survey) unread() (Check, bool) {
 	}
 	switch {
 	case s.running.Unknown() && lacks(s.contact):
-		return blocked(Unknown, askAgain(s.running.Why), "the kubelet on %s did not list its running pods (%s)", node, s.running.Why), true
+		return blocked(report.CheckUnknown, askAgain(s.running.Why), "the kubelet on %s did not list its running pods (%s)", node, s.running.Why), true
 	case s.log.Unknown() && lacks(s.KubeletLogContact(node)):
-		return blocked(Unknown, askAgain(s.log.Why), "the kubelet's log could not be read (%s), so its teardown may be failing", s.log.Why), true
+		return blocked(report.CheckUnknown, askAgain(s.log.Why), "the kubelet's log could not be read (%s), so its teardown may be failing", s.log.Why), true
 	}
-	return Check{}, false
+	return report.Check{}, false
 }
 
 // heartbeat is what the Node and its Lease say of the kubelet.
@@ -133,15 +134,15 @@ type heartbeat struct {
 }
 
 // readHeartbeat returns a check when it is not known whether the kubelet is at work.
-func (r *review) readHeartbeat() (heartbeat, *Check) {
+func (r *review) readHeartbeat() (heartbeat, *report.Check) {
 	name := r.pod.Spec.NodeName
 	nodeFact, leaseFact := evidence.Nodes.Get(r.Reader, "", name), evidence.Leases.Get(r.Reader, corev1.NamespaceNodeLease, name)
 	const ask = "Run this as a user who may get nodes, and leases in kube-node-lease."
 	switch {
 	case nodeFact.Unknown():
-		return heartbeat{}, new(blocked(Unknown, ask, "node %s could not be read (%s), so it may be alive", name, nodeFact.Why))
+		return heartbeat{}, new(blocked(report.CheckUnknown, ask, "node %s could not be read (%s), so it may be alive", name, nodeFact.Why))
 	case leaseFact.Unknown():
-		return heartbeat{}, new(blocked(Unknown, ask, "the Lease of %s could not be read (%s), so it may be alive", name, leaseFact.Why))
+		return heartbeat{}, new(blocked(report.CheckUnknown, ask, "the Lease of %s could not be read (%s), so it may be alive", name, leaseFact.Why))
 	}
 	node, registered := nodeFact.Get()
 	h := heartbeat{registered: registered, lasts: 40 * time.Second}
@@ -173,7 +174,7 @@ func (r *review) readHeartbeat() (heartbeat, *Check) {
 		h.pulse = fmt.Sprintf("%s renewed its Lease %s ago", name, phrase.Duration(age))
 	// The node's own clock dates its Lease, and may be slow. The node controller goes by changes.
 	case reports:
-		return h, new(blocked(Unknown, "Wait until the node's Ready condition is Unknown.",
+		return h, new(blocked(report.CheckUnknown, "Wait until the node's Ready condition is Unknown.",
 			"the Lease of %s is dated %s ago, and the node controller has not given the node up", name, phrase.Duration(age)))
 	default:
 		h.pulse = fmt.Sprintf("%s last renewed its Lease %s ago", name, phrase.Duration(age))

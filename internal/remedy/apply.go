@@ -145,7 +145,7 @@ func (r *Review) explain(err error) error {
 		return fmt.Errorf("admission refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
 	case code == http.StatusNotFound:
 		r.Refuse(Gone)
-	case code == http.StatusConflict && verb == "delete":
+	case code == http.StatusConflict && r.Result.Action != report.RemoveFinalizer:
 		r.Refuse(replaced)
 	// A failed test in a patch names neither the operation nor a field.
 	case code == http.StatusConflict, code == http.StatusUnprocessableEntity && !strings.Contains(text, " is invalid"):

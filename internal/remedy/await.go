@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 
 	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/source/cluster"
@@ -71,7 +72,7 @@ func (r *Review) tookEffect(pod *metav1.PartialObjectMetadata) bool {
 		return false
 	}
 	if r.Result.Action == report.ForceDelete {
-		return pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds == 0
+		return ptr.Equal(pod.DeletionGracePeriodSeconds, new(int64))
 	}
 	// The API lets a list hold the same entry twice.
 	entries := func(list []string) int {

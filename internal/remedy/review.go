@@ -65,13 +65,12 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 	}
 	var blocking []string
 	for _, c := range d.Checks {
-		result.Checks = append(result.Checks, report.Check{Name: c.Name, Result: report.CheckResult(c.Result), Evidence: c.Evidence, VouchedBy: string(c.VouchedBy), Needs: c.Needs})
-		if c.Result != gate.Passed {
+		if c.Result != report.CheckPassed {
 			blocking = append(blocking, c.Name)
 		}
 	}
 	if len(d.Checks) > 0 {
-		result.Checks = append(result.Checks, r.backupCheck())
+		result.Checks = append(slices.Clone(d.Checks), r.backupCheck())
 	}
 	switch refusal := cmp.Or(d.Refusal, r.consult(diagnosis)); {
 	case earlier != nil && d.Pod != nil && earlier.Result.Pod.UID != result.Pod.UID:
