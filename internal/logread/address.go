@@ -66,11 +66,11 @@ func findAddress(m message) address {
 		case previous == "port" || previous == "ports" || previous == "s" && beforeThat == "port":
 			found = found.merge(address{port: portNumber(token)})
 		case previous == "client" || previous == "from":
-		case marked && isHostKey(previous) && !strings.ContainsAny(token, ":/"):
+		case marked && hostKeys.Has(previous) && !strings.ContainsAny(token, ":/"):
 			found = found.merge(parseHost(token))
 		default:
 			a := parseHostPort(token)
-			if a == (address{}) && (strings.HasPrefix(m.text[i:], " port ") && isHostKey(previous) || previous == "nc" && strings.HasPrefix(m.text[i:], " (")) {
+			if a == (address{}) && (strings.HasPrefix(m.text[i:], " port ") && hostKeys.Has(previous) || previous == "nc" && strings.HasPrefix(m.text[i:], " (")) {
 				a = parseHost(token)
 			}
 			if start >= 3 && m.text[start-3:start] == "', " && found.host+found.ip != "" {
@@ -87,13 +87,7 @@ func isAddressByte(c byte) bool {
 	return isLetter(c) || isDigit(c) || c == '.' || c == ':' || c == '-' || c == '_' || c == '/' || c == '@' || c == '[' || c == ']' || c == '*' || c == '%'
 }
 
-func isHostKey(word string) bool {
-	switch word {
-	case "host", "hostname", "address", "addr", "at", "on", "to", "server", "name":
-		return true
-	}
-	return false
-}
+var hostKeys = words(`host hostname address addr at on to server name`)
 
 func portNumber(s string) int {
 	if n := number(s); n <= 65535 {
@@ -146,7 +140,7 @@ func parseHostPort(token string) address {
 			return address{}
 		}
 	}
-	if a == (address{}) || a.ip == "" && notHosts.has(host[strings.LastIndexByte(host, '.')+1:]) {
+	if a == (address{}) || a.ip == "" && notHosts.Has(host[strings.LastIndexByte(host, '.')+1:]) {
 		return address{}
 	}
 	a.port = port

@@ -15,7 +15,7 @@ func (g *gatherer) takeUsage(i int) bool {
 		g.inUsage = false
 		return false
 	}
-	l.role = attached
+	l.attached = true
 	return true
 }
 
@@ -25,7 +25,7 @@ func (g *gatherer) takeEchoedSource(i int) bool {
 	if !carets(i) && (!carets(i+1) || g.lines[i].stamped() && !g.lines[i].indented) {
 		return false
 	}
-	g.lines[i].role = attached
+	g.lines[i].attached = true
 	return true
 }
 
@@ -40,7 +40,7 @@ func (g *gatherer) takeSpringReport(i int) int {
 	advice := false
 	for j := i; j <= end; j++ {
 		l := &g.lines[j]
-		l.role = attached
+		l.attached = true
 		advice = advice || l.text == "Action:"
 		switch {
 		case advice:

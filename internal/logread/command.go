@@ -93,13 +93,9 @@ func reportingScript(m message) string {
 	return ""
 }
 
-func isShell(name string) bool {
-	switch strings.TrimPrefix(path.Base(name), "-") {
-	case "sh", "bash", "ash", "dash", "zsh", "ksh":
-		return true
-	}
-	return false
-}
+var shells = words(`sh bash ash dash zsh ksh`)
+
+func isShell(name string) bool { return shells.Has(strings.TrimPrefix(path.Base(name), "-")) }
 
 // shellParts splits "sh: line 3: exec: foo: not found" into what follows the
 // shell's own prefix, and reports whether a shell wrote it.

@@ -8,7 +8,7 @@ import (
 var configExtensions = words(`.conf .cfg .cnf .config .ini .yaml .yml .json .toml .properties .xml .hcl .env`)
 
 func isConfigFile(name string) bool {
-	return strings.Contains(name, ".") && configExtensions.has(path.Ext(name)) && madeOf(name, "/._-") && name != "process.env" &&
+	return strings.Contains(name, ".") && configExtensions.Has(path.Ext(name)) && madeOf(name, "/._-") && name != "process.env" &&
 		(strings.Contains(name, "/") || strings.Count(name, ".") == 1 || strings.HasPrefix(name, "app"))
 }
 

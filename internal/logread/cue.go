@@ -80,11 +80,7 @@ func findCues(lower string) cue {
 }
 
 func isWordBoundary(c byte) bool {
-	switch c {
-	case ' ', ':', ',', ';', '(', ')', '[', ']', '"', '!', '?':
-		return true
-	}
-	return false
+	return c == ' ' || !isLetter(c) && strings.IndexByte(`:,;()[]"!?`, c) >= 0
 }
 
 var errnoNames = words(`econnrefused etimedout ehostunreach enetunreach enotfound eai_again eai_noname erofs eaddrinuse
@@ -92,5 +88,5 @@ var errnoNames = words(`econnrefused etimedout ehostunreach enetunreach enotfoun
 
 func isErrorName(word string) bool {
 	word = strings.TrimPrefix(word, "'")
-	return strings.HasSuffix(word, "error") || strings.HasSuffix(word, "exception") || word != "" && word[0] == 'e' && errnoNames.has(word)
+	return strings.HasSuffix(word, "error") || strings.HasSuffix(word, "exception") || word != "" && word[0] == 'e' && errnoNames.Has(word)
 }

@@ -74,7 +74,7 @@ func gather(lines []line) []*event {
 func (g *gatherer) take(i int) int {
 	l := &g.lines[i]
 	switch {
-	case l.role == attached:
+	case l.attached:
 	case startsTraceback(l):
 		return g.takeTraceback(i)
 	case startsGoPanic(l):
@@ -96,7 +96,7 @@ func (g *gatherer) take(i int) int {
 
 func (g *gatherer) start(i int) *event {
 	l := &g.lines[i]
-	l.role = attached
+	l.attached = true
 	g.open = &event{links: []link{{head: l}}, first: i, last: i, level: l.level}
 	g.events = append(g.events, g.open)
 	return g.open
@@ -104,7 +104,7 @@ func (g *gatherer) start(i int) *event {
 
 // attach makes the line at i a part of the open event.
 func (g *gatherer) attach(i int) {
-	g.lines[i].role = attached
+	g.lines[i].attached = true
 	g.open.last = max(g.open.last, i)
 }
 

@@ -79,12 +79,12 @@ func (g *gatherer) takeTracePart(i int) bool {
 	_, isCause := causeText(l)
 	switch {
 	case l.starts("node.js v"):
-		l.role = attached
+		l.attached = true
 		if g.open != nil {
 			g.open.force = certain
 		}
 	case isFrame(l) || isTraceFiller(l):
-		l.role = attached
+		l.attached = true
 		if g.open != nil {
 			g.addFrame(i)
 		}

@@ -1,6 +1,9 @@
 package logread
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Names that start so belong to a runtime or to a framework that calls the program.
 var libraryNamespaces = []string{
@@ -27,13 +30,8 @@ func formatFrame(function, place string) string {
 // It gives "" for a frame in a library, and for text that is no frame.
 func ownFrame(text string) string {
 	function, place := splitFrame(text)
-	if isLibraryFile(place) {
+	if isLibraryFile(place) || slices.ContainsFunc(libraryNamespaces, func(prefix string) bool { return strings.HasPrefix(function, prefix) }) {
 		return ""
-	}
-	for _, namespace := range libraryNamespaces {
-		if strings.HasPrefix(function, namespace) {
-			return ""
-		}
 	}
 	if place == "" {
 		return function

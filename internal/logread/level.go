@@ -69,10 +69,4 @@ func findLevel(m message) level {
 	return unlevelled
 }
 
-func isLevelBoundary(c byte) bool {
-	switch c {
-	case ' ', '[', ']', ':', '|', '<', '>', '(', ')', '!', ',':
-		return true
-	}
-	return false
-}
+func isLevelBoundary(c byte) bool { return strings.IndexByte(" []:|<>()!,", c) >= 0 }

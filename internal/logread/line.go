@@ -14,18 +14,10 @@ type line struct {
 	indented bool
 	// fields holds a structured record's addresses, paths and user as key=value.
 	fields string
-	role   role
-	cues   cue
+	// attached is set for a line that belongs to an event: its head, frames, details or usage text.
+	attached bool
+	cues     cue
 }
-
-// role is what a line turned out to be, given its neighbours.
-type role int
-
-const (
-	ordinary role = iota
-	// attached lines belong to an event: its head, frames, details or usage text.
-	attached
-)
 
 // stamped reports whether a logger wrote the line, so that it starts a record.
 func (l *line) stamped() bool { return l.clock != noClock || l.level != unlevelled }
@@ -85,7 +77,7 @@ func appendPlain(lines []line, l line, s string) []line {
 // carriage return inside a line is evidence of CRLF endings, so it is spelled out.
 func stripControls(s string) string {
 	s = strings.TrimRight(s, "\r")
-	if !hasControl(s) {
+	if !strings.ContainsFunc(s, isControl) {
 		return s
 	}
 	var b strings.Builder
@@ -97,20 +89,11 @@ func stripControls(s string) string {
 			}
 		case c == '\r':
 			b.WriteString(`\r`)
-		case !isControl(c):
+		case !isControl(rune(c)):
 			b.WriteByte(c)
 		}
 	}
 	return b.String()
 }
 
-func isControl(c byte) bool { return c < ' ' && c != '\t' || c == 0x7f }
-
-func hasControl(s string) bool {
-	for i := range len(s) {
-		if isControl(s[i]) {
-			return true
-		}
-	}
-	return false
-}
+func isControl(c rune) bool { return c < ' ' && c != '\t' || c == 0x7f }

@@ -122,7 +122,7 @@ func FuzzRead(f *testing.F) {
 			clues = append(clues, *got.Decisive)
 		}
 		for _, c := range clues {
-			if c.Kind == "" || c.Index < 0 || c.Index >= len(lines) || c.Port < 0 || c.Port > 65535 || c.Text == "" || hasControl(c.Text) {
+			if c.Kind == "" || c.Index < 0 || c.Index >= len(lines) || c.Port < 0 || c.Port > 65535 || c.Text == "" || strings.ContainsFunc(c.Text, isControl) {
 				t.Errorf("malformed clue %+v", c)
 			}
 		}

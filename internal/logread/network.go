@@ -67,7 +67,7 @@ func nameNotResolved(m message) Clue {
 	name := m.after("lookup ", "enotfound ", "eai_again ", "unknownhostexception: ", "bad address ", "in upstream ", "in resolver ",
 		"resolve host address ", "resolve hostname ", "resolve host", "host name ", "server host ", "getaddrinfo for ", "can't find ", "resolve ", "unknown host")
 	a := parseHostPort(name)
-	if a.host == "" && !notNames.has(name) {
+	if a.host == "" && !notNames.Has(name) {
 		a = parseHost(name)
 	}
 	// What follows the name in Go's message is the DNS server.

@@ -47,7 +47,7 @@ func (g *gatherer) takeGoPanic(start int) int {
 		default:
 			continue
 		}
-		l.role, end = attached, j
+		l.attached, end = true, j
 	}
 	e.last = end
 	return end
@@ -75,7 +75,7 @@ func goFrame(call, place string) string {
 	place, _, _ = strings.Cut(place, " ")
 	root, _, _ := strings.Cut(strings.ReplaceAll(function, "/", "."), ".")
 	// Only a dependency has a version in its path.
-	if goStandardRoots.has(root) || strings.HasPrefix(call, "created by ") || strings.Contains(place, "@v") || strings.Contains(place, "vendor/") {
+	if goStandardRoots.Has(root) || strings.HasPrefix(call, "created by ") || strings.Contains(place, "@v") || strings.Contains(place, "vendor/") {
 		return ""
 	}
 	return formatFrame(function, place)
@@ -90,7 +90,7 @@ func (g *gatherer) takeRustPanic(start int) int {
 	if strings.HasSuffix(l.text, ":") && start+1 < len(g.lines) {
 		head++
 	}
-	l.role = attached
+	l.attached = true
 	e := g.start(head)
 	e.first, e.thrown, e.level = start, true, levelError
 	if l.has("'main'") {

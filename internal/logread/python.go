@@ -27,7 +27,7 @@ func (g *gatherer) takeTraceback(start int) int {
 		if end+2 >= len(g.lines) || !joinsTracebacks(&g.lines[end+1]) {
 			break
 		}
-		g.lines[end+1].role = attached
+		g.lines[end+1].attached = true
 		end += 2
 	}
 	if len(links) == 0 {
@@ -74,7 +74,7 @@ func (g *gatherer) readTraceback(start int) (k link, end int) {
 				k.frame = frame
 			}
 		case (!l.indented || grouped && !strings.HasPrefix(l.text, "|  ")) && isPythonException(text) && !strings.HasPrefix(text, "ExceptionGroup"):
-			k.head, l.role = l, attached
+			k.head, l.attached = l, true
 			return k, g.readPythonDetails(&k, end)
 		case l.indented || end == start:
 			if k.source == "" {
@@ -91,7 +91,7 @@ func (g *gatherer) readTraceback(start int) (k link, end int) {
 		if strings.Contains(text, `"<frozen os>"`) {
 			k.source = "environ"
 		}
-		l.role, gap = attached, 0
+		l.attached, gap = true, 0
 	}
 	return k, max(start, end-1-gap)
 }
@@ -117,7 +117,7 @@ func (g *gatherer) readPythonDetails(k *link, head int) int {
 			!l.indented && !heading && !l.starts("(background on", "connection to server") {
 			break
 		}
-		l.role, end = attached, j
+		l.attached, end = true, j
 		if !l.has("background on", "for further information") {
 			k.details = append(k.details, l)
 		}

@@ -63,13 +63,13 @@ func (r *record) set(key, value string) {
 		}
 	default:
 		// An error object may say why in its cause, at any depth.
-		if outer, _, nested := strings.Cut(key, "."); nested && errorKeys.has(outer) && reasonKeys.has(key[strings.LastIndexByte(key, '.')+1:]) {
+		if outer, _, nested := strings.Cut(key, "."); nested && errorKeys.Has(outer) && reasonKeys.Has(key[strings.LastIndexByte(key, '.')+1:]) {
 			if !strings.Contains(r.because, value) && len(r.because) < maxText {
 				r.because += ": " + value
 			}
 			return
 		}
-		if key = key[strings.LastIndexByte(key, '.')+1:]; fieldKeys.has(key) && len(r.fields) < maxText {
+		if key = key[strings.LastIndexByte(key, '.')+1:]; fieldKeys.Has(key) && len(r.fields) < maxText {
 			r.fields += " " + key + "=" + value
 		}
 	}

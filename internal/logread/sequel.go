@@ -22,7 +22,7 @@ func follow(events []*event, lines []line) {
 		for ; next > e.last; next-- {
 			l := &lines[next]
 			switch {
-			case l.role == attached, l.cues&ending != 0, l.indented && !l.stamped(), isBoilerplate(l):
+			case l.attached, l.cues&ending != 0, l.indented && !l.stamped(), isBoilerplate(l):
 				continue
 			case isSuccess(l):
 				after.succeeded = true

@@ -10,7 +10,7 @@ func isVariable(word string) bool {
 
 func isErrorCode(lower string) bool {
 	m := message{lower: lower}
-	return errnoNames.has(lower) || m.starts("err_", "er_", "invalid_", "unknown_", "missing_") ||
+	return errnoNames.Has(lower) || m.starts("err_", "er_", "invalid_", "unknown_", "missing_") ||
 		m.has("_error", "_not_found", "_failed", "_denied", "_invalid", "_missing")
 }
 
@@ -25,7 +25,7 @@ func findVariable(s string, loose bool) string {
 		case !isVariable(word):
 		case strings.Contains(word, "_"):
 			return word
-		case loose && plain == "" && !acronyms.has(word):
+		case loose && plain == "" && !acronyms.Has(word):
 			plain = word
 		}
 	}

@@ -66,9 +66,9 @@ func wordSubstance(lower string) substance {
 	for field := range strings.FieldsSeq(lower) {
 		word := bare(field)
 		switch n++; {
-		case vagueWords.has(word):
+		case vagueWords.Has(word):
 			s = vague
-		case trailerWords.has(word), strings.Trim(word, "-|*#:=") == "", word[0] < 0x80 && !isLetter(word[0]) && word[0] != '/':
+		case trailerWords.Has(word), strings.Trim(word, "-|*#:=") == "", word[0] < 0x80 && !isLetter(word[0]) && word[0] != '/':
 		case field[0] == '[', n <= 2 && strings.HasSuffix(field, ":") && len(field) < len(lower)-1, n <= 6 && strings.Count(word, ".") > 1:
 		default:
 			return reasoned

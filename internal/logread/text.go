@@ -2,9 +2,12 @@ package logread
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // message is text beside its lower-case form. Only ASCII is folded, so that an
@@ -23,12 +26,7 @@ func newMessage(text string) message {
 
 // has reports whether any of the lower-case phrases occurs.
 func (m message) has(phrases ...string) bool {
-	for _, p := range phrases {
-		if strings.Contains(m.lower, p) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(m.lower, p) })
 }
 
 // names reports whether any of the symbols occurs, case and all: "EROFS" is an
@@ -36,12 +34,7 @@ func (m message) has(phrases ...string) bool {
 func (m message) names(symbols ...string) bool { return message{lower: m.text}.has(symbols...) }
 
 func (m message) starts(prefixes ...string) bool {
-	for _, p := range prefixes {
-		if strings.HasPrefix(m.lower, p) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(m.lower, p) })
 }
 
 // cut splits around the first of the phrases, in the order given, that occurs.
@@ -137,17 +130,4 @@ func (p pattern) find(s string) string {
 	return ""
 }
 
-// vocabulary is a set of words, built on first use.
-type vocabulary func() map[string]bool
-
-func words(list string) vocabulary {
-	return sync.OnceValue(func() map[string]bool {
-		set := map[string]bool{}
-		for w := range strings.FieldsSeq(list) {
-			set[w] = true
-		}
-		return set
-	})
-}
-
-func (v vocabulary) has(word string) bool { return v()[word] }
+func words(list string) sets.Set[string] { return sets.New(strings.Fields(list)...) }

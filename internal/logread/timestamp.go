@@ -39,7 +39,7 @@ var calendarWords = words(`jan feb mar apr may jun jul aug sep oct nov dec mon t
 // single letters are ISO 8601's T and the roles in Redis's "1:M" prefix.
 func isDate(s string) bool {
 	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune("0123456789 -/.:,[", r) }) {
-		if !calendarWords.has(strings.ToLower(word)) {
+		if !calendarWords.Has(strings.ToLower(word)) {
 			return false
 		}
 	}

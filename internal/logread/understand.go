@@ -174,7 +174,7 @@ func (e *event) grade(lines []line) {
 	}
 	if e.level == levelInfo && e.clue.Kind == Failure && !e.retry && !e.thrown {
 		for i := e.first; i <= e.last; i++ {
-			lines[i].role = ordinary
+			lines[i].attached = false
 		}
 	}
 }
