@@ -7,7 +7,6 @@ import "time"
 // Capture is one node's state at one moment. Every path is as the node sees it,
 // however the script got there.
 type Capture struct {
-	Version  int
 	Hostname string
 	// Node is the Kubernetes name that the script was given, if any.
 	Node  string

@@ -41,7 +41,7 @@ func Parse(text string) (*Capture, error) {
 		return nil, fmt.Errorf("the node capture has version %d, and this podcause reads up to %d: upgrade it, or capture again with its own node-script", v, version)
 	}
 	p := &parser{
-		Capture:   &Capture{Version: v, OtherMounts: map[string][]Mount{}, Pods: map[string]PodName{}, Containers: map[string]string{}},
+		Capture:   &Capture{OtherMounts: map[string][]Mount{}, Pods: map[string]PodName{}, Containers: map[string]string{}},
 		processes: map[int]*Process{}, cgroups: map[int]string{}, namespaces: map[int]string{},
 		tables: map[int][]Mount{}, frozen: map[string]bool{}, waiting: map[int]int{},
 	}

@@ -16,7 +16,7 @@ import (
 func run(t *testing.T, script string, tools map[string]string, shell ...string) (*Capture, string, int) {
 	t.Helper()
 	if _, err := exec.LookPath(shell[0]); err != nil {
-		t.Skip(err)
+		t.Fatalf("the script is tested under sh, bash and busybox, so install it: %v", err)
 	}
 	bin := t.TempDir()
 	for name, body := range tools {

@@ -127,7 +127,8 @@ func FuzzLoad(f *testing.F) {
 		}
 		var first strings.Builder
 		if s.Save(&first) != nil {
-			t.Skip("it holds a time that JSON cannot")
+			// It holds a time that JSON cannot.
+			return
 		}
 		if diff := cmp.Diff(first.String(), saved(t, load(t, first.String()))); diff != "" {
 			t.Errorf("a second load changed the evidence: %s", diff)

@@ -91,39 +91,22 @@ func literalsOf(pod *corev1.Pod) redact.Literals {
 			literals.Learn(line[i], masked, visible)
 		}
 	}
-	learnHandler := func(exec *corev1.ExecAction, get *corev1.HTTPGetAction) {
-		if exec != nil {
-			learnArgs(exec.Command)
-		}
-		if get != nil {
-			literals.Learn(get.Path, redact.Text(get.Path), visible)
-			for _, header := range get.HTTPHeaders {
-				literals.Learn(header.Value, redact.Value(header.Name, header.Value), visible)
-			}
-		}
-	}
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			c := &containers[i]
-			for _, env := range c.Env {
-				literals.Learn(env.Value, redact.Value(env.Name, env.Value), visible)
-			}
-			learnArgs(slices.Concat(c.Command, c.Args))
-			for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
-				if probe != nil {
-					learnHandler(probe.Exec, probe.HTTPGet)
-				}
-			}
-			if c.Lifecycle == nil {
-				continue
-			}
-			for _, hook := range []*corev1.LifecycleHandler{c.Lifecycle.PostStart, c.Lifecycle.PreStop} {
-				if hook != nil {
-					learnHandler(hook.Exec, hook.HTTPGet)
-				}
-			}
+	learn := func(part any) {
+		switch part := part.(type) {
+		case *corev1.EnvVar:
+			literals.Learn(part.Value, redact.Value(part.Name, part.Value), visible)
+		case *corev1.HTTPHeader:
+			literals.Learn(part.Value, redact.Value(part.Name, part.Value), visible)
+		case *corev1.HTTPGetAction:
+			literals.Learn(part.Path, redact.Text(part.Path), visible)
+		case *corev1.ExecAction:
+			learnArgs(part.Command)
+		case *corev1.Container:
+			learnArgs(slices.Concat(part.Command, part.Args))
 		}
 	}
+	walk(pod.Spec.InitContainers, learn)
+	walk(pod.Spec.Containers, learn)
 	return literals
 }
 

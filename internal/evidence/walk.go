@@ -9,10 +9,10 @@ import (
 // message is a field that holds free text from a controller or a container.
 type message struct{ text *string }
 
-// walk calls visit with a pointer to every struct within an object, and with
+// walk calls visit with a pointer to every struct within an object or a slice, and with
 // each message. Going by type, not by path, means that a pod template or a
 // condition is masked in whichever kind of object holds it.
-func walk(o Object, visit func(part any)) { walkValue(reflect.ValueOf(o), visit) }
+func walk(o any, visit func(part any)) { walkValue(reflect.ValueOf(o), visit) }
 
 func walkValue(v reflect.Value, visit func(part any)) {
 	switch v.Kind() {

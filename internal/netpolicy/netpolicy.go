@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/podcause/podcause/internal/podstate"
 )
@@ -84,12 +85,8 @@ func (c *Connection) peerIs(peer networkingv1.NetworkPolicyPeer, namespace strin
 }
 
 func (c *Connection) portIs(p networkingv1.NetworkPolicyPort) bool {
-	protocol := corev1.ProtocolTCP
-	if p.Protocol != nil {
-		protocol = *p.Protocol
-	}
 	switch {
-	case protocol != cmp.Or(c.Protocol, corev1.ProtocolTCP):
+	case ptr.Deref(p.Protocol, corev1.ProtocolTCP) != cmp.Or(c.Protocol, corev1.ProtocolTCP):
 		return false
 	case p.Port == nil || c.Port == 0:
 		return true

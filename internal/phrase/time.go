@@ -23,9 +23,13 @@ func Duration(d time.Duration) string {
 // the zero time, and a container runtime writes its own zero as 1970.
 func Recorded(t time.Time) bool { return t.Unix() > 0 }
 
+func known(from, to time.Time) bool {
+	return Recorded(from) && Recorded(to) && to.Sub(from).Abs() != math.MaxInt64
+}
+
 // Between writes the span from one moment to another, as "5m" or "an unknown time".
 func Between(from, to time.Time) string {
-	if !Recorded(from) || !Recorded(to) {
+	if !known(from, to) {
 		return unknownTime
 	}
 	return Duration(to.Sub(from))
@@ -33,8 +37,8 @@ func Between(from, to time.Time) string {
 
 // Ago says when something happened, as "5m ago" or "at an unknown time".
 func Ago(t, now time.Time) string {
-	if span := Between(t, now); span != unknownTime {
-		return span + " ago"
+	if known(t, now) {
+		return Between(t, now) + " ago"
 	}
 	return "at " + unknownTime
 }
@@ -42,8 +46,8 @@ func Ago(t, now time.Time) string {
 // Lasting is a clause that a sentence can do without, such as " for 5m". It is
 // empty when a moment is missing.
 func Lasting(preposition string, from, to time.Time) string {
-	if span := Between(from, to); span != unknownTime {
-		return " " + preposition + " " + span
+	if known(from, to) {
+		return " " + preposition + " " + Between(from, to)
 	}
 	return ""
 }

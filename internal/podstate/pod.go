@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/podcause/podcause/report"
 )
@@ -63,10 +64,7 @@ func Mirror(pod *corev1.Pod) bool {
 
 // Grace is the grace period of a pod's deletion.
 func Grace(pod *corev1.Pod) time.Duration {
-	if pod.DeletionGracePeriodSeconds == nil {
-		return 0
-	}
-	return time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second
+	return time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
 }
 
 // StageOf locates a pod in its life or in its deletion.

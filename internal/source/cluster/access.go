@@ -42,10 +42,7 @@ func (s *Source) review(ctx context.Context, q evidence.Query, verb string) (boo
 		return false, err
 	}
 	var reply authorizationv1.SubjectAccessReview
-	err = s.do(ctx, request{
-		method: http.MethodPost, path: accessReviewPath, accept: acceptJSON,
-		bodyType: acceptJSON, body: body, deadline: s.deadlines.object,
-	}, into(&reply))
+	err = s.do(ctx, request{method: http.MethodPost, suffix: accessReviewPath, bodyType: acceptJSON, body: body, deadline: s.deadlines.object}, into(&reply))
 	return reply.Status.Allowed, err
 }
 

@@ -29,8 +29,17 @@ type family struct {
 }
 
 func (b *batch) start(ctx context.Context, queries []evidence.Query) {
-	alone := func(q evidence.Query, ask func(context.Context, evidence.Query) evidence.Answer) {
-		b.work.Go(func() { b.answer(q, ask(ctx, q)) })
+	// Each of these verbs takes a request of its own.
+	alone := map[evidence.Verb]func(context.Context, evidence.Query) evidence.Answer{
+		evidence.Scan:          b.scan,
+		evidence.Troubled:      b.troubled,
+		evidence.Discover:      b.discover,
+		evidence.ReadLog:       b.readLog,
+		evidence.TryWrite:      b.tryWrite,
+		evidence.MayPatchPods:  b.mayPatch,
+		evidence.RunningPods:   b.runningPods,
+		evidence.KubeletLog:    b.kubeletLog,
+		evidence.ServerVersion: b.serverVersion,
 	}
 	families := map[family][]evidence.Query{}
 	seen := make(map[evidence.Query]bool, len(queries))
@@ -46,26 +55,12 @@ func (b *batch) start(ctx context.Context, queries []evidence.Query) {
 		case evidence.EventsOf:
 			f := family{Type: evidence.Events.Type}
 			families[f] = append(families[f], q)
-		case evidence.Scan:
-			alone(q, b.scan)
-		case evidence.Troubled:
-			alone(q, b.troubled)
-		case evidence.Discover:
-			alone(q, b.discover)
-		case evidence.ReadLog:
-			alone(q, b.readLog)
-		case evidence.TryWrite:
-			alone(q, b.tryWrite)
-		case evidence.MayPatchPods:
-			alone(q, b.mayPatch)
-		case evidence.RunningPods:
-			alone(q, b.runningPods)
-		case evidence.KubeletLog:
-			alone(q, b.kubeletLog)
-		case evidence.ServerVersion:
-			alone(q, b.serverVersion)
 		default:
-			b.answer(q, unknown(reason("a cluster cannot answer this")))
+			if ask := alone[q.Verb]; ask != nil {
+				b.work.Go(func() { b.answer(q, ask(ctx, q)) })
+			} else {
+				b.answer(q, unknown(reason("a cluster cannot answer this")))
+			}
 		}
 	}
 	for f, members := range families {

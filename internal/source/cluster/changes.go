@@ -28,12 +28,8 @@ func (i *informer) WatchWithContext(ctx context.Context, options metav1.ListOpti
 	if err != nil {
 		return nil, i.lost(ctx, err)
 	}
-	path, err := c.path(i.spec.Namespace)
-	if err != nil {
-		return nil, i.lost(ctx, err)
-	}
 	resp, err := i.send(ctx, request{
-		path: path, accept: acceptObject,
+		path: c.path(i.spec.Namespace), accept: acceptObject,
 		query: queryOf(map[string]string{
 			"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": options.ResourceVersion,
 			"timeoutSeconds": strconv.FormatInt(*options.TimeoutSeconds, 10),

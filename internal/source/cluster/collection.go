@@ -40,29 +40,6 @@ func (s *Source) collectionOf(ctx context.Context, t evidence.Type, metadataOnly
 	return collection{}, errNotServed
 }
 
-// resourcesIn discovers one group version, leaving out subresources.
-func (s *Source) resourcesIn(ctx context.Context, apiVersion string) ([]metav1.APIResource, error) {
-	s.mu.Lock()
-	resources, known := s.served[apiVersion]
-	s.mu.Unlock()
-	if known {
-		return resources, nil
-	}
-	path, err := joinPath(apiRoot(apiVersion))
-	if err != nil {
-		return nil, err
-	}
-	var list metav1.APIResourceList
-	if err := s.do(ctx, request{path: path, accept: acceptJSON, deadline: s.deadlines.extension}, into(&list)); err != nil {
-		return nil, err
-	}
-	resources = slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.served[apiVersion] = resources
-	return resources, nil
-}
-
 func apiRoot(apiVersion string) []string {
 	if group, version, ok := strings.Cut(apiVersion, "/"); ok {
 		return []string{"apis", group, version}
@@ -72,22 +49,17 @@ func apiRoot(apiVersion string) []string {
 
 // path addresses the collection in a namespace, or across all of them, followed
 // by an object's name and subresource if given.
-func (c collection) path(namespace string, object ...string) (string, error) {
+func (c collection) path(namespace string, object ...string) []string {
 	segments := apiRoot(c.APIVersion)
 	if c.namespaced && (namespace != "" || len(object) > 0) {
 		segments = append(segments, "namespaces", namespace)
 	}
-	return joinPath(slices.Concat(segments, []string{c.plural}, object))
+	return slices.Concat(segments, []string{c.plural}, object)
 }
 
-// Names come from logs and from other objects, and must not reach another path.
-func joinPath(segments []string) (string, error) {
-	for _, segment := range segments {
-		if segment == "" || len(rest.IsValidPathSegmentName(segment)) > 0 {
-			return "", errBadName
-		}
-	}
-	return "/" + strings.Join(segments, "/"), nil
+// validPath checks names that come from logs and from other objects, and must not reach another path.
+func validPath(segments []string) bool {
+	return !slices.ContainsFunc(segments, func(s string) bool { return s == "" || len(rest.IsValidPathSegmentName(s)) > 0 })
 }
 
 func (c collection) accept(metadataKind string) string {
@@ -104,13 +76,14 @@ func (c collection) newObject() evidence.Object {
 	return &metav1.PartialObjectMetadata{}
 }
 
-func (s *Source) get(ctx context.Context, c collection, namespace, name string) evidence.Answer {
-	path, err := c.path(namespace, name)
-	if err != nil {
-		return unknown(err)
-	}
+func (c collection) decodeItem(item encoded) (evidence.Object, error) {
 	object := c.newObject()
-	r := request{path: path, accept: c.accept("PartialObjectMetadata"), deadline: s.deadlines.forType(c.Type, s.deadlines.object)}
+	return object, item.decode(object)
+}
+
+func (s *Source) get(ctx context.Context, c collection, namespace, name string) evidence.Answer {
+	object := c.newObject()
+	r := request{path: c.path(namespace, name), accept: c.accept("PartialObjectMetadata"), deadline: s.deadlines.forType(c.Type, s.deadlines.object)}
 	if err := s.do(ctx, r, into(object)); err != nil {
 		return failed(err)
 	}

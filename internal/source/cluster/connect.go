@@ -24,7 +24,7 @@ func (s *Source) Connect(ctx context.Context) error {
 	if s.firstContact.Load() != nil {
 		return nil
 	}
-	resp, err := s.send(ctx, request{path: "/version", accept: acceptJSON, deadline: s.deadlines.contact})
+	resp, err := s.send(ctx, request{suffix: "/version", deadline: s.deadlines.contact})
 	if err != nil {
 		return s.explain(err)
 	}

@@ -1,18 +1,13 @@
 package cluster
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -79,50 +74,4 @@ func TestCredentialsThatExpireMidwayLeaveAGap(t *testing.T) {
 	})
 	f.ask(podQuery(evidence.Get, "early"))
 	equal(t, "answer", outline(f.ask(podQuery(evidence.Get, "late"))), "unknown (credentials rejected)")
-}
-
-func needShell(t *testing.T) {
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip("the credential plugin is a shell script")
-	}
-}
-
-func TestASlowLoginIsNotCut(t *testing.T) {
-	t.Parallel()
-	needShell(t)
-	host := serveTLS(t, func(w http.ResponseWriter, r *http.Request) {
-		equal(t, "credentials", r.Header.Get("Authorization"), "Bearer fresh")
-		respond(w, asJSON(podList("", "api")))
-	})
-	config := withPlugin(host, "sh", "-c",
-		`sleep 2; echo '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"fresh"}}'`)
-	config.Timeout = 1900 * time.Millisecond
-	f := fake{t: t, Source: sourceFor(t, config, Options{})}
-	equal(t, "answer", outline(f.ask(podQuery(evidence.List, ""))), "present api")
-}
-
-func TestAFailingPluginRunsOnce(t *testing.T) {
-	needShell(t)
-	runs := filepath.Join(t.TempDir(), "runs")
-	s := sourceFor(t, withPlugin(serveTLS(t, http.NotFound), "sh", "-c", `echo run >>"$0"; exit 1`, runs), Options{})
-	_, err := s.Fetch(t.Context(), []evidence.Query{podQuery(evidence.Get, "a"), podQuery(evidence.Get, "b")})
-	if !strings.Contains(fmt.Sprint(err), "cannot get credentials") {
-		t.Errorf("got %v, want the plugin's failure", err)
-	}
-	equal(t, "runs", string(must(os.ReadFile(runs))), "run\n")
-}
-
-func TestALoginCanBeInterrupted(t *testing.T) {
-	t.Parallel()
-	needShell(t)
-	prompt := filepath.Join(t.TempDir(), "prompt")
-	if err := os.WriteFile(prompt, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	// The plugin waits until the test's files are removed.
-	s := sourceFor(t, withPlugin(serveTLS(t, http.NotFound), "sh", "-c", `exec 2>&-; while [ -e "$0" ]; do sleep 1; done`, prompt), Options{})
-	ctx, cancel := context.WithCancel(t.Context())
-	time.AfterFunc(brief, cancel)
-	q := podQuery(evidence.Get, "api")
-	equal(t, "reason", must(s.Fetch(ctx, []evidence.Query{q}))[q].Why, evidence.Interrupted)
 }

@@ -30,7 +30,7 @@ func (s *Source) tryWrite(ctx context.Context, q evidence.Query) evidence.Answer
 	if err != nil {
 		return unknown(err)
 	}
-	r.accept, r.deadline, r.relayed = acceptJSON, s.deadlines.dryRun, true
+	r.deadline, r.relayed = s.deadlines.dryRun, true
 	var pod metav1.PartialObjectMetadata
 	if err := s.do(ctx, r, into(&pod)); err != nil {
 		return refusedWrite(err)
@@ -50,9 +50,7 @@ type podPatch struct {
 func dryRunRequest(q evidence.Query) (r request, err error) {
 	dryRun := []string{metav1.DryRunAll}
 	r = request{method: http.MethodPatch, query: url.Values{"dryRun": dryRun}, bodyType: string(types.StrategicMergePatchType)}
-	if r.path, err = pods.path(q.Namespace, q.Name); err != nil {
-		return r, err
-	}
+	r.path = pods.path(q.Namespace, q.Name)
 	if q.UID == "" {
 		return r, reason("the pod's UID is not known")
 	}
@@ -60,7 +58,7 @@ func dryRunRequest(q evidence.Query) (r request, err error) {
 	patch.Metadata.UID = q.UID
 	switch q.Write {
 	case evidence.UpdateStatus:
-		r.path += "/status"
+		r.suffix = "/status"
 		r.body, err = json.Marshal(patch)
 	case evidence.RemoveFinalizer:
 		patch.Metadata.Remove = []string{q.Finalizer}

@@ -67,12 +67,12 @@ func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptio
 		got, err = i.list(ctx, listing{
 			collection: c, namespace: i.spec.Namespace, labels: i.spec.Labels, fields: i.spec.Fields,
 			cached: options.ResourceVersion != "", notBefore: options.ResourceVersion,
-			pick: func(item encoded, now time.Time) (evidence.Object, error) {
+			decode: func(item encoded, now time.Time) (evidence.Object, error) {
 				if c == pods && item.protobuf && plainlySound(item.data) {
 					return stubOfPod(item.data)
 				}
-				object := c.newObject()
-				if err := item.decode(object); err != nil {
+				object, err := c.decodeItem(item)
+				if err != nil {
 					return nil, err
 				}
 				return i.keepOrStub(object, now), nil
@@ -91,11 +91,7 @@ func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptio
 
 // presentVersion reads a page of one, for the sake of its resourceVersion.
 func (i *informer) presentVersion(ctx context.Context, c collection) (version string, err error) {
-	path, err := c.path(i.spec.Namespace)
-	if err != nil {
-		return "", err
-	}
-	r := request{path: path, query: url.Values{"limit": {"1"}}, accept: acceptObject, deadline: i.deadlines.list}
+	r := request{path: c.path(i.spec.Namespace), query: url.Values{"limit": {"1"}}, accept: acceptObject, deadline: i.deadlines.list}
 	err = i.do(ctx, r, func(resp reply) error {
 		meta, err := streamList(resp.body, func(encoded) error { return nil })
 		version = meta.ResourceVersion
@@ -113,10 +109,7 @@ func (i *informer) lost(ctx context.Context, err error) error {
 	if refusalIn(err).code == http.StatusForbidden {
 		pause := min(max(2*time.Duration(i.pause.Load()), firstPause), longestPause)
 		i.pause.Store(int64(pause))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		sleep(ctx, pause)
 	}
 	return err
 }

@@ -25,17 +25,9 @@ type kubelet struct {
 	failure error
 }
 
-// call runs send unless the node's kubelet has failed before.
-func (k *kubelets) call(ctx context.Context, node string, send func() error) error {
-	return k.try(ctx, node, false, send)
-}
-
-// callAnyway runs send whatever came of other requests, for an answer that has to be first-hand.
-func (k *kubelets) callAnyway(ctx context.Context, node string, send func() error) error {
-	return k.try(ctx, node, true, send)
-}
-
-func (k *kubelets) try(ctx context.Context, node string, anyway bool, send func() error) error {
+// call runs send unless the node's kubelet has failed before. With anyway it runs send whatever
+// came of other requests, for an answer that has to be first-hand.
+func (k *kubelets) call(ctx context.Context, node string, anyway bool, send func() error) error {
 	if node == "" {
 		return send()
 	}

@@ -26,7 +26,7 @@ var kubeletLogFiles = []string{"kubelet.log", "kubelet/kubelet.log", "kubelet.WA
 func (s *Source) kubeletLog(ctx context.Context, q evidence.Query) evidence.Answer {
 	var log *evidence.Log
 	err := s.proxy.try(func() error {
-		return s.kubelets.call(ctx, q.Node, func() (err error) {
+		return s.kubelets.call(ctx, q.Node, false, func() (err error) {
 			log, err = s.findKubeletLog(ctx, q.Node)
 			return err
 		})
@@ -54,9 +54,9 @@ func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log
 		return err
 	}
 	query := url.Values{"query": {"kubelet"}, "tailLines": {strconv.Itoa(kubeletTailLines)}}
-	err := s.viaProxy(ctx, node, request{path: "/logs/", query: query}, readEither)
+	err := s.viaProxy(ctx, node, request{suffix: "/logs/", query: query}, readEither)
 	if queried = false; log == nil && listing == nil && (err == nil || onlyThisLog(err)) {
-		err = s.viaProxy(ctx, node, request{path: "/logs/"}, readEither)
+		err = s.viaProxy(ctx, node, request{suffix: "/logs/"}, readEither)
 	}
 	if err != nil || log != nil {
 		return log, err
@@ -67,7 +67,7 @@ func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log
 		if entry := strings.SplitAfter(file, "/")[0]; !strings.Contains(string(listing), ">"+entry+"</a>") {
 			continue
 		}
-		err := s.viaProxy(ctx, node, request{path: "/logs/" + file, tail: kubeletTailBytes}, readEither)
+		err := s.viaProxy(ctx, node, request{suffix: "/logs/" + file, tail: kubeletTailBytes}, readEither)
 		if log != nil || err != nil && !onlyThisLog(err) {
 			return log, err
 		}

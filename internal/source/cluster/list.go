@@ -28,9 +28,11 @@ type listing struct {
 	cached bool
 	// notBefore is the oldest resourceVersion that a cached list may have.
 	notBefore string
-	// pick decodes an item, or returns nil for one that is not wanted. now is the
-	// date of the reply.
-	pick func(item encoded, now time.Time) (evidence.Object, error)
+	// keep filters the decoded objects, unless it is nil.
+	keep func(evidence.Object) bool
+	// decode, unless nil, replaces the collection's own, and returns nil for an item
+	// that is not wanted. now is the date of the reply.
+	decode func(item encoded, now time.Time) (evidence.Object, error)
 }
 
 // listed is what arrived of a list, even one that failed.
@@ -50,9 +52,7 @@ func (s *Source) list(ctx context.Context, l listing) (listed, error) {
 			got, err = again, againErr
 		}
 	}
-	slices.SortFunc(got.objects, func(a, b evidence.Object) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
+	slices.SortFunc(got.objects, evidence.CompareNames)
 	return got, err
 }
 
@@ -72,11 +72,7 @@ func worthRepeating(l listing, got listed, err error) bool {
 }
 
 func (s *Source) readPages(ctx context.Context, l listing) (got listed, err error) {
-	path, err := l.path(l.namespace)
-	if err != nil {
-		return got, err
-	}
-	r := request{path: path, accept: l.accept("PartialObjectMetadataList"), deadline: s.deadlines.forType(l.Type, s.deadlines.list)}
+	r := request{path: l.path(l.namespace), accept: l.accept("PartialObjectMetadataList"), deadline: s.deadlines.forType(l.Type, s.deadlines.list)}
 	for token, resumes := "", 0; ; {
 		var next string
 		r.query = l.query(token)
@@ -102,13 +98,16 @@ func (s *Source) readPages(ctx context.Context, l listing) (got listed, err erro
 }
 
 func readPage(resp reply, l listing, got *listed) (next string, err error) {
+	if l.decode == nil {
+		l.decode = func(item encoded, _ time.Time) (evidence.Object, error) { return l.decodeItem(item) }
+	}
 	meta, err := streamList(resp.body, func(item encoded) error {
-		object, err := l.pick(item, resp.date)
+		object, err := l.decode(item, resp.date)
 		if err != nil {
 			return err
 		}
 		got.seen++
-		if object != nil {
+		if object != nil && (l.keep == nil || l.keep(object)) {
 			got.objects = append(got.objects, tidy(object, l.Type))
 		}
 		return nil

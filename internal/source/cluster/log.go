@@ -34,18 +34,14 @@ var (
 )
 
 func (s *Source) readLog(ctx context.Context, q evidence.Query) evidence.Answer {
-	path, err := pods.path(q.Namespace, q.Name, "log")
-	if err != nil {
-		return unknown(err)
-	}
-	r := request{path: path, accept: acceptJSON + ",*/*", deadline: s.deadlines.log, relayed: true, query: url.Values{
+	r := request{path: pods.path(q.Namespace, q.Name, "log"), accept: acceptJSON + ",*/*", deadline: s.deadlines.log, relayed: true, query: url.Values{
 		"container":  {q.Container},
 		"previous":   {strconv.FormatBool(q.Previous)},
 		"timestamps": {"true"},
 		"tailLines":  {strconv.Itoa(tailLines)},
 	}}
 	var log *evidence.Log
-	err = s.kubelets.call(ctx, q.Node, func() error {
+	err := s.kubelets.call(ctx, q.Node, false, func() error {
 		return s.do(ctx, r, func(resp reply) (err error) {
 			// A pod with no node yet gets 204.
 			if resp.code != http.StatusNoContent {

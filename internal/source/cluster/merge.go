@@ -5,7 +5,6 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -95,13 +94,7 @@ func (b *batch) readMerged(ctx context.Context, c collection, namespace string, 
 	split := newSplitter(c, queries)
 	got, err := b.list(ctx, listing{
 		collection: c, namespace: namespace, fields: sharedFields(queries),
-		pick: func(item encoded, _ time.Time) (evidence.Object, error) {
-			object := c.newObject()
-			if err := item.decode(object); err != nil || len(split.askers(object)) == 0 {
-				return nil, err
-			}
-			return object, nil
-		},
+		keep: func(object evidence.Object) bool { return len(split.askers(object)) > 0 },
 	})
 	if refusalIn(err).code == http.StatusForbidden {
 		return false
@@ -139,10 +132,6 @@ func (s *Source) readOne(ctx context.Context, c collection, q evidence.Query) ev
 	l := listing{
 		collection: c, namespace: c.home(q), labels: q.Labels, fields: q.Fields,
 		cached: s.cachedNames && q.Verb == evidence.Index && q.Namespace == "",
-		pick: func(item encoded, _ time.Time) (evidence.Object, error) {
-			object := c.newObject()
-			return object, item.decode(object)
-		},
 	}
 	if q.Verb == evidence.EventsOf {
 		l.fields = eventSelector(q)

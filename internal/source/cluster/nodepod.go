@@ -104,16 +104,12 @@ func (n *NodePods) Close() error {
 }
 
 func (s *Source) createPod(ctx context.Context, pod *corev1.Pod) error {
-	path, err := pods.path(pod.Namespace)
-	if err != nil {
-		return err
-	}
 	body, err := json.Marshal(pod)
 	if err != nil {
 		return err
 	}
 	return s.do(ctx, request{
-		method: http.MethodPost, path: path, accept: acceptJSON, bodyType: acceptJSON, body: body,
+		method: http.MethodPost, path: pods.path(pod.Namespace), bodyType: acceptJSON, body: body,
 		deadline: s.deadlines.object, relayed: true,
 	}, discard)
 }
@@ -139,9 +135,7 @@ func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
 		case found.Why == evidence.Forbidden:
 			return reasonf("you may not read pods in namespace %s; choose another with --node-namespace", pod.Namespace)
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
+		if !sleep(ctx, pollInterval) {
 			if started {
 				return nil
 			}
@@ -151,12 +145,8 @@ func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func (s *Source) copyLog(ctx context.Context, pod *corev1.Pod, out io.Writer) error {
-	path, err := pods.path(pod.Namespace, pod.Name, "log")
-	if err != nil {
-		return err
-	}
-	r := request{path: path, query: url.Values{"container": {nodePodContainer}}, accept: acceptJSON + ",*/*", deadline: s.deadlines.list, relayed: true}
-	err = s.do(ctx, r, func(resp reply) error {
+	r := request{path: pods.path(pod.Namespace, pod.Name, "log"), query: url.Values{"container": {nodePodContainer}}, accept: acceptJSON + ",*/*", deadline: s.deadlines.list, relayed: true}
+	err := s.do(ctx, r, func(resp reply) error {
 		_, err := io.Copy(out, resp.body)
 		return err
 	})

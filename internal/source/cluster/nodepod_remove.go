@@ -42,6 +42,7 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *cr
 	case <-created.settled:
 	case <-time.After(headStart):
 	}
+	remove := request{method: http.MethodDelete, path: pods.path(pod.Namespace, pod.Name), bodyType: acceptJSON, body: []byte(deleteNow), deadline: s.deadlines.extension}
 	trouble := evidence.TimedOut
 	for existed := false; ctx.Err() == nil; {
 		// This is read first: a delete that overtook the create proves nothing.
@@ -49,7 +50,7 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *cr
 		if refused {
 			return nil
 		}
-		err := s.deletePod(ctx, pod)
+		err := s.do(ctx, remove, discard)
 		existed = existed || made || err == nil
 		switch {
 		case notFound(err) && existed:
@@ -65,25 +66,11 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *cr
 		case ctx.Err() == nil:
 			trouble = why(err)
 		}
-		select {
-		case <-time.After(2 * pollInterval):
-		case <-ctx.Done():
-		}
+		sleep(ctx, 2*pollInterval)
 	}
 	return s.leftBehind(pod, trouble)
 }
 
 func (s *Source) leftBehind(pod *corev1.Pod, trouble string) error {
 	return fmt.Errorf("the privileged pod %s may be left (%s); remove it with `%s`", pod.Name, trouble, s.connection.Kubectl("", "delete", "pod", "-n", pod.Namespace, pod.Name))
-}
-
-func (s *Source) deletePod(ctx context.Context, pod *corev1.Pod) error {
-	path, err := pods.path(pod.Namespace, pod.Name)
-	if err != nil {
-		return err
-	}
-	return s.do(ctx, request{
-		method: http.MethodDelete, path: path, accept: acceptJSON, bodyType: acceptJSON, body: []byte(deleteNow),
-		deadline: s.deadlines.extension,
-	}, discard)
 }

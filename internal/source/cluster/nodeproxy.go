@@ -54,13 +54,9 @@ func (g *proxyGrant) try(send func() error) error {
 	return err
 }
 
-// viaProxy sends r, whose path is the kubelet's own, through the API server.
+// viaProxy sends r, whose suffix is the kubelet's own path, through the API server.
 func (s *Source) viaProxy(ctx context.Context, node string, r request, read func(reply) error) error {
-	root, err := joinPath([]string{"api", "v1", "nodes", node, "proxy"})
-	if err != nil {
-		return err
-	}
-	r.path, r.accept, r.deadline, r.relayed = root+r.path, "*/*", cmp.Or(r.deadline, s.deadlines.log), true
+	r.path, r.accept, r.deadline, r.relayed = nodes.path("", node, "proxy"), "*/*", cmp.Or(r.deadline, s.deadlines.log), true
 	return s.do(ctx, r, read)
 }
 
@@ -71,7 +67,7 @@ func (s *Source) listRunning(ctx context.Context, node string, wait deadline, li
 	defer cancel()
 	var healthy, heard atomic.Bool
 	probe := func(path string, then func(error)) *time.Timer {
-		return time.AfterFunc(s.deadlines.log.idle/3, func() { then(s.viaProxy(ctx, node, request{path: path, deadline: wait}, discard)) })
+		return time.AfterFunc(s.deadlines.log.idle/3, func() { then(s.viaProxy(ctx, node, request{suffix: path, deadline: wait}, discard)) })
 	}
 	defer probe("/healthz", func(err error) { healthy.Store(err == nil) }).Stop()
 	// A kubelet whose packets to the API server are dropped hangs while it authorizes a
@@ -81,7 +77,7 @@ func (s *Source) listRunning(ctx context.Context, node string, wait deadline, li
 			heard.Store(true)
 		}
 	}).Stop()
-	err := s.viaProxy(ctx, node, request{path: "/runningpods/", deadline: wait}, func(resp reply) error {
+	err := s.viaProxy(ctx, node, request{suffix: "/runningpods/", deadline: wait}, func(resp reply) error {
 		heard.Store(true)
 		return into(list)(resp)
 	})
@@ -105,7 +101,7 @@ func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Ans
 		wait = s.deadlines.silence
 	}
 	err := s.proxy.try(func() error {
-		return s.kubelets.callAnyway(ctx, q.Node, func() error {
+		return s.kubelets.call(ctx, q.Node, true, func() error {
 			start := time.Now()
 			err := s.listRunning(ctx, q.Node, wait, &list)
 			if ctx.Err() == nil {

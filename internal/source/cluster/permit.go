@@ -22,23 +22,23 @@ import (
 // refuses a request, the error is an *apierrors.StatusError.
 type Permitted struct {
 	source              *Source
-	podPath, eventsPath string
+	podPath, eventsPath []string
 }
 
 // Permit opens the guard to the write that p allows, and to an Event about it.
 func (s *Source) Permit(p *gate.Permit) (*Permitted, error) {
 	namespace, name, uid := p.Pod()
-	podPath, err := pods.path(namespace, name)
-	if err != nil || uid == "" {
+	podPath := pods.path(namespace, name)
+	if !validPath(podPath) || uid == "" {
 		return nil, errors.New("the permit names no pod")
 	}
 	s.guard.permit.Store(p)
-	return &Permitted{source: s, podPath: podPath, eventsPath: "/api/v1/namespaces/" + namespace + "/events"}, nil
+	return &Permitted{source: s, podPath: podPath, eventsPath: []string{"api", "v1", "namespaces", namespace, "events"}}, nil
 }
 
 // Pod reads whichever pod has the name now, whole and unmasked.
 func (p *Permitted) Pod(ctx context.Context) (pod json.RawMessage, err error) {
-	err = p.source.do(ctx, request{path: p.podPath, accept: acceptJSON, deadline: p.source.deadlines.object}, func(resp reply) (err error) {
+	err = p.source.do(ctx, request{path: p.podPath, deadline: p.source.deadlines.object}, func(resp reply) (err error) {
 		pod, err = readAtMost(resp.body, maxObjectBytes)
 		return err
 	})
@@ -65,8 +65,8 @@ func (p *Permitted) write(ctx context.Context, r request, body any) (err error) 
 		return err
 	}
 	// A write that ended in a 5xx may have been applied, so it is not sent again.
-	r.accept, r.relayed = acceptJSON, true
-	return asStatus(p.source.do(ctx, r, func(reply) error { return nil }))
+	r.relayed = true
+	return asStatus(p.source.do(ctx, r, discard))
 }
 
 func asStatus(err error) error {

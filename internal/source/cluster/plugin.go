@@ -64,10 +64,7 @@ func (a abovePlugin) RoundTrip(req *http.Request) (*http.Response, error) {
 	if visit.end != nil {
 		// The plugin may have failed. Ctrl-C reaches it too, and can kill it before
 		// the context ends, which must not read as a failure or start it again.
-		select {
-		case <-req.Context().Done():
-		case <-time.After(signalDelay):
-		}
+		sleep(req.Context(), signalDelay)
 	}
 	return resp, err
 }

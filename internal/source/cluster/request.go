@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,9 +21,12 @@ const (
 
 type request struct {
 	// method is GET when empty.
-	method   string
-	path     string
-	query    url.Values
+	method string
+	// path is made of names, which send checks. suffix is a constant that follows them as it is.
+	path   []string
+	suffix string
+	query  url.Values
+	// accept is JSON when empty.
 	accept   string
 	bodyType string
 	body     []byte
@@ -86,9 +90,7 @@ func (s *Source) do(ctx context.Context, r request, read func(reply) error) erro
 		if budget -= pause; !ok || budget < 0 || attempt == maxAttempts {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}
@@ -122,15 +124,18 @@ func (s *Source) attempt(ctx context.Context, r request, read func(reply) error)
 }
 
 func (s *Source) send(ctx context.Context, r request) (*http.Response, error) {
+	if !validPath(r.path) {
+		return nil, errBadName
+	}
 	target := *s.server
-	target.Path, target.RawPath = strings.TrimSuffix(target.Path, "/")+r.path, ""
+	target.Path, target.RawPath = strings.Join(slices.Concat([]string{strings.TrimSuffix(target.Path, "/")}, r.path), "/")+r.suffix, ""
 	target.RawQuery = r.query.Encode()
 	req, err := http.NewRequestWithContext(withDeadline(ctx, r.deadline),
 		cmp.Or(r.method, http.MethodGet), target.String(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Accept", r.accept)
+	req.Header.Set("Accept", cmp.Or(r.accept, acceptJSON))
 	if r.tail > 0 {
 		req.Header.Set("Range", "bytes=-"+strconv.Itoa(r.tail))
 	}
@@ -168,4 +173,14 @@ func readAtMost(r io.Reader, limit int64) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	return data, err
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }

@@ -11,35 +11,15 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// typeName is a type as kubectl takes it: RESOURCE[[.VERSION].GROUP].
-type typeName struct{ resource, qualifier string }
-
-func (n typeName) allows(apiVersion string) bool {
-	group, version, ok := strings.Cut(apiVersion, "/")
-	if !ok {
-		return n.qualifier == "" || n.qualifier == apiVersion
-	}
-	return n.qualifier == "" || n.qualifier == group || n.qualifier == version+"."+group
-}
-
-func (n typeName) names(r metav1.APIResource) bool {
-	return n.resource == r.Name || n.resource == r.SingularName || n.resource == strings.ToLower(r.Kind) ||
-		slices.Contains(r.ShortNames, n.resource)
-}
-
 // ResolveType finds the type that kubectl would take name for: a kind, a plural
 // or a short name, with or without its version and group.
 func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, error) {
-	var n typeName
-	n.resource, n.qualifier, _ = strings.Cut(strings.TrimSuffix(strings.ToLower(name), "."), ".")
-	if n.resource == "" {
+	n := evidence.ParseTypeName(name)
+	if n.Resource == "" {
 		return evidence.Type{}, fmt.Errorf("%q is not a resource type; write TYPE/NAME, as in deployment/api", name)
 	}
-	for t, shortNames := range evidence.ShortNames {
-		r, _ := evidence.ResourceOf(t)
-		if n.allows(t.APIVersion) && n.names(metav1.APIResource{Name: r.Plural, Kind: t.Kind, ShortNames: shortNames}) {
-			return t, nil
-		}
+	if t, ok := n.Find(evidence.CommonTypes()); ok {
+		return t, nil
 	}
 	if err := s.Connect(ctx); err != nil {
 		return evidence.Type{}, err
@@ -52,7 +32,7 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 		return evidence.Type{}, fmt.Errorf("cannot look up the type %q: discovery on %s failed (%s); name one of its pods instead",
 			name, s.address(), why(err))
 	}
-	t, unread := s.search(ctx, n, slices.DeleteFunc(apiVersions, func(v string) bool { return !n.allows(v) }))
+	t, unread := s.search(ctx, n, slices.DeleteFunc(apiVersions, func(v string) bool { return !n.Allows(v) }))
 	switch {
 	case t != evidence.Type{}:
 		return t, nil
@@ -64,26 +44,9 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 	return t, fmt.Errorf("the server has no resource type %q; see `%s`", name, s.connection.Kubectl("", "api-resources"))
 }
 
-// apiVersions lists what the server offers, in its order of preference.
-func (s *Source) apiVersions(ctx context.Context) ([]string, error) {
-	var list metav1.APIGroupList
-	if err := s.do(ctx, request{path: "/apis", accept: acceptJSON, deadline: s.deadlines.object}, into(&list)); err != nil {
-		return nil, err
-	}
-	apiVersions := []string{"v1"}
-	for _, group := range list.Groups {
-		for _, v := range slices.Concat([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions) {
-			if v.GroupVersion != "" && !slices.Contains(apiVersions, v.GroupVersion) {
-				apiVersions = append(apiVersions, v.GroupVersion)
-			}
-		}
-	}
-	return apiVersions, nil
-}
-
 // search reads the group versions together and takes the first match in their
 // order. One that is down is passed over, and named in unread.
-func (s *Source) search(ctx context.Context, n typeName, apiVersions []string) (found evidence.Type, unread []string) {
+func (s *Source) search(ctx context.Context, n evidence.TypeName, apiVersions []string) (found evidence.Type, unread []string) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type result struct {
@@ -103,7 +66,7 @@ func (s *Source) search(ctx context.Context, n typeName, apiVersions []string) (
 		if r.err != nil && !notFound(r.err) {
 			unread = append(unread, apiVersion)
 		}
-		if at := slices.IndexFunc(r.resources, n.names); at >= 0 {
+		if at := slices.IndexFunc(r.resources, n.Matches); at >= 0 {
 			return evidence.Type{APIVersion: apiVersion, Kind: r.resources[at].Kind}, nil
 		}
 	}

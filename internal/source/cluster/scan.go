@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,7 +24,7 @@ func (s *Source) scan(ctx context.Context, q evidence.Query) evidence.Answer {
 	var sketch corev1.Pod
 	got, err := s.list(ctx, listing{
 		collection: pods, namespace: q.Namespace, labels: q.Labels, fields: q.Fields, cached: true,
-		pick: func(item encoded, now time.Time) (evidence.Object, error) {
+		decode: func(item encoded, now time.Time) (evidence.Object, error) {
 			if item.protobuf && plainlySound(item.data) {
 				return nil, nil
 			}
@@ -81,19 +80,15 @@ func sketchPod(item encoded, pod *corev1.Pod) error {
 	return nil
 }
 
-// wireField returns an embedded message, or nil if it is not set.
-func wireField(message []byte, want protowire.Number) ([]byte, error) {
-	for len(message) > 0 {
-		field, kind, size := protowire.ConsumeField(message)
-		if size < 0 {
-			return nil, errUnreadable
-		}
-		if field == want && kind == protowire.BytesType {
-			_, _, tagSize := protowire.ConsumeTag(message)
-			value, _ := protowire.ConsumeBytes(message[tagSize:])
-			return value, nil
-		}
-		message = message[size:]
+// troubled streams a type from the watch cache, and keeps only what may be in trouble.
+func (s *Source) troubled(ctx context.Context, q evidence.Query) evidence.Answer {
+	c, err := s.collectionOf(ctx, q.Type, false)
+	if err != nil {
+		return failed(err)
 	}
-	return nil, nil
+	got, err := s.list(ctx, listing{
+		collection: c, namespace: q.Namespace, labels: q.Labels, cached: true,
+		keep: func(object evidence.Object) bool { return podstate.Troubled(object) },
+	})
+	return listAnswer(got.objects, err)
 }

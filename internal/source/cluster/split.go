@@ -27,12 +27,10 @@ type selection struct {
 // canSplit is false for a malformed query, which must fail as it would alone.
 func (c collection) canSplit(q evidence.Query) bool {
 	if q.Verb == evidence.Get {
-		_, err := c.path(q.Namespace, q.Name)
-		return err == nil && q.Fields == ""
+		return validPath(c.path(q.Namespace, q.Name)) && q.Fields == ""
 	}
-	_, pathErr := c.path(c.home(q))
-	_, labelsErr := labels.Parse(q.Labels)
-	return pathErr == nil && labelsErr == nil
+	_, err := labels.Parse(q.Labels)
+	return err == nil && validPath(c.path(c.home(q)))
 }
 
 func newSplitter(c collection, queries []evidence.Query) splitter {

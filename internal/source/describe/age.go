@@ -36,7 +36,7 @@ func parseAge(text string) (time.Duration, bool) {
 	}
 	var age time.Duration
 	for _, m := range agePart.FindAllStringSubmatch(text, -1) {
-		n, unit := time.Duration(small(m[1])), units[m[2]]
+		n, unit := time.Duration(Int32(m[1])), units[m[2]]
 		if n > longest/unit {
 			return 0, false
 		}

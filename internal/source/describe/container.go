@@ -123,9 +123,9 @@ func readPorts(ports, hostPorts string) []corev1.ContainerPort {
 	var out []corev1.ContainerPort
 	hosts := portText.FindAllStringSubmatch(hostPorts, -1)
 	for i, m := range portText.FindAllStringSubmatch(ports, -1) {
-		port := corev1.ContainerPort{ContainerPort: small(m[1]), Protocol: corev1.Protocol(m[2]), Name: m[3]}
+		port := corev1.ContainerPort{ContainerPort: Int32(m[1]), Protocol: corev1.Protocol(m[2]), Name: m[3]}
 		if i < len(hosts) {
-			port.HostPort = small(hosts[i][1])
+			port.HostPort = Int32(hosts[i][1])
 		}
 		out = append(out, port)
 	}
@@ -165,7 +165,7 @@ func readState(f field) (state corev1.ContainerState, err error) {
 			return state, fmt.Errorf("line %d: expected an Exit Code: line below this terminated state", f.line)
 		}
 		state.Terminated = &corev1.ContainerStateTerminated{
-			Reason: reason, Message: fs.text("Message"), Signal: small(fs.text("Signal")),
+			Reason: reason, Message: fs.text("Message"), Signal: Int32(fs.text("Signal")),
 			StartedAt: date(fs.text("Started")), FinishedAt: date(fs.text("Finished")),
 		}
 		state.Terminated.ExitCode, err = fs.get("Exit Code").number()

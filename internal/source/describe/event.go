@@ -15,15 +15,16 @@ import (
 // SeenPattern matches when an Event was seen. Its groups are the arguments of Date.
 const SeenPattern = `(` + AgePattern + `)(?:\s+\(x(\d+) over (` + AgePattern + `)\))?`
 
-const sourcePattern = `([^\s,]+(?:, [^\s,]+)?)`
+// SourcePattern matches the component of an Event, and its host if there is one.
+const SourcePattern = `([^\s,]+(?:, [^\s,]+)?)`
 
 var (
 	eventsHeader = regexp.MustCompile(`^(?:Type\s+Reason\s+Age\s+From\s+Message|FirstSeen\s+LastSeen\s+Count\s)`)
 	ruleRow      = regexp.MustCompile(`^-[- ]+$`)
 	eventRow     = regexp.MustCompile(`^(?:(Normal|Warning)\s+(\S+)\s+` + SeenPattern + `(\s.*)?$|` + AgePattern + `\s+` + AgePattern + `\s+\d)`)
-	sourceFirst  = regexp.MustCompile(`^` + sourcePattern + `\s+(.*)$`)
+	sourceFirst  = regexp.MustCompile(`^` + SourcePattern + `\s+(.*)$`)
 	// The oldest layout: first seen, last seen, count, source, field path, type, reason, message.
-	oldEventRow = regexp.MustCompile(`^(\S+)\s+(\S+)\s+(\d+)\s+(\{[^}]*\}|` + sourcePattern + `)\s+(?:(spec\.\S+)\s+)?(Normal|Warning)\s+(\S+)\s*(.*)$`)
+	oldEventRow = regexp.MustCompile(`^(\S+)\s+(\S+)\s+(\d+)\s+(\{[^}]*\}|` + SourcePattern + `)\s+(?:(spec\.\S+)\s+)?(Normal|Warning)\s+(\S+)\s*(.*)$`)
 )
 
 func podRef(namespace, name string) corev1.ObjectReference {
@@ -80,7 +81,7 @@ func readEventRow(text string, messageColumn, sourceWidth int) *corev1.Event {
 func Date(e *corev1.Event, last, count, first string) {
 	e.LastTimestamp, e.FirstTimestamp, e.Count = Ago(last), Ago(last), 1
 	if count != "" {
-		e.FirstTimestamp, e.Count = Ago(first), small(count)
+		e.FirstTimestamp, e.Count = Ago(first), Int32(count)
 	}
 }
 

@@ -29,7 +29,7 @@ func (m *moment) notBefore(t metav1.Time, age time.Duration, how string) {
 }
 
 func (m moment) tell(sink finds.Sink) {
-	if m.how != "" {
+	if !m.at.IsZero() {
 		sink.Time(m.at, m.how)
 	}
 }
@@ -73,7 +73,7 @@ func momentOfPod(pod *corev1.Pod, events []*corev1.Event, noEvents bool) moment 
 	} else if noEvents && podstate.Ready(pod) {
 		m.notBefore(lastStart, eventLife, "a container's start plus the hour in which its Events expired")
 	}
-	if m.how != "" {
+	if !m.at.IsZero() {
 		for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			m.notBefore(newestStart(s), 0, "a container's start")
 			if run := (podstate.Container{Status: &s}).LastRun(); run != nil {

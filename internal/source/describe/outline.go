@@ -120,8 +120,8 @@ func (f field) number() (int32, error) {
 	return int32(n), nil //nolint:gosec // The range is checked, and the upper half is meant to wrap.
 }
 
-// small reads digits that a pattern has matched. Too many give zero.
-func small(digits string) int32 {
+// Int32 reads digits that a pattern has matched. Too many give zero.
+func Int32(digits string) int32 {
 	n, err := strconv.ParseInt(digits, 10, 32)
 	if err != nil {
 		return 0

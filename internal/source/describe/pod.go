@@ -95,7 +95,7 @@ func readToleration(text string) (corev1.Toleration, bool) {
 		t.Operator = corev1.TolerationOpExists
 	}
 	if m[5] != "" {
-		t.TolerationSeconds = new(int64(small(m[5])))
+		t.TolerationSeconds = new(int64(Int32(m[5])))
 	}
 	return t, true
 }
@@ -146,7 +146,7 @@ func readPhase(top fields, pod *corev1.Pod, events []*corev1.Event) error {
 	}
 	pod.Status.Phase = livePhase(pod)
 	if digits, ok := strings.CutSuffix(top.text("Termination Grace Period"), "s"); ok {
-		pod.DeletionGracePeriodSeconds = new(int64(max(small(digits), 0)))
+		pod.DeletionGracePeriodSeconds = new(int64(max(Int32(digits), 0)))
 	}
 	deadline := date(m[2])
 	if age, ok := parseAge(m[2]); ok && age > 0 {

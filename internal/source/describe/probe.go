@@ -25,8 +25,8 @@ func readProbe(text string) *corev1.Probe {
 	}
 	return &corev1.Probe{
 		ProbeHandler:        readHandler(m[1], m[2]),
-		InitialDelaySeconds: small(m[3]), TimeoutSeconds: small(m[4]), PeriodSeconds: small(m[5]),
-		SuccessThreshold: small(m[6]), FailureThreshold: small(m[7]),
+		InitialDelaySeconds: Int32(m[3]), TimeoutSeconds: Int32(m[4]), PeriodSeconds: Int32(m[5]),
+		SuccessThreshold: Int32(m[6]), FailureThreshold: Int32(m[7]),
 	}
 }
 
@@ -52,7 +52,7 @@ func readHandler(kind, target string) (h corev1.ProbeHandler) {
 		}
 	case "grpc":
 		if m := probePort.FindStringSubmatch(target); m != nil {
-			h.GRPC = &corev1.GRPCAction{Port: small(m[2]), Service: &m[3]}
+			h.GRPC = &corev1.GRPCAction{Port: Int32(m[2]), Service: &m[3]}
 		}
 	}
 	return h

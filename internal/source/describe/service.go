@@ -37,12 +37,12 @@ func readService(top fields, sink finds.Sink) error {
 		case f.key == "Port" && m == nil:
 			return f.expected("a port such as 80/TCP")
 		case f.key == "Port":
-			service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: shown(m[1]), Port: small(m[2]), Protocol: corev1.Protocol(m[3])})
+			service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: shown(m[1]), Port: Int32(m[2]), Protocol: corev1.Protocol(m[3])})
 			port = &service.Spec.Ports[len(service.Spec.Ports)-1]
 		case f.key == "TargetPort" && m != nil:
 			port.TargetPort = intstr.Parse(m[2])
 		case f.key == "NodePort" && m != nil:
-			port.NodePort = small(m[2])
+			port.NodePort = Int32(m[2])
 		}
 	}
 	name, namespace := service.Name, service.Namespace
@@ -79,7 +79,7 @@ func (e *endpoints) add(port corev1.ServicePort, list string) {
 		if ip == nil {
 			continue
 		}
-		number = small(digits)
+		number = Int32(digits)
 		if e.AddressType = discoveryv1.AddressTypeIPv6; ip.To4() != nil {
 			e.AddressType = discoveryv1.AddressTypeIPv4
 		}

@@ -72,7 +72,7 @@ func readProjections(fs fields) []corev1.VolumeProjection {
 		flag := optional(fs[i+1 : min(i+2, len(fs))].text("Optional"))
 		switch f.key {
 		case "TokenExpirationSeconds":
-			p.ServiceAccountToken = &corev1.ServiceAccountTokenProjection{ExpirationSeconds: new(int64(small(f.value)))}
+			p.ServiceAccountToken = &corev1.ServiceAccountTokenProjection{ExpirationSeconds: new(int64(Int32(f.value)))}
 		case "ConfigMapName":
 			p.ConfigMap = &corev1.ConfigMapProjection{LocalObjectReference: name, Optional: flag}
 		case "SecretName":

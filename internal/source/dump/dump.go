@@ -26,6 +26,13 @@ var perNamespace = []evidence.Type{
 	evidence.DaemonSets.Type, evidence.Deployments.Type, evidence.ReplicaSets.Type, evidence.Pods.Type,
 }
 
+// Sink is the part of finds.Sink that a dump goes to.
+type Sink interface {
+	objects.Sink
+	Whole(t evidence.Type, namespace string)
+	Log(of finds.LogOf, lines []evidence.LogLine)
+}
+
 // Summary is what a text held.
 type Summary struct {
 	objects.Summary
@@ -34,7 +41,7 @@ type Summary struct {
 }
 
 // Read reads a dump, or one of its logs.txt. Plain JSON or YAML reads as it does with objects.Read.
-func Read(input objects.Input, sink finds.Sink) (Summary, error) {
+func Read(input objects.Input, sink Sink) (Summary, error) {
 	var all Summary
 	text := &splitter{in: bufio.NewReaderSize(input.Text, 64<<10), line: cmp.Or(input.Line, 1), atStart: true}
 	for {
@@ -60,7 +67,7 @@ func Read(input objects.Input, sink finds.Sink) (Summary, error) {
 }
 
 // markWhole trusts lists to be unfiltered only where they come in the dump's own order.
-func markWhole(lists []objects.List, sink finds.Sink) (found bool) {
+func markWhole(lists []objects.List, sink Sink) (found bool) {
 	for i := range len(lists) - len(perNamespace) + 1 {
 		run := lists[i : i+len(perNamespace)]
 		if !slices.EqualFunc(run, perNamespace, declares) {
@@ -152,7 +159,7 @@ func (s *splitter) startsLog(line []byte) bool {
 	return m != nil
 }
 
-func (s *splitter) readLog(file string, sink finds.Sink) error {
+func (s *splitter) readLog(file string, sink Sink) error {
 	of := *s.log
 	s.log = nil
 	end := []byte("==== END logs for container " + of.Container + " of pod " + of.Namespace + "/" + of.Pod + " ====")

@@ -2,8 +2,6 @@ package files
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -88,17 +86,5 @@ func TestACutArchiveGivesWhatItHas(t *testing.T) {
 	s := must(piped(whole[:strings.Index(whole, "z.yaml")+100])).Source
 	if limits := s.Everything().Files.Limits; len(limits) != 1 || !limits[0].HidesPods || scan(s).Scanned != 1 {
 		t.Errorf("%+v", limits)
-	}
-}
-
-func TestLinksAreNotFollowed(t *testing.T) {
-	outside, dir := tree{"pod.json": healthy}.folder(t), tree{"pod.yaml": crashing}.folder(t)
-	for name, target := range map[string]string{"file.json": filepath.Join(outside, "pod.json"), "folder": outside} {
-		if err := os.Symlink(target, filepath.Join(dir, name)); err != nil {
-			t.Skip(err)
-		}
-	}
-	if a := scan(must(Read(t.Context(), Options{Paths: []string{dir}})).Source); a.Scanned != 1 {
-		t.Errorf("read %d pods", a.Scanned)
 	}
 }

@@ -23,6 +23,8 @@ var anyTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 type moment struct {
 	at  time.Time
 	how string
+	// exact is set when it is when the files were made, and not only the newest time that they mention.
+	exact bool
 }
 
 // clock works out when the files were made.
@@ -33,18 +35,13 @@ type clock struct {
 
 func (c *clock) state(at time.Time, how string) {
 	if at.After(c.stated.at) {
-		c.stated = moment{at, how}
+		c.stated = moment{at: at, how: how, exact: true}
 	}
-}
-
-// dates reports whether a moment is when the files were made, and not only the newest that they mention.
-func (c *clock) dates(now moment) bool {
-	return now.how == clockGiven || now == c.stated || now == c.named
 }
 
 func (c *clock) observe(at time.Time, how string) {
 	if at.After(c.newest.at) && at.Unix() > 0 {
-		c.newest = moment{at, how}
+		c.newest = moment{at: at, how: how}
 	}
 }
 
@@ -112,7 +109,7 @@ func (s *store) now(given time.Time) moment {
 	c := s.clock
 	switch {
 	case !given.IsZero():
-		return moment{given, clockGiven}
+		return moment{at: given, how: clockGiven, exact: true}
 	case !c.stated.at.IsZero():
 		return c.stated
 	case c.named.at.After(c.newest.at) && c.named.at.Sub(c.newest.at) < nameWindow:
@@ -122,7 +119,7 @@ func (s *store) now(given time.Time) moment {
 		return deadline
 	}
 	if c.newest.at.IsZero() {
-		return moment{anyTime, "an arbitrary date, since the files hold no timestamp"}
+		return moment{at: anyTime, how: "an arbitrary date, since the files hold no timestamp"}
 	}
 	return c.newest
 }
@@ -135,7 +132,7 @@ func (s *store) firstDeadline() (first moment) {
 		if held.live == nil || held.live.DeletionTimestamp == nil || held.live.DeletionTimestamp.Unix() <= 0 {
 			return moment{}
 		}
-		this := moment{held.live.DeletionTimestamp.Time, "the deletion deadline of " + key.Name + ", since the files hold no later time"}
+		this := moment{at: held.live.DeletionTimestamp.Time, how: "the deletion deadline of " + key.Name + ", since the files hold no later time"}
 		if first.at.IsZero() || this.at.Before(first.at) || this.at.Equal(first.at) && this.how < first.how {
 			first = this
 		}

@@ -69,7 +69,7 @@ func (c *container) place(name string) member {
 	if m.Entry = bundle.Classify(m.path); m.InBundle && !c.roots[m.Root] {
 		c.roots[m.Root] = true
 		if at, ok := bundle.NamedAt(m.Root); ok {
-			c.store.clock.named = moment{at, "the time in the name of " + c.outer.name}
+			c.store.clock.named = moment{at: at, how: "the time in the name of " + c.outer.name, exact: true}
 		}
 	}
 	return m
@@ -137,13 +137,13 @@ func (c *container) read(m member, open opener) error {
 		}
 		c.store.limits = c.store.limits[:before]
 	}
-	switch {
-	case endsReading(err):
+	if err == nil || endsReading(err) {
 		return err
-	case err != nil && len(c.failures) < maxDoubtful:
-		c.failures = append(c.failures, failure{member: m, err: err, hidesPods: m.mayHidePods(err)})
-	case err != nil:
-		c.store.Limit(failure{member: m, err: err, hidesPods: m.mayHidePods(err)}.limit())
+	}
+	if f := (failure{member: m, err: err, hidesPods: m.mayHidePods(err)}); len(c.failures) < maxDoubtful {
+		c.failures = append(c.failures, f)
+	} else {
+		c.store.Limit(f.limit())
 	}
 	return nil
 }

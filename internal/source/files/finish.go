@@ -13,7 +13,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/source/paste"
+	"github.com/podcause/podcause/internal/source/describe"
 	"github.com/podcause/podcause/internal/source/saved"
 )
 
@@ -111,7 +111,7 @@ func (s *store) placeInNamespaces(asked string) {
 func (s *store) complete(now time.Time) {
 	settle := func(kind string, object evidence.Object) {
 		if evidence.FormOf(object) != evidence.Exact {
-			paste.Settle(object, now)
+			describe.Settle(object, now)
 		}
 		object.SetUID(cmp.Or(object.GetUID(), madeUpUID(kind, object.GetNamespace(), object.GetName())))
 	}
@@ -137,7 +137,7 @@ func (s *store) complete(now time.Time) {
 	for _, list := range s.events.about {
 		for _, held := range list {
 			if held.live != nil {
-				paste.Settle(held.live, now)
+				describe.Settle(held.live, now)
 			}
 		}
 	}

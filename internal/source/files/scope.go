@@ -48,7 +48,7 @@ func (s *Source) Everything() evidence.Scope {
 	if !s.snapshotLeads {
 		scope = evidence.Scope{AllNamespaces: true, DeepAdmission: scope.DeepAdmission, DeepNode: scope.DeepNode || len(s.captures) > 0}
 	}
-	scope.Files = &evidence.Files{Clock: s.now.how, Exact: s.store.clock.dates(s.now), Limits: s.store.limits}
+	scope.Files = &evidence.Files{Clock: s.now.how, Exact: s.now.exact, Limits: s.store.limits}
 	if earlier := s.snapshotScoped.Files; earlier != nil {
 		scope.Files.Limits = slices.Concat(earlier.Limits, s.store.limits)
 	}

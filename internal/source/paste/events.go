@@ -15,17 +15,16 @@ const (
 	inNamespace = `^(?:` + namePattern + `\s+)??`
 	ageCell     = `(` + describe.AgePattern + `)\s+`
 	pathCell    = `(?:(spec\.\w+\{[^}]*\})\s+)?`
-	sourceCell  = `([^\s,]+(?:, [^\s,]+)?)`
 )
 
 var (
 	// eventRow is a row of kubectl get events or kubectl events.
 	eventRow = regexp.MustCompile(inNamespace + describe.SeenPattern + `\s+(Normal|Warning)\s+(\S+)\s+([A-Za-z][\w.]*)/(\S+)\s*(.*)$`)
 	// wideCells are what -o wide has in place of the message: field path, source, message, first seen, count and name.
-	wideCells = regexp.MustCompile(`^` + pathCell + `(?:` + sourceCell + `\s{2,})?(.*?)\s+` + ageCell + `(\d+)\s+\S+\.[0-9a-f]{16}$`)
+	wideCells = regexp.MustCompile(`^` + pathCell + `(?:` + describe.SourcePattern + `\s{2,})?(.*?)\s+` + ageCell + `(\d+)\s+\S+\.[0-9a-f]{16}$`)
 	// oldEventRow has last seen, first seen, count, name, kind, field path, type, reason, source and message.
 	oldEventRow = regexp.MustCompile(inNamespace + ageCell + ageCell + `(\d+)\s+(\S+?)(?:\.[0-9a-f]{16})?\s+([A-Z]\w+)\s+` + pathCell +
-		`(Normal|Warning)\s+(\S+)\s+` + sourceCell + `\s+(.*)$`)
+		`(Normal|Warning)\s+(\S+)\s+` + describe.SourcePattern + `\s+(.*)$`)
 )
 
 func isEventsLine(text string) bool { return eventOfRow(text) != nil }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
@@ -53,9 +52,6 @@ func Read(name string, text io.Reader, stopped func() error, sink finds.Sink, ob
 	}
 	return r.Summary, nil
 }
-
-// Settle gives times to what describe and tables showed only as ages, once "now" is known.
-func Settle(object evidence.Object, now time.Time) { describe.Settle(object, now) }
 
 type reader struct {
 	Summary

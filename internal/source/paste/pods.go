@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"net"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
@@ -70,7 +70,7 @@ func (r *reader) readPods(lines []string, c command) int {
 		}
 		r.limit(limit)
 		r.send(evidence.Pods.Type, pod)
-		if describe.Ago(m[7]).Time.IsZero() && mayStillRestart(number(m[6]), m[8]) {
+		if describe.Ago(m[7]).Time.IsZero() && mayStillRestart(describe.Int32(m[6]), m[8]) {
 			r.doubt(pod.Namespace, pod.Name, "its row has "+m[6]+" restarts at the age of "+m[8]+", and does not say when the last was", finds.FullSight)
 		}
 		taken = i + 1
@@ -97,12 +97,12 @@ func (r *reader) send(t evidence.Type, object evidence.Object) {
 
 // podOfRow gives a pod one container, which stands for the one that STATUS speaks of.
 func podOfRow(m []string) *corev1.Pod {
-	up, all, status, restarted := number(m[3]), number(m[4]), m[5], m[7]
+	up, all, status, restarted := describe.Int32(m[3]), describe.Int32(m[4]), m[5], m[7]
 	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{}}}}
 	pod.Name, pod.CreationTimestamp = m[2], describe.Ago(m[8])
 	further := strings.Fields(m[9])
 	readWideColumns(pod, further)
-	container := corev1.ContainerStatus{Ready: up == all && up > 0 && (status == "Running" || status == "Terminating"), RestartCount: number(m[6])}
+	container := corev1.ContainerStatus{Ready: up == all && up > 0 && (status == "Running" || status == "Terminating"), RestartCount: describe.Int32(m[6])}
 	// A container has started or ended no earlier than its last restart, and that is no older than the pod.
 	ended := describe.Ago(cmp.Or(restarted, m[8]))
 	if restarted != "" || container.RestartCount > 0 {
@@ -154,10 +154,7 @@ func readWideColumns(pod *corev1.Pod, cells []string) {
 	}
 	for pair := range strings.SplitSeq(cells[len(cells)-1], ",") {
 		if key, value, ok := strings.Cut(pair, "="); ok && key != "" {
-			if pod.Labels == nil {
-				pod.Labels = map[string]string{}
-			}
-			pod.Labels[key] = value
+			metav1.SetMetaDataLabel(&pod.ObjectMeta, key, value)
 		}
 	}
 }
@@ -219,9 +216,9 @@ func stateOf(status string) (state corev1.ContainerState) {
 	case fraction.MatchString(status):
 		state.Waiting = &corev1.ContainerStateWaiting{Reason: "PodInitializing"}
 	case word == "ExitCode":
-		state.Terminated = &corev1.ContainerStateTerminated{ExitCode: number(digits)}
+		state.Terminated = &corev1.ContainerStateTerminated{ExitCode: describe.Int32(digits)}
 	case word == "Signal":
-		state.Terminated = &corev1.ContainerStateTerminated{Signal: number(digits), ExitCode: exitBySignal + number(digits)}
+		state.Terminated = &corev1.ContainerStateTerminated{Signal: describe.Int32(digits), ExitCode: exitBySignal + describe.Int32(digits)}
 	case status == "ContainerStatusUnknown":
 		state.Terminated = &corev1.ContainerStateTerminated{Reason: status, ExitCode: podstate.ExitKilled}
 	case status == "StartError", status == "ContainerCannotRun":
@@ -232,12 +229,4 @@ func stateOf(status string) (state corev1.ContainerState) {
 		state.Waiting = &corev1.ContainerStateWaiting{Reason: status}
 	}
 	return state
-}
-
-func number(digits string) int32 {
-	n, err := strconv.ParseInt(digits, 10, 32)
-	if err != nil {
-		return 0
-	}
-	return int32(n)
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/describe"
 	"github.com/podcause/podcause/internal/source/finds"
 )
 
@@ -29,7 +30,7 @@ func (r *recorder) note(format string, args ...any) {
 }
 
 func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
-	Settle(object, now)
+	describe.Settle(object, now)
 	r.objects = append(r.objects, object)
 	name := object.GetName()
 	if e, ok := object.(*corev1.Event); ok {

@@ -44,7 +44,7 @@ func (s *Source) Fetch(_ context.Context, queries []evidence.Query) (map[evidenc
 	for _, q := range queries {
 		a, exact := s.snapshot.Lookup(q)
 		if !exact {
-			if a = s.derive(q); a.State == evidence.Unknown {
+			if a = s.Answer(q); a.State == evidence.Unknown {
 				a.Why = whyNotHeld(q)
 			}
 		}
@@ -67,7 +67,8 @@ func (s *Source) shelf(t evidence.Type) *shelf {
 	return &shelf{}
 }
 
-func (s *Source) derive(q evidence.Query) evidence.Answer {
+// Answer gives what the source's objects imply about one query. An Unknown answer has no reason yet.
+func (s *Source) Answer(q evidence.Query) evidence.Answer {
 	switch q.Verb {
 	case evidence.Get:
 		return s.shelf(q.Type).get(q)

@@ -1,7 +1,6 @@
 package saved
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -57,7 +56,7 @@ func (s *shelf) add(q evidence.Query, a evidence.Answer) {
 
 // namesAll reports whether the listing left out nothing that matched it. A scan
 // drops what is healthy.
-func (l *listing) namesAll() bool {
+func (l listing) namesAll() bool {
 	return l.Verb != evidence.Troubled && (l.Verb != evidence.Scan || l.Scanned == len(l.Objects))
 }
 
@@ -96,23 +95,27 @@ func (s *shelf) list(q evidence.Query) evidence.Answer {
 	if s.notServed {
 		return evidence.Answer{State: evidence.Absent}
 	}
-	for _, l := range s.listings {
-		if f, covers := narrowing(l.Query, q); covers && l.namesAll() {
-			if objects, sure := s.pick(q, f, l.Objects); sure {
-				return evidence.Answer{State: evidence.Present, Objects: objects}
-			}
-		}
+	if objects, ok := s.narrow(q, listing.namesAll); ok {
+		return evidence.Answer{State: evidence.Present, Objects: objects}
 	}
 	// Like a list that was cut short, this holds what there is.
 	var held []evidence.Object
 	if f, ok := narrowing(evidence.Query{}, q); ok {
-		held, _ = s.pick(q, f, slices.SortedFunc(maps.Values(s.objects), byName))
+		held, _ = s.pick(q, f, slices.SortedFunc(maps.Values(s.objects), evidence.CompareNames))
 	}
 	return evidence.Answer{Objects: held}
 }
 
-func byName(a, b evidence.Object) int {
-	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+// narrow answers q from the first usable listing that is sure to hold all of the answer.
+func (s *shelf) narrow(q evidence.Query, usable func(listing) bool) ([]evidence.Object, bool) {
+	for _, l := range s.listings {
+		if f, covers := narrowing(l.Query, q); covers && usable(l) {
+			if objects, sure := s.pick(q, f, l.Objects); sure {
+				return objects, true
+			}
+		}
+	}
+	return nil, false
 }
 
 // pick filters candidates. It is not sure when too little of one is held to
@@ -142,13 +145,11 @@ func (s *shelf) pick(q evidence.Query, f filter, candidates []evidence.Object) (
 func (s *shelf) scan(q evidence.Query, now time.Time) evidence.Answer {
 	a := s.list(q)
 	a.Scanned = len(a.Objects)
-	for _, l := range s.listings {
-		if f, covers := narrowing(l.Query, q); covers && l.Verb == evidence.Scan && a.State == evidence.Unknown {
-			if suspects, sure := s.pick(q, f, l.Objects); sure {
-				named := q
-				named.Verb = evidence.Index
-				return evidence.Answer{State: evidence.Present, Objects: suspects, Scanned: max(len(suspects), len(s.list(named).Objects))}
-			}
+	if a.State == evidence.Unknown {
+		if suspects, ok := s.narrow(q, func(l listing) bool { return l.Verb == evidence.Scan }); ok {
+			named := q
+			named.Verb = evidence.Index
+			return evidence.Answer{State: evidence.Present, Objects: suspects, Scanned: max(len(suspects), len(s.list(named).Objects))}
 		}
 	}
 	a.Objects = slices.DeleteFunc(a.Objects, func(o evidence.Object) bool {
@@ -160,12 +161,8 @@ func (s *shelf) scan(q evidence.Query, now time.Time) evidence.Answer {
 
 // troubled is complete when a wider list or search for trouble is.
 func (s *shelf) troubled(q evidence.Query) evidence.Answer {
-	for _, l := range s.listings {
-		if f, covers := narrowing(l.Query, q); covers && l.Verb == evidence.Troubled {
-			if objects, sure := s.pick(q, f, l.Objects); sure {
-				return evidence.Answer{State: evidence.Present, Objects: objects}
-			}
-		}
+	if objects, ok := s.narrow(q, func(l listing) bool { return l.Verb == evidence.Troubled }); ok {
+		return evidence.Answer{State: evidence.Present, Objects: objects}
 	}
 	a := s.list(q)
 	a.Objects = slices.DeleteFunc(a.Objects, func(o evidence.Object) bool { return !podstate.Troubled(o) })

@@ -17,7 +17,7 @@ type Stock struct {
 func Over(stocks map[evidence.Type]Stock) *Source {
 	s := &Source{snapshot: evidence.NewSnapshot(evidence.Scope{}), shelves: map[evidence.Type]*shelf{}, noun: "the input"}
 	for t, stock := range stocks {
-		objects := slices.SortedFunc(slices.Values(stock.Objects), byName)
+		objects := slices.SortedFunc(slices.Values(stock.Objects), evidence.CompareNames)
 		in := map[string][]evidence.Object{}
 		for _, o := range objects {
 			in[o.GetNamespace()] = append(in[o.GetNamespace()], o)
@@ -31,9 +31,6 @@ func Over(stocks map[evidence.Type]Stock) *Source {
 	}
 	return s
 }
-
-// Answer gives what the source's objects imply about one query. An Unknown answer has no reason yet.
-func (s *Source) Answer(q evidence.Query) evidence.Answer { return s.derive(q) }
 
 // Filter returns a test for the objects that a list asks for. The result of the
 // test is not known for a selector that cannot be applied.

@@ -87,3 +87,17 @@ func allFields(message []byte, test func(field protowire.Number, value []byte, n
 	}
 	return true
 }
+
+// wireField returns an embedded message, or nil if it is not set.
+func wireField(message []byte, want protowire.Number) (found []byte, err error) {
+	wellFormed := allFields(message, func(field protowire.Number, value []byte, _ uint64) bool {
+		if field == want {
+			found = value
+		}
+		return found == nil
+	})
+	if !wellFormed && found == nil {
+		return nil, errUnreadable
+	}
+	return found, nil
+}
