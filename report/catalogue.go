@@ -7,6 +7,8 @@ type CauseDoc struct {
 	Family string `json:"family"`
 	// Title is the cause in one line.
 	Title string `json:"title"`
+	// Statuses are what the STATUS column of `kubectl get` shows for it.
+	Statuses []string `json:"statuses,omitempty"`
 	// Meaning says what goes wrong, Confirm how it is recognised, and Fix what to do.
 	Meaning string `json:"meaning"`
 	Confirm string `json:"confirm"`

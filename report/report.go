@@ -133,19 +133,34 @@ func (r Ref) Compare(other Ref) int {
 	return cmp.Or(cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.Name, other.Name), cmp.Compare(r.Kind, other.Kind))
 }
 
+// Path is NAMESPACE/NAME, or the name alone for an object with no namespace.
+func (r Ref) Path() string {
+	if r.Namespace == "" {
+		return r.Name
+	}
+	return r.Namespace + "/" + r.Name
+}
+
 // Evidence is one observation, and where it was made.
 type Evidence struct {
 	// Source starts with one word for the kind of place, such as "log" or "event".
 	Source string `json:"source"`
 	Text   string `json:"text"`
+	// Kind is the first word of Source. Object is set when Source is a part of that object.
+	Kind   SourceKind `json:"-"`
+	Object Ref        `json:"-"`
 	// Of is the affected entry whose fault this shows, such as a victim. It is nil for the first.
 	Of *Entry `json:"of,omitempty"`
 }
 
-// The kinds of evidence that tell how a failing pod differs from working ones.
+// SourceKind is a kind of place where evidence is found, such as "status", "spec" or "node".
+type SourceKind string
+
+// These kinds are shown in a way of their own. Rollout and Placement tell how a failing pod differs from working ones.
 const (
-	Rollout   = "rollout"
-	Placement = "placement"
+	Log       SourceKind = "log"
+	Rollout   SourceKind = "rollout"
+	Placement SourceKind = "placement"
 )
 
 // Step is one thing to do. An incident's steps are in order, least disruptive first.
@@ -162,8 +177,10 @@ type Step struct {
 
 // Excerpt is a few lines of a container's log.
 type Excerpt struct {
-	Source string   `json:"source"`
-	Lines  []string `json:"lines"`
+	Source string `json:"source"`
+	// Of is the container whose log it is.
+	Of    Entry    `json:"-"`
+	Lines []string `json:"lines"`
 	// Decisive is the index in Lines of the line that the diagnosis rests on, or -1.
 	Decisive int `json:"decisive"`
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/nearest"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/report"
@@ -23,7 +23,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Args:              atMost(1),
 		ValidArgsFunction: completeCauses,
 		RunE: func(_ *cobra.Command, args []string) error {
-			docs := diagnose.Catalogue()
+			docs := causes.Catalogue()
 			if len(args) == 0 && output == formatMarkdown {
 				return render.CauseManual(a.out, docs)
 			}
@@ -60,7 +60,7 @@ func findCause(docs []report.CauseDoc, id string) (report.CauseDoc, error) {
 
 func completeCauses(_ *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var found []cobra.Completion
-	for _, doc := range diagnose.Catalogue() {
+	for _, doc := range causes.Catalogue() {
 		if len(args) == 0 && strings.HasPrefix(string(doc.ID), prefix) {
 			found = append(found, cobra.CompletionWithDesc(string(doc.ID), doc.Title))
 		}

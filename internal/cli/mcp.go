@@ -14,7 +14,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 
-	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/mcp"
 	"github.com/podcause/podcause/internal/source/files"
@@ -99,7 +99,7 @@ func (b *mcpBackend) diagnose(ctx context.Context, o investigate.Options, scope 
 	return result.Report, err
 }
 
-func (*mcpBackend) Causes() []report.CauseDoc { return diagnose.Catalogue() }
+func (*mcpBackend) Causes() []report.CauseDoc { return causes.Catalogue() }
 
 func (b *mcpBackend) Cause(id string) (report.CauseDoc, error) { return findCause(b.Causes(), id) }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/report"
 )
@@ -92,7 +92,7 @@ func (a *app) printReport(r *report.Report, flags reportFlags) error {
 		case formatMarkdown:
 			return render.Markdown(w, r, o)
 		case formatHTML:
-			o.Causes = diagnose.Catalogue()
+			o.Causes = causes.Catalogue()
 			return render.HTML(w, r, o)
 		}
 		return render.Text(w, r, o)

@@ -11,25 +11,24 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
-
-// That no rule found a fault does not make a pod healthy. Whatever is in scope and has no
-// incident is either seen to be healthy or finished, or not ready in good time, or a gap.
 
 // notReady lists what is in scope, has no fault, and is not seen to be healthy or finished.
 func (r *run) notReady() []report.Ref {
 	var refs []report.Ref
 	for _, pod := range r.suspects {
 		// A failed pod without a fault is a try that its Job has made up for.
-		over := podstate.Terminal(pod) && (pod.Status.Phase == corev1.PodSucceeded || len(r.byObject[podRef(pod)]) > 0)
-		if !r.hasFault(podRef(pod)) && (pod.DeletionTimestamp != nil || !over && (!podstate.Ready(pod) || len(r.byObject[podRef(pod)]) > 0)) {
-			refs = append(refs, podRef(pod))
+		over := podstate.Terminal(pod) && (pod.Status.Phase == corev1.PodSucceeded || len(r.byObject[kube.PodRef(pod)]) > 0)
+		if !r.hasFault(kube.PodRef(pod)) && (pod.DeletionTimestamp != nil || !over && (!podstate.Ready(pod) || len(r.byObject[kube.PodRef(pod)]) > 0)) {
+			refs = append(refs, kube.PodRef(pod))
 		}
 	}
 	for _, v := range r.verdicts {
-		if v.pod == nil && !r.hasFault(v.ref) {
-			refs = append(refs, v.ref)
+		if v.Pod == nil && !r.hasFault(v.Ref) {
+			refs = append(refs, v.Ref)
 		}
 	}
 	slices.SortFunc(refs, report.Ref.Compare)
@@ -43,34 +42,34 @@ func (r *run) hasFault(ref report.Ref) bool {
 	})
 }
 
-// withholdAllClear notes, for a run that has found no fault, each reason why there may still be one.
-func (r *run) withholdAllClear() {
+// checkAllClear notes, for a run that has found no fault, each reason why there may still be one.
+func (r *run) checkAllClear() {
 	doubted := map[string][]string{}
 	for _, pod := range r.suspects {
-		if len(r.byObject[podRef(pod)]) > 0 || r.isManifest(pod) {
+		if len(r.byObject[kube.PodRef(pod)]) > 0 || r.isManifest(pod) {
 			continue
 		}
-		if why := r.doubt(pod); why != "" {
+		if why := r.whyHealthUnknown(pod); why != "" {
 			doubted[why] = append(doubted[why], pod.Name)
 		}
 	}
 	for _, why := range slices.Sorted(maps.Keys(doubted)) {
-		r.noteUnread("the health of pod "+phrase.List(doubted[why]), why)
+		r.noteIncomplete("the health of pod "+phrase.List(doubted[why]), why)
 	}
 	r.noteMissingPods()
 	r.noteLostNodes()
 	for q, why := range r.Failed() {
-		r.unread = r.unread || r.mayHideFault(q, why)
+		r.incomplete = r.incomplete || r.mayHideFault(q, why)
 	}
 }
 
-func (r *run) noteUnread(what, why string, commands ...string) {
-	r.unread = true
-	r.noteGap(what, why, commands...)
+func (r *run) noteIncomplete(what, why string, commands ...string) {
+	r.incomplete = true
+	r.NoteGap(report.Gap{What: what, Why: why, Commands: commands})
 }
 
-// doubt says why a pod with no incident is neither seen to be healthy, nor on its way there. It is empty if it is.
-func (r *run) doubt(pod *corev1.Pod) string {
+// whyHealthUnknown says why a pod with no incident is neither seen to be healthy, nor on its way there. It is empty if it is.
+func (r *run) whyHealthUnknown(pod *corev1.Pod) string {
 	switch pod.Status.Phase {
 	case corev1.PodSucceeded:
 		return ""
@@ -78,26 +77,26 @@ func (r *run) doubt(pod *corev1.Pod) string {
 	default:
 		return "its status does not say"
 	}
-	_, atGate := gatedSince(pod)
-	inGoodTime := atGate || pod.Status.Phase == corev1.PodPending && r.now.Sub(lastProgress(pod)) < silentTime
+	_, atGate := kube.GatedSince(pod)
+	inGoodTime := atGate || pod.Status.Phase == corev1.PodPending && r.Now.Sub(kube.LastProgress(pod)) < kube.PendingTime
 	for _, c := range podstate.Containers(pod) {
 		done := c.Status.State.Terminated
 		switch {
 		case c.Finished():
-			if c.Role == "" && r.now.Sub(done.FinishedAt.Time) >= silentTime {
+			if c.Role == "" && r.Now.Sub(done.FinishedAt.Time) >= kube.PendingTime {
 				return "a container finished long ago, and the others keep the pod from finishing"
 			}
-			inGoodTime = inGoodTime || c.Role == "" && !partial(pod)
-		case done != nil && (failed(done) || !partial(pod)):
+			inGoodTime = inGoodTime || c.Role == "" && !kube.Partial(pod)
+		case done != nil && (kube.RunFailed(done) || !kube.Partial(pod)):
 			return "a container has just ended, and it is too soon to tell whether it comes back"
 		case done != nil:
 			return "a container has ended, and the text does not say whether it was meant to"
-		case c.Looping(r.now) && !r.excused[containerKey{podRef(pod), c.Name}] && !afterReboot(c):
-			if r.clockLags() {
+		case c.Looping(r.Now) && !r.restartedOnRequest[containerKey{kube.PodRef(pod), c.Name}] && !kube.AfterReboot(c):
+			if r.ClockLags() {
 				return "it has restarted, and the files do not say how long ago; --now does"
 			}
 			return "it has restarted lately, and was not examined"
-		case r.justRestarted(pod, c) && !r.excused[containerKey{podRef(pod), c.Name}]:
+		case r.justRestarted(pod, c) && !r.restartedOnRequest[containerKey{kube.PodRef(pod), c.Name}]:
 			return "it has just been restarted, and it is too soon to tell whether it stays up"
 		case c.Status.State.Running != nil && !c.Status.Ready:
 			inGoodTime = true
@@ -106,7 +105,7 @@ func (r *run) doubt(pod *corev1.Pod) string {
 	switch ready := podstate.Condition(pod, corev1.PodReady); {
 	case inGoodTime, podstate.Ready(pod) && pod.Status.Phase == corev1.PodRunning:
 		return ""
-	case ready != nil && !r.clockLags() && r.now.Sub(ready.LastTransitionTime.Time) < readyTime:
+	case ready != nil && !r.ClockLags() && r.Now.Sub(ready.LastTransitionTime.Time) < kube.ReadyTime:
 		return ""
 	}
 	return "it is not seen to be Ready, and nothing says why"
@@ -116,31 +115,31 @@ func (r *run) doubt(pod *corev1.Pod) string {
 func (r *run) noteMissingPods() {
 	waiting := map[report.Ref]bool{}
 	for _, pod := range r.suspects {
-		if podstate.Ready(pod) && pod.DeletionTimestamp == nil || podstate.Terminal(pod) && pod.DeletionTimestamp == nil && len(r.byObject[podRef(pod)]) == 0 {
+		if podstate.Ready(pod) && pod.DeletionTimestamp == nil || podstate.Terminal(pod) && pod.DeletionTimestamp == nil && len(r.byObject[kube.PodRef(pod)]) == 0 {
 			continue
 		}
-		waiting[r.workload(pod)] = true
-		for _, o := range r.owners(pod) {
-			waiting[o.ref] = true
+		waiting[kube.WorkloadOf(r.Pass, pod)] = true
+		for _, o := range kube.Owners(r.Pass, pod) {
+			waiting[o.Ref] = true
 		}
 	}
 	for _, s := range r.workloads {
-		if waiting[s.ref] || len(r.byObject[s.ref]) > 0 {
+		if waiting[s.Ref] || len(r.byObject[s.Ref]) > 0 {
 			continue
 		}
-		what := "the pods of " + argument(s.ref)
+		what := "the pods of " + kube.KubectlName(s.Ref)
 		var see []string
-		if r.scope.Files != nil {
-			see = append(see, r.kubectl("", s.ref.Namespace, "get", "pods,events", "-o", "yaml").Command)
+		if r.Scope.Files != nil {
+			see = append(see, fix.Kubectl(r.Pass, "", s.Ref.Namespace, "get", "pods,events", "-o", "yaml").Command)
 		}
-		progress, _ := podstate.ProgressOf(s.object)
-		switch job, isJob := s.object.(*batchv1.Job); {
+		progress, _ := podstate.ProgressOf(s.Object)
+		switch job, isJob := s.Object.(*batchv1.Job); {
 		case isJob && podstate.JobIs(job, batchv1.JobFailed):
-			r.noteUnread(what, "it has failed, and no pod is left to say why", see...)
-		case progress.Ready < progress.Wanted || podstate.ShortOfPods(s.object):
-			r.noteUnread(what, fmt.Sprintf("it has %d of %d ready, and nothing that was seen says why", progress.Ready, progress.Wanted), see...)
+			r.noteIncomplete(what, "it has failed, and no pod is left to say why", see...)
+		case progress.Ready < progress.Wanted || podstate.ShortOfPods(s.Object):
+			r.noteIncomplete(what, fmt.Sprintf("it has %d of %d ready, and nothing that was seen says why", progress.Ready, progress.Wanted), see...)
 		case !progress.Done():
-			r.noteUnread(what, fmt.Sprintf("its rollout stands at %d of %d, and nothing that was seen says why", progress.Updated, progress.Wanted), see...)
+			r.noteIncomplete(what, fmt.Sprintf("its rollout stands at %d of %d, and nothing that was seen says why", progress.Updated, progress.Wanted), see...)
 		}
 	}
 }
@@ -148,7 +147,7 @@ func (r *run) noteMissingPods() {
 // noteLostNodes notes each pod that files show as Ready on a node that they show as lost. In
 // a cluster the node controller marks such a pod, but files may have been made at different times.
 func (r *run) noteLostNodes() {
-	if r.scope.Files == nil || r.named != nil {
+	if r.Scope.Files == nil || r.Named != nil {
 		return
 	}
 	for _, node := range evidence.Seen(evidence.Nodes.All(r.Reader, "")) {
@@ -156,9 +155,9 @@ func (r *run) noteLostNodes() {
 			continue
 		}
 		onNode := evidence.OnNode(node.Name)
-		onNode.Labels = r.scope.Labels
-		if evidence.Find(evidence.Pods.Select(r.Reader, r.scanNamespace(), onNode), podstate.Ready).Present() {
-			r.noteUnread("the health of the pods on "+node.Name, "the node has stopped reporting, so their status is old")
+		onNode.Labels = r.Scope.Labels
+		if evidence.Find(evidence.Pods.Select(r.Reader, kube.ScanNamespace(r.Pass), onNode), podstate.Ready).Present() {
+			r.noteIncomplete("the health of the pods on "+node.Name, "the node has stopped reporting, so their status is old")
 		}
 	}
 }

@@ -1,97 +1,72 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
 
-// longDrain is how long a shutdown may take before it is worth a look.
-const longDrain = time.Minute
-
-// gracePeriod returns when the kubelet began to stop the pod, and when it will
-// send SIGKILL. A second delete can move the deletionTimestamp earlier, and does
-// not interrupt a stop that is under way.
-func (p *Pass) gracePeriod() (from, until time.Time) {
-	until = p.pod.DeletionTimestamp.Time
-	from = until.Add(-podstate.Grace(p.pod))
-	own := p.pod.Spec.TerminationGracePeriodSeconds
-	if own == nil || seconds(*own) <= podstate.Grace(p.pod) || p.reached(report.Network) {
-		return from, until
-	}
-	if e := p.lastEvent(p.pod, saying("Killing", "Stopping container")); e != nil && e.Count == 1 && eventTime(e).Before(from.Add(-clockSlack)) {
-		if end := eventTime(e).Add(seconds(*own)); end.After(until) {
-			return eventTime(e), end
+// noteOtherFinalizers adds to a finding about one finalizer what was found of each of the others.
+func noteOtherFinalizers(p *rule.Pass, f *rule.Finding) {
+	for _, name := range p.Pod.Finalizers {
+		if i := slices.IndexFunc(p.Findings, func(other *rule.Finding) bool { return other.Finalizer == name }); i >= 0 && f.Finalizer != "" && name != f.Finalizer {
+			f.Evidence = append(slices.Clip(f.Evidence), p.Evidencef("finalizer", "%s holds it too: %s", name, p.Findings[i].Summary))
 		}
 	}
-	return from, until
 }
 
-func (p *Pass) deletedAt() time.Time {
-	from, _ := p.gracePeriod()
-	return from
-}
-
-func (p *Pass) deadline() time.Time {
-	_, until := p.gracePeriod()
-	return until
-}
-
-// reached reports whether the deletion is at a stage or past it.
-func (p *Pass) reached(stage report.Stage) bool {
-	return slices.Index(report.DeletionStages, p.stage) >= slices.Index(report.DeletionStages, stage)
-}
-
-// heldByFinalizers reports whether nothing but finalizers keeps the subject.
-func (p *Pass) heldByFinalizers() bool {
-	if ns, ok := p.object.(*corev1.Namespace); ok {
-		return len(ns.Spec.Finalizers) == 0
+func describeDeletion(p *rule.Pass) *report.Deletion {
+	return &report.Deletion{
+		Deadline:           p.Pod.DeletionTimestamp.UTC(),
+		GracePeriodSeconds: int64(podstate.Grace(p.Pod).Seconds()),
+		BegunBy:            deletedBy(p.Pod),
+		ShownAs:            kubectlStatus(p),
+		Finalizers:         p.Pod.Finalizers,
+		Endpoints:          kube.DrainingEndpoints(p),
 	}
-	return p.pod == nil || p.stage == report.Finalizers
 }
 
-// overdue reports whether the deletion has stood at its stage for longer than a
-// sound one does. Once the containers have stopped, the rest takes seconds, however
-// much of the grace period is left.
-func (p *Pass) overdue() bool {
-	if p.pod == nil {
-		return p.overstays(p.subject)
+var disruptors = map[string]string{
+	"PreemptionByScheduler":        "the scheduler, to make room for another pod",
+	"DeletionByTaintManager":       "the taint manager, for a NoExecute taint",
+	"DeletionByDeviceTaintManager": "the taint manager, for a tainted device",
+	"EvictionByEvictionAPI":        "an eviction, as in a drain",
+	"DeletionByPodGC":              "the pod garbage collector, as its node is gone",
+	"TerminationByKubelet":         "the kubelet",
+}
+
+func deletedBy(pod *corev1.Pod) string {
+	c := podstate.Condition(pod, corev1.DisruptionTarget)
+	if c == nil || c.Status != corev1.ConditionTrue {
+		return ""
 	}
-	// Nobody saves a pod in the few seconds that those stages take.
-	return p.seenOverdue() || p.clockLags() && p.reached(report.Network)
+	return cmp.Or(disruptors[c.Reason], c.Reason)
 }
 
-func (p *Pass) seenOverdue() bool {
-	due := p.deadline()
-	if p.stage == report.Network || p.stage == report.Volumes {
-		if early := lastStop(p.pod, p.deletedAt()).Add(longDrain); early.Before(due) {
-			due = early
+// kubectlStatus is the STATUS that kubectl prints for a finished pod that is being
+// deleted. From Kubernetes 1.31 that is no longer "Terminating".
+func kubectlStatus(p *rule.Pass) string {
+	pod := p.Pod
+	if !podstate.Terminal(pod) {
+		return ""
+	}
+	// The API server is at least as new as the kubelet. With an older one, it may be older too.
+	if node, ok := kube.NodeOf(p, pod).Node.Get(); ok {
+		if v, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion); err == nil && v.LessThan(version.MajorMinor(1, 31)) {
+			return ""
 		}
 	}
-	return p.now.After(due.Add(settleTime))
-}
-
-// lastStop is when the last of a deleted pod's containers ended, and no earlier than the deletion.
-func lastStop(pod *corev1.Pod, deleted time.Time) time.Time {
-	stopped := deleted
-	for _, c := range podstate.Containers(pod) {
-		if done := c.Status.State.Terminated; done != nil && done.FinishedAt.After(stopped) {
-			stopped = done.FinishedAt.Time
+	for _, s := range pod.Status.ContainerStatuses {
+		if done := s.State.Terminated; done != nil && done.Reason != "" {
+			return done.Reason
 		}
 	}
-	return stopped
-}
-
-func (p *Pass) describeWait(container string) report.Evidence {
-	return p.here("status", "%s still runs%s; SIGKILL at %s", container, p.lasting("after", p.deletedAt()), p.deadline().UTC().Format(time.RFC3339))
-}
-
-// overstays reports whether an object has been deleted for longer than a sound deletion takes.
-func (r *run) overstays(s *subject) bool {
-	deleted := s.object.GetDeletionTimestamp()
-	return deleted != nil && (r.now.Sub(deleted.Time) > settleTime || r.clockLags() && s.pod == nil)
+	return cmp.Or(pod.Status.Reason, string(pod.Status.Phase))
 }

@@ -1,19 +1,18 @@
-// Package diagnose turns evidence into a report. It has no client and no clock:
-// the same snapshot always gives the same report.
+// Package diagnose is the engine: it runs a list of causes over a snapshot, and makes a
+// report. It has no client and no clock, so the same snapshot always gives the same report.
 //
 // A run finds the pods in scope (scope.go), picks out what is wrong with each
-// (triage.go), holds every cause against it (examine.go), and groups the
-// results by culprit (incident.go). What has no fault must then be seen to be
-// healthy (all_clear.go). Each cause has a file named after its ID.
+// (triage.go), runs the rules on it (examine.go), and groups the results by culprit
+// (incident.go). What has no fault must then be seen to be healthy (all_clear.go).
 package diagnose
 
 import (
-	"time"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
 
@@ -29,72 +28,59 @@ type Outcome struct {
 
 // run is the state of one pass over a snapshot.
 type run struct {
-	*evidence.Reader
-	scope evidence.Scope
-	now   time.Time
+	// Pass has no Subject.
+	*rule.Pass
+	causes []*rule.Cause
 
 	scanned int
-	// unread is set when something that may hold a fault was not seen.
-	unread bool
-	// named holds the pods that the targets stand for. It is nil in a scan.
-	named []*corev1.Pod
+	// incomplete is set when something that may hold a fault was not seen.
+	incomplete bool
 	// suspects and workloads hold what is in scope and may be broken.
 	suspects  []*corev1.Pod
-	workloads []*subject
-	// atOnce holds the pods that get none of a scan's waiting times.
-	atOnce map[report.Ref]bool
-	// excused holds the containers whose last restart is seen to be no crash.
-	excused map[containerKey]bool
+	workloads []*rule.Subject
+	// noWait holds the pods that get none of a scan's waiting times.
+	noWait map[report.Ref]bool
+	// restartedOnRequest holds the containers whose last restart is seen to be no crash.
+	restartedOnRequest map[containerKey]bool
 
 	verdicts []*verdict
 	// byObject holds the verdicts on each object examined, even when there are none.
 	byObject map[report.Ref][]*verdict
 
-	controllers map[controllerKey]*controller
-	kubeletLogs map[string][]string
-	allowances  map[string]map[string]bool
-	// noted holds the gaps that are not a failed question.
-	noted []report.Gap
-	// record is set when every rule is to be run, and told of.
+	// record is set when every rule is to be run, and reported to it.
 	record func(Trial)
 }
 
-func newRun(s *evidence.Snapshot) *run {
-	return &run{
-		Reader: evidence.NewReader(s), scope: s.Scope, now: s.Now,
-		atOnce:      map[report.Ref]bool{},
-		excused:     map[containerKey]bool{},
-		byObject:    map[report.Ref][]*verdict{},
-		controllers: map[controllerKey]*controller{},
-		kubeletLogs: map[string][]string{},
-		allowances:  map[string]map[string]bool{},
-	}
+func newRun(s *evidence.Snapshot, causes []*rule.Cause) *run {
+	r := &run{Pass: rule.NewPass(s), causes: causes, noWait: map[report.Ref]bool{}, restartedOnRequest: map[containerKey]bool{}, byObject: map[report.Ref][]*verdict{}}
+	r.Verdicts = r
+	return r
 }
 
-// Run diagnoses the snapshot's scope.
-func Run(s *evidence.Snapshot) Outcome {
-	r := newRun(s)
+// Run diagnoses the snapshot's scope. The causes are tried in order.
+func Run(s *evidence.Snapshot, causes []*rule.Cause) Outcome {
+	r := newRun(s, causes)
 	var err error
 	r.guard("the diagnosis", func() { err = r.diagnose() })
-	if r.scope.Files != nil {
+	if r.Scope.Files != nil {
 		r.noteLimits()
 	}
 	result := &report.Report{
 		SchemaVersion: report.SchemaVersion,
-		ObservedAt:    r.now.UTC(),
+		ObservedAt:    r.Now.UTC(),
 		Scanned:       report.Scanned{Pods: r.scanned},
 		Incidents:     r.incidents(),
 		NotReady:      r.notReady(),
 	}
 	if err == nil && !result.HasProblems() {
-		r.guard("the check for an all-clear", r.withholdAllClear)
+		r.guard("the check for an all-clear", r.checkAllClear)
 	}
-	result.Complete, result.Gaps = !r.unread, r.gaps()
-	if r.scope.Files != nil {
-		result.ObservedFrom = r.scope.Files.Clock
+	result.Complete, result.Gaps = !r.incomplete, r.gaps()
+	if r.Scope.Files != nil {
+		result.ObservedFrom = r.Scope.Files.Clock
 	}
-	if t := r.scope.Targets; len(t) == 1 && t[0].Type == evidence.Pods.Type {
-		result.Focus = &report.Ref{Kind: "Pod", Namespace: r.scope.Namespace, Name: t[0].Name}
+	if t := r.Scope.Targets; len(t) == 1 && t[0].Type == evidence.Pods.Type {
+		result.Focus = &report.Ref{Kind: "Pod", Namespace: r.Scope.Namespace, Name: t[0].Name}
 	}
 	return Outcome{Report: result, Missing: r.Missing(), Err: err}
 }
@@ -105,43 +91,43 @@ func (r *run) diagnose() error {
 		return err
 	}
 	r.examineAll(subjects)
-	for _, c := range All {
+	for _, c := range r.causes {
 		if c.Seek != nil {
-			r.guard(c.rule(), func() { r.examineAll(c.Seek(r)) })
+			r.guard("the rule "+string(c.ID), func() { r.examineAll(r.triageSought(c.Seek(r.Pass))) })
 		}
 	}
-	r.examineAll(r.crashesOfLeavingPods())
+	r.examineAll(r.crashesOfTerminatingPods())
 	r.followUpstream()
 	return nil
 }
 
-// baselineLogs is the number of pods whose logs a saved snapshot holds beyond those that the rules read.
-const baselineLogs = 100
+// baselineBudget is the number of pods whose logs a saved snapshot holds beyond those that the rules read.
+var baselineBudget = rule.Budget{Limit: 100, What: "logs for the baseline"}
 
 // Baseline lists what a saved snapshot still lacks for each affected pod: its
 // owners, node, Events and both logs. Rules that are written later find those in
 // an old snapshot.
-func Baseline(s *evidence.Snapshot) []evidence.Query {
-	r := newRun(s)
+func Baseline(s *evidence.Snapshot, causes []*rule.Cause) []evidence.Query {
+	r := newRun(s, causes)
 	var err error
 	if !r.guard("the diagnosis", func() { err = r.diagnose() }) || err != nil {
 		return nil
 	}
 	for _, v := range r.verdicts {
-		if v.pod == nil {
+		if v.Pod == nil {
 			continue
 		}
-		r.owners(v.pod)
-		r.podEvents(v.pod)
-		if n := r.nodeOf(v.pod); n.pending || n.lost() || v.pod.Spec.NodeName == "" || !r.allow("baseline", string(v.pod.UID), baselineLogs) {
+		kube.Owners(r.Pass, v.Pod)
+		kube.PodEvents(r.Pass, v.Pod)
+		if n := kube.NodeOf(r.Pass, v.Pod); n.Pending || n.Lost() || v.Pod.Spec.NodeName == "" || !r.Spend(baselineBudget, string(v.Pod.UID)) {
 			continue
 		}
-		for _, c := range podstate.Containers(v.pod) {
+		for _, c := range podstate.Containers(v.Pod) {
 			if c.Status.State.Running != nil || c.LastRun() != nil {
-				r.Log(v.pod, c.Name, false)
+				r.Log(v.Pod, c.Name, false)
 			}
 			if c.Status.LastTerminationState.Terminated != nil {
-				r.Log(v.pod, c.Name, true)
+				r.Log(v.Pod, c.Name, true)
 			}
 		}
 	}

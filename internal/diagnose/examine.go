@@ -3,101 +3,80 @@ package diagnose
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/internal/rule/lastrun"
 	"github.com/podcause/podcause/report"
 )
 
-// verdict is a subject with the finding that holds it now.
-type verdict struct {
-	*subject
-	*Finding
-	affected report.Affected
-	log      *report.Excerpt
-	// borrowed is set when the finding is a sampled replica's.
-	borrowed bool
-	// parent is the verdict that this one is folded under.
-	parent *verdict
-}
-
 // examine holds every cause against a subject. It returns nil when none fits.
-func (r *run) examine(s *subject) (v *verdict) {
-	r.guard("the examination of "+argument(s.ref), func() {
-		if s.symptom == crashing && r.newPass(s).restartedOnRequest() {
-			s = r.excuseRestart(s)
+func (r *run) examine(s *rule.Subject) (v *verdict) {
+	r.guard("the examination of "+kube.KubectlName(s.Ref), func() {
+		if s.Symptom == rule.Crashing && wasRestartedOnRequest(r.For(s)) {
+			s = r.afterRequestedRestart(s)
 		}
 		if s != nil {
-			v = r.newPass(s).examine()
+			v = r.runRules(r.For(s))
 		}
 	})
 	return v
 }
 
-func (p *Pass) examine() *verdict {
-	s, everyRuleRan := p.subject, true
-	for _, c := range All {
+func (r *run) runRules(p *rule.Pass) *verdict {
+	s, everyRuleRan := p.Subject, true
+	for _, c := range r.causes {
 		// A rule whose cause is already explained would only cost requests.
-		settled := func(f *Finding) bool {
-			return !f.Later && f.Finalizer == "" && f.Confidence != report.Possible && slices.Contains(f.cause.Explains, c.ID)
+		settled := func(f *rule.Finding) bool {
+			return !f.Later && f.Finalizer == "" && f.Confidence != report.Possible && slices.Contains(f.Cause.Explains, c.ID)
 		}
-		if c.On&s.symptom != 0 && (p.record != nil || !slices.ContainsFunc(p.findings, settled)) {
-			everyRuleRan = p.check(c) && everyRuleRan
+		if c.On&s.Symptom != 0 && (r.record != nil || !slices.ContainsFunc(p.Findings, settled)) {
+			everyRuleRan = r.check(p, c) && everyRuleRan
 		}
 	}
-	now, next := rank(p.findings)
+	now, next := rank(p.Findings)
 	if now == nil {
 		return nil
 	}
 	if !everyRuleRan {
 		now.Confidence = now.Confidence.AtMost(report.Likely)
 	}
-	p.compare(now)
-	v := p.conclude(now)
-	v.log = p.excerpt()
-	if s.symptom&(deleting|lingering) != 0 {
+	compareWithHealthy(p, now)
+	v := conclude(p, now)
+	v.log = lastrun.Excerpt(p)
+	if s.Symptom&(rule.Terminating|rule.TerminatingObject) != 0 {
 		v.affected.Next = next
 	}
-	if s.symptom == deleting {
-		p.noteOtherFinalizers(v.Finding)
-		v.affected.Force = p.forceVerdict()
-		if !tabled(p.pod) {
-			v.affected.Deletion = p.describeDeletion()
+	if s.Symptom == rule.Terminating {
+		noteOtherFinalizers(p, v.Finding)
+		v.affected.Force = forceVerdict(p)
+		if !kube.FromTableRow(p.Pod) {
+			v.affected.Deletion = describeDeletion(p)
 		}
 	}
 	return v
 }
 
-// check runs one rule. If it panics, what it had found is dropped.
-func (p *Pass) check(c *Cause) (finished bool) {
-	before := len(p.findings)
-	p.cause = c
-	if finished = p.guard(c.rule(), func() { c.Check(p) }); !finished {
-		p.findings = p.findings[:before]
-	}
-	if p.record != nil {
-		p.record(Trial{Object: p.ref, Cause: c.ID, Fired: len(p.findings) > before})
+func (r *run) check(p *rule.Pass, c *rule.Cause) (finished bool) {
+	fired := false
+	finished = r.guard("the rule "+string(c.ID), func() { fired = rule.Check(p, c) })
+	if r.record != nil {
+		r.record(Trial{Object: p.Ref, Cause: c.ID, Fired: fired})
 	}
 	return finished
 }
 
-func (r *run) newPass(s *subject) *Pass {
-	p := &Pass{run: r, subject: s}
-	if s.pod != nil {
-		p.stage = podstate.StageOf(s.pod, r.now)
-	}
-	return p
-}
-
 // rank picks the finding that holds the subject now, and the causes that will hold it afterwards.
-func rank(findings []*Finding) (now *Finding, next []report.Cause) {
-	firm := func(f *Finding) bool { return f.Confidence != report.Possible }
-	standing := slices.DeleteFunc(slices.Clone(findings), func(f *Finding) bool {
-		return slices.ContainsFunc(findings, func(by *Finding) bool {
+func rank(findings []*rule.Finding) (now *rule.Finding, next []report.Cause) {
+	firm := func(f *rule.Finding) bool { return f.Confidence != report.Possible }
+	standing := slices.DeleteFunc(slices.Clone(findings), func(f *rule.Finding) bool {
+		return slices.ContainsFunc(findings, func(by *rule.Finding) bool {
 			related := f.Finalizer == "" || f.Finalizer == by.Finalizer
-			return related && by.Later == f.Later && (firm(by) || !firm(f) || f.Severity == report.Info) && slices.Contains(by.cause.Explains, f.cause.ID)
+			return related && by.Later == f.Later && (firm(by) || !firm(f) || f.Severity == report.Info) && slices.Contains(by.Cause.Explains, f.Cause.ID)
 		})
 	})
 	for _, f := range standing {
@@ -108,88 +87,96 @@ func rank(findings []*Finding) (now *Finding, next []report.Cause) {
 	for _, f := range standing {
 		// Every finalizer has to go, however little is known of it.
 		another := now != nil && !f.Later && f.Finalizer != "" && f.Finalizer != now.Finalizer
-		if f != now && (firm(f) || another) && f.Severity == report.Error && !slices.Contains(next, f.cause.ID) {
-			next = append(next, f.cause.ID)
+		if f != now && (firm(f) || another) && f.Severity == report.Error && !slices.Contains(next, f.Cause.ID) {
+			next = append(next, f.Cause.ID)
 		}
 	}
 	return now, next
 }
 
 // conclude makes a finding the subject's verdict.
-func (p *Pass) conclude(found *Finding) *verdict {
+func conclude(p *rule.Pass, found *rule.Finding) *verdict {
 	f := *found
 	switch {
-	case p.symptom == deleting && p.clockLags() && !p.seenOverdue():
+	case p.Symptom == rule.Terminating && p.ClockLags() && !kube.SeenOverdue(p):
 		f.Confidence = f.Confidence.AtMost(report.Possible)
-	case p.pod != nil && partial(p.pod) && !f.FromStatus:
+	case p.Pod != nil && kube.Partial(p.Pod) && !f.FromStatus:
 		f.Confidence = f.Confidence.AtMost(report.Likely)
 	}
-	if p.symptom == deleting && f.Confidence == report.Confirmed && !p.rivalsRuledOut(f.cause.ID) {
+	if f.Confidence == report.Confirmed && !canConfirm(p, f.Cause) {
 		f.Confidence = report.Likely
 	}
-	a := report.Affected{Ref: p.ref, UID: string(p.object.GetUID()), Stage: p.stage, Cause: f.cause.ID, Confidence: f.Confidence, Summary: f.Summary}
-	workload := p.ref
-	if p.pod != nil {
-		a.Node = p.pod.Spec.NodeName
-		if workload = p.workload(p.pod); workload != p.ref {
+	a := report.Affected{Ref: p.Ref, UID: string(p.Object.GetUID()), Stage: p.Stage, Cause: f.Cause.ID, Confidence: f.Confidence, Summary: f.Summary}
+	workload := p.Ref
+	if p.Pod != nil {
+		a.Node = p.Pod.Spec.NodeName
+		if workload = kube.WorkloadOf(p, p.Pod); workload != p.Ref {
 			a.Workload = &workload
 		}
 	}
 	f.Culprit = cmp.Or(f.Culprit, workload)
-	if c := p.container; c != nil {
+	if c := p.Container; c != nil {
 		a.Container, a.Role = c.Name, c.Role
-		if p.symptom != ghost {
+		if p.Symptom != rule.GhostContainer {
 			a.Restarts = restartsOf(c)
 		}
 	}
-	if tabled(p.pod) {
+	if kube.FromTableRow(p.Pod) {
 		a.Stage = ""
 		if a.Restarts != nil {
 			a.Restarts.Runs = nil
 		}
 	}
-	if f.Severity == report.Error && p.overOrRecovering() {
+	if f.Severity == report.Error && overOrRecovering(p) {
 		f.Severity = report.Warning
 	}
-	if p.madeGood() {
+	if jobLaterSucceeded(p) {
 		f.Severity = report.Info
 	}
-	return &verdict{subject: p.subject, Finding: &f, affected: a}
+	return &verdict{Subject: p.Subject, Finding: &f, affected: a}
 }
 
-// madeGood reports whether the subject is a failed try of a Job that went on to complete.
-func (p *Pass) madeGood() bool {
-	if p.stage != report.Finished {
+// canConfirm reports whether all that a cause takes for granted was seen. Most causes of a deletion need a live kubelet.
+func canConfirm(p *rule.Pass, c *rule.Cause) bool {
+	if p.Symptom == rule.Terminating && p.Stage != report.Finalizers && c.On&rule.OnLostNode == 0 {
+		// A node stays Ready for most of a minute after its kubelet has gone, and for good if the node controller is down.
+		if node := kube.NodeOf(p, p.Pod); node.Lost() || !node.Lease.Known {
+			return false
+		}
+	}
+	return c.ConfirmIf == nil || c.ConfirmIf(p)
+}
+
+// jobLaterSucceeded reports whether the subject is a failed try of a Job that went on to complete.
+func jobLaterSucceeded(p *rule.Pass) bool {
+	if p.Stage != report.Finished {
 		return false
 	}
-	return slices.ContainsFunc(p.owners(p.pod), func(o owner) bool {
-		job, ok := o.object.Or(nil).(*batchv1.Job)
+	return slices.ContainsFunc(kube.Owners(p, p.Pod), func(o kube.Owner) bool {
+		job, ok := o.Object.Or(nil).(*batchv1.Job)
 		return ok && podstate.JobIs(job, batchv1.JobComplete)
 	})
 }
 
 // overOrRecovering reports whether a fault is not an outage now: the pod has
 // failed for good or is on its way out, or its container is ready and has outlived the run that crashed.
-func (p *Pass) overOrRecovering() bool {
-	if p.stage == report.Finished || p.container != nil && p.pod.DeletionTimestamp != nil {
+func overOrRecovering(p *rule.Pass) bool {
+	if p.Stage == report.Finished || p.Container != nil && p.Pod.DeletionTimestamp != nil {
 		return true
 	}
-	if p.symptom != crashing || !p.container.Status.Ready || p.container.Status.State.Running == nil {
+	if p.Symptom != rule.Crashing || !p.Container.Status.Ready || p.Container.Status.State.Running == nil {
 		return false
 	}
-	return p.now.After(recoveredBy(*p.container))
-}
-
-// recoveredBy is when a running container will have well outlived the run that crashed.
-func recoveredBy(c podstate.Container) time.Time {
-	lasted, _ := podstate.Lifetime(c.LastRun())
-	return c.Status.State.Running.StartedAt.Add(2*lasted + readyTime)
+	return p.Now.After(recoveredBy(*p.Container))
 }
 
 func restartsOf(c *podstate.Container) *report.Restarts {
 	out := &report.Restarts{Count: c.Status.RestartCount}
 	out.Waiting, _ = c.Waiting()
-	for _, run := range endedRuns(c) {
+	for _, run := range []*corev1.ContainerStateTerminated{c.Status.LastTerminationState.Terminated, c.Status.State.Terminated} {
+		if run == nil {
+			continue
+		}
 		entry := report.Run{ExitCode: run.ExitCode, Reason: run.Reason, FinishedAt: run.FinishedAt.UTC()}
 		if _, started := podstate.Lifetime(run); started {
 			entry.StartedAt = run.StartedAt.UTC()
@@ -197,12 +184,4 @@ func restartsOf(c *podstate.Container) *report.Restarts {
 		out.Runs = append(out.Runs, entry)
 	}
 	return out
-}
-
-func (r *run) keep(s *subject, v *verdict) {
-	verdicts := r.byObject[s.ref]
-	if v != nil {
-		r.verdicts, verdicts = append(r.verdicts, v), append(verdicts, v)
-	}
-	r.byObject[s.ref] = verdicts
 }

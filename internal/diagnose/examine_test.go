@@ -11,7 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/rule"
 	"github.com/podcause/podcause/report"
 )
 
@@ -20,27 +22,29 @@ import (
 var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 
 func TestRank(t *testing.T) {
-	found := func(c *Cause, confidence report.Confidence, later bool) *Finding {
-		return &Finding{cause: c, Confidence: confidence, Later: later, Severity: report.Error}
+	killFailing, finalizerOrphaned := &rule.Cause{ID: "kill-failing"}, &rule.Cause{ID: "finalizer-orphaned"}
+	webhookUnreachable := &rule.Cause{ID: "webhook-unreachable", Explains: []report.Cause{"kill-failing"}}
+	found := func(c *rule.Cause, confidence report.Confidence, later bool) *rule.Finding {
+		return &rule.Finding{Cause: c, Confidence: confidence, Later: later, Severity: report.Error}
 	}
 	for name, tc := range map[string]struct {
-		findings []*Finding
-		now      *Cause
+		findings []*rule.Finding
+		now      *rule.Cause
 		next     []report.Cause
 	}{
 		"a cause hides its symptom": {
-			[]*Finding{found(webhookUnreachable, report.Likely, false), found(killFailing, report.Likely, false)}, webhookUnreachable, nil,
+			[]*rule.Finding{found(webhookUnreachable, report.Likely, false), found(killFailing, report.Likely, false)}, webhookUnreachable, nil,
 		},
 		"a guess hides nothing firm": {
-			[]*Finding{found(webhookUnreachable, report.Possible, false), found(killFailing, report.Likely, false)}, killFailing, nil,
+			[]*rule.Finding{found(webhookUnreachable, report.Possible, false), found(killFailing, report.Likely, false)}, killFailing, nil,
 		},
 		"a later stage waits its turn": {
-			[]*Finding{found(finalizerOrphaned, report.Likely, true), found(killFailing, report.Likely, false)}, killFailing, []report.Cause{"finalizer-orphaned"},
+			[]*rule.Finding{found(finalizerOrphaned, report.Likely, true), found(killFailing, report.Likely, false)}, killFailing, []report.Cause{"finalizer-orphaned"},
 		},
 	} {
 		now, next := rank(tc.findings)
-		if now.cause != tc.now || !slices.Equal(next, tc.next) {
-			t.Errorf("%s: got %s then %v, want %s then %v", name, now.cause.ID, next, tc.now.ID, tc.next)
+		if now.Cause != tc.now || !slices.Equal(next, tc.next) {
+			t.Errorf("%s: got %s then %v, want %s then %v", name, now.Cause.ID, next, tc.now.ID, tc.next)
 		}
 	}
 }
@@ -69,7 +73,7 @@ func settleWith(replicas int, change func(*corev1.Pod), logOf func(pod string) s
 	s := evidence.NewSnapshot(evidence.Scope{Namespace: "shop"})
 	s.Now = noon
 	for {
-		outcome := Run(s)
+		outcome := Run(s, causes.All())
 		if len(outcome.Missing) == 0 {
 			return outcome.Report, len(s.Queries())
 		}
@@ -158,10 +162,12 @@ func TestReplicaIsNotPutUnderAnotherOnesVolume(t *testing.T) {
 }
 
 func TestPanicInARuleIsAGap(t *testing.T) {
+	all := causes.All()
+	oomKilled := all[slices.IndexFunc(all, func(c *rule.Cause) bool { return c.ID == "oom-killed" })]
 	check := oomKilled.Check
 	t.Cleanup(func() { oomKilled.Check = check })
-	oomKilled.Check = func(p *Pass) {
-		p.Report(Finding{Confidence: report.Confirmed, Summary: "half done"})
+	oomKilled.Check = func(p *rule.Pass) {
+		p.Report(rule.Finding{Confidence: report.Confirmed, Summary: "half done"})
 		panic("odd object")
 	}
 	r, _ := settle(1, func(string) string { return "sh: DB_URL: parameter not set" })

@@ -7,37 +7,39 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
 
 // forceVerdict says what `kubectl delete --force` would do. Only a pod that no kubelet
 // ever had is safe; for any other, the proof takes the checks of a release.
-func (p *Pass) forceVerdict() *report.Force {
+func forceVerdict(p *rule.Pass) *report.Force {
 	verdict := func(v report.Verdict, format string, args ...any) *report.Force {
 		return &report.Force{Verdict: v, Reason: fmt.Sprintf(format, args...)}
 	}
-	node := p.nodeOf(p.pod)
-	blocked := slices.ContainsFunc(p.findings, func(f *Finding) bool { return f.BlocksDelete && f.Confidence != report.Possible })
+	node := kube.NodeOf(p, p.Pod)
+	blocked := slices.ContainsFunc(p.Findings, func(f *rule.Finding) bool { return f.BlocksDelete && f.Confidence != report.Possible })
 	switch {
-	case partial(p.pod):
+	case kube.Partial(p.Pod):
 		return verdict(report.Undecided, "It may still run, and this text does not show its finalizers.")
-	case len(p.pod.Finalizers) > 0:
+	case len(p.Pod.Finalizers) > 0:
 		return verdict(report.Useless, "A force delete leaves finalizers in place.")
 	case blocked:
 		return verdict(report.Useless, "Admission would refuse a force delete too.")
-	case podstate.Mirror(p.pod):
+	case podstate.Mirror(p.Pod):
 		return verdict(report.Useless, "It mirrors a static pod, which only its manifest on the node controls.")
-	case neverOnNode(p.pod):
+	case neverOnNode(p.Pod):
 		return verdict(report.Safe, "It was never on a node.")
-	case p.pod.Spec.NodeName == "":
+	case p.Pod.Spec.NodeName == "":
 		return verdict(report.Undecided, "It names no node, and does not show that it was never on one.")
-	case inStatefulSet(p.pod) && !p.reached(report.Network):
+	case kube.InStatefulSet(p.Pod) && !kube.ReachedStage(p, report.Network):
 		return verdict(report.Unsafe, "It may still run: its replacement would be a second writer.")
-	case node.lost():
-		return verdict(report.Unsafe, "It may still run on %s, with its volumes mounted.", node.name)
-	case p.stage == report.Network:
+	case node.Lost():
+		return verdict(report.Unsafe, "It may still run on %s, with its volumes mounted.", node.Name)
+	case p.Stage == report.Network:
 		return verdict(report.Unsafe, "Its sandbox, address and mounts would stay on the node.")
-	case p.stage == report.Volumes:
+	case p.Stage == report.Volumes:
 		return verdict(report.Unsafe, "The pod would leave the API and its mounts would stay.")
 	}
 	return verdict(report.Unsafe, "The pod would leave the API while its containers still run.")

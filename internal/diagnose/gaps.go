@@ -9,42 +9,38 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/order"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
 
-// mostCommands is how many commands one gap lists.
-const mostCommands = 5
-
-// noteGap records something unseen that is not a failed question.
-func (r *run) noteGap(what, why string, commands ...string) {
-	if !slices.ContainsFunc(r.noted, func(gap report.Gap) bool { return gap.What == what && gap.Why == why }) {
-		r.noted = append(r.noted, report.Gap{What: what, Why: why, Commands: commands})
-	}
-}
+// maxCommands is how many commands one gap lists.
+const maxCommands = 5
 
 // noteLimits records what the files' own formats cannot show.
 func (r *run) noteLimits() {
-	for _, limit := range r.scope.Files.Limits {
+	for _, limit := range r.Scope.Files.Limits {
 		if limit.Pod != "" && !r.concernsPod(limit) {
 			continue
 		}
-		r.unread = r.unread || limit.HidesPods
-		r.noted = append(r.noted, report.Gap{What: limit.What, Why: limit.Why, Commands: slices.DeleteFunc([]string{limit.Command}, isEmpty)})
+		r.incomplete = r.incomplete || limit.HidesPods
+		r.NoteGap(report.Gap{What: limit.What, Why: limit.Why, Commands: slices.DeleteFunc([]string{limit.Command}, isEmpty)})
 	}
 }
 
 // concernsPod reports whether a limit is about a pod that is named or reported, or one that it may hide.
 func (r *run) concernsPod(limit evidence.Limit) bool {
-	if r.named != nil {
-		return slices.ContainsFunc(r.named, func(pod *corev1.Pod) bool { return pod.Name == limit.Pod })
+	if r.Named != nil {
+		return slices.ContainsFunc(r.Named, func(pod *corev1.Pod) bool { return pod.Name == limit.Pod })
 	}
-	return limit.HidesPods || r.scanned == 1 || slices.ContainsFunc(r.verdicts, func(v *verdict) bool { return v.ref.Name == limit.Pod })
+	return limit.HidesPods || r.scanned == 1 || slices.ContainsFunc(r.verdicts, func(v *verdict) bool { return v.Ref.Name == limit.Pod })
 }
 
 func isEmpty(s string) bool { return s == "" }
 
 func (r *run) gaps() []report.Gap {
-	all := slices.Clone(r.noted)
+	all := rule.Gaps(r.Pass)
 	failed := r.Failed()
 	for _, q := range slices.SortedFunc(maps.Keys(failed), evidence.Compare) {
 		gap := report.Gap{What: q.Subject(), Why: failed[q], Namespace: q.Namespace, Logs: q.Verb == evidence.ReadLog}
@@ -61,7 +57,7 @@ func (r *run) gaps() []report.Gap {
 		}
 		last := &gaps[len(gaps)-1]
 		for _, command := range gap.Commands {
-			if len(last.Commands) < mostCommands && !slices.Contains(last.Commands, command) {
+			if len(last.Commands) < maxCommands && !slices.Contains(last.Commands, command) {
 				last.Commands = append(last.Commands, command)
 			}
 		}
@@ -76,7 +72,7 @@ var contextOnly = []evidence.Type{
 
 // commandFor is the command whose output answers a question, in a form that -f reads.
 func (r *run) commandFor(q evidence.Query) string {
-	kubectl := func(args ...string) string { return r.kubectl("", q.Namespace, args...).Command }
+	kubectl := func(args ...string) string { return fix.Kubectl(r.Pass, "", q.Namespace, args...).Command }
 	resource, known := evidence.ResourceOf(q.Type)
 	switch {
 	case q.Verb == evidence.ReadLog:
@@ -93,7 +89,7 @@ func (r *run) commandFor(q evidence.Query) string {
 	case !known, q.Verb != evidence.Get && q.Verb != evidence.List && q.Verb != evidence.Index, slices.Contains(contextOnly, q.Type):
 		return ""
 	// The search for workloads that lack pods goes by whichever the files happen to hold.
-	case q.Verb == evidence.List && q.Namespace == r.scanNamespace() && slices.Contains(searchedWorkloads, q.Type):
+	case q.Verb == evidence.List && q.Namespace == kube.ScanNamespace(r.Pass) && slices.Contains(searchedWorkloads, q.Type):
 		return ""
 	// A Secret's values have no place in a ticket.
 	case q.Type == evidence.Secrets.Type:

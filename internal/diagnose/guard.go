@@ -7,11 +7,9 @@ import "fmt"
 func (r *run) guard(part string, do func()) (finished bool) {
 	defer func() {
 		if problem := recover(); problem != nil {
-			r.noteUnread("the result of "+part, fmt.Sprintf("a bug in podcause stopped it: %v", problem))
+			r.noteIncomplete("the result of "+part, fmt.Sprintf("a bug in podcause stopped it: %v", problem))
 		}
 	}()
 	do()
 	return true
 }
-
-func (c *Cause) rule() string { return "the rule " + string(c.ID) }

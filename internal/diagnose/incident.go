@@ -7,16 +7,18 @@ import (
 	"slices"
 
 	"github.com/podcause/podcause/internal/order"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
 
-// blame is what the members of one incident have in common.
-type blame struct {
+// incidentKey is what the members of one incident have in common.
+type incidentKey struct {
 	cause   report.Cause
 	culprit report.Ref
 }
 
-func (b blame) id() string {
+func (b incidentKey) id() string {
 	c := b.culprit
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%s\n%s", b.cause, c.APIGroup, c.Kind, c.Namespace, c.Name))
 	return fmt.Sprintf("%x", sum[:4])
@@ -32,10 +34,10 @@ func (v *verdict) root() (root *verdict, hops int) {
 
 // incidents groups the verdicts by culprit, worst first.
 func (r *run) incidents() []report.Incident {
-	groups := map[blame][]*verdict{}
+	groups := map[incidentKey][]*verdict{}
 	for _, v := range r.verdicts {
 		root, _ := v.root()
-		b := blame{root.cause.ID, root.Culprit}
+		b := incidentKey{root.Cause.ID, root.Culprit}
 		groups[b] = append(groups[b], v)
 	}
 	out := make([]report.Incident, 0, len(groups))
@@ -46,10 +48,10 @@ func (r *run) incidents() []report.Incident {
 	return out
 }
 
-// mostAccounts is the number of distinct faults in an incident whose evidence is shown.
-const mostAccounts = 4
+// maxFaultsShown is the number of distinct faults in an incident whose evidence is shown.
+const maxFaultsShown = 4
 
-func incidentOf(b blame, members []*verdict) report.Incident {
+func incidentOf(b incidentKey, members []*verdict) report.Incident {
 	slices.SortFunc(members, leadFirst)
 	lead := members[0]
 	in := report.Incident{
@@ -57,7 +59,7 @@ func incidentOf(b blame, members []*verdict) report.Incident {
 		Summary: lead.Summary, Log: lead.log, Evidence: []report.Evidence{}, Fix: append([]report.Step{}, lead.Fix...),
 	}
 	type account struct {
-		blame
+		incidentKey
 		container string
 	}
 	told := map[account]bool{}
@@ -70,7 +72,7 @@ func incidentOf(b blame, members []*verdict) report.Incident {
 		if v.Severity.Rank() > in.Severity.Rank() {
 			in.Severity = v.Severity
 		}
-		if a := (account{blame{v.cause.ID, v.Culprit}, v.affected.Container}); !told[a] && len(told) < mostAccounts {
+		if a := (account{incidentKey{v.Cause.ID, v.Culprit}, v.affected.Container}); !told[a] && len(told) < maxFaultsShown {
 			told[a] = true
 			for _, e := range v.Evidence {
 				if v != lead {
@@ -89,14 +91,14 @@ func leadFirst(a, b *verdict) int {
 	key := func(v *verdict) []int {
 		_, hops := v.root()
 		key := []int{hops, 0, -v.Severity.Rank(), -v.Confidence.Rank(), 0, 0}
-		if v.borrowed || v.pod == nil {
+		if v.extrapolated || v.Pod == nil {
 			key[1] = 1
 		}
-		if v.symptom != deleting {
+		if v.Symptom != rule.Terminating {
 			key[4] = 1
 		}
 		// Of the pods on a lost node, a StatefulSet's has the most to lose.
-		if v.pod == nil || !inStatefulSet(v.pod) {
+		if v.Pod == nil || !kube.InStatefulSet(v.Pod) {
 			key[5] = 1
 		}
 		return key

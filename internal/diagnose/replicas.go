@@ -9,13 +9,16 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
 
-// likeness is what replicas that fail alike have in common.
-type likeness struct {
+// replicaKey is what replicas that fail alike have in common.
+type replicaKey struct {
 	owner             types.UID
-	symptom           symptom
+	symptom           rule.Symptom
 	container, reason string
 	// detail tells apart the faults that share a reason.
 	detail           string
@@ -23,60 +26,58 @@ type likeness struct {
 	early, tentative bool
 }
 
-func likenessOf(s *subject) (likeness, bool) {
-	if s.container == nil || ownerOf(s.pod) == nil {
-		return likeness{}, false
+func (r *run) replicaKeyOf(s *rule.Subject) (replicaKey, bool) {
+	if s.Container == nil || kube.OwnerOf(s.Pod) == nil {
+		return replicaKey{}, false
 	}
-	l := likeness{owner: ownerOf(s.pod).UID, symptom: s.symptom, container: s.container.Name, early: s.early, tentative: s.tentative}
-	if s.symptom == unstartable {
+	l := replicaKey{owner: kube.OwnerOf(s.Pod).UID, symptom: s.Symptom, container: s.Container.Name, early: s.StillStarting, tentative: s.MayBeHealthy}
+	if s.Symptom == rule.CannotStart {
 		// A failing pull alternates between two reasons.
-		var message string
-		if l.reason, message = s.container.Waiting(); l.reason == "ErrImagePull" || l.reason == "ImagePullBackOff" {
+		if l.reason, _ = s.Container.Waiting(); l.reason == "ErrImagePull" {
 			l.reason = "ImagePullBackOff"
-			if failure := classifyPull(message, s.container.Image); failure != nil {
-				l.detail = failure.why
-			}
 		}
-	} else if run := s.container.LastRun(); run != nil {
+	} else if run := s.Container.LastRun(); run != nil {
 		l.reason, l.exitCode = run.Reason, run.ExitCode
-		if limit, ok := memoryLimitOf(s.pod, *s.container).Get(); ok && run.Reason == "OOMKilled" {
-			l.detail = limit.String()
+	}
+	for _, c := range r.causes {
+		if c.Variant != nil && c.On&s.Symptom != 0 {
+			l.detail += c.Variant(s)
 		}
 	}
 	return l, true
 }
 
 const (
-	// A group of replicas is examined whole up to wholeGroup. A larger one is
+	// A group of replicas is examined whole up to examineAllUpTo. A larger one is
 	// judged by its first samples, or by more of them when those disagree.
-	wholeGroup  = 5
-	samples     = 3
-	mostSamples = 10
+	examineAllUpTo = 5
+	samples        = 3
+	maxSamples     = 10
 	// With more groups than manyGroups, one sample has to do for each large one.
 	manyGroups = 60
 )
 
-var earlyRation = ration{50, "further pods that are not ready", "over %d are still starting; name fewer pods"}
+var startingBudget = rule.Budget{Limit: 50, What: "further pods that are not ready", Why: "over %d are still starting; name fewer pods"}
 
-func (r *run) examineAll(subjects []*subject) {
-	var groups [][]*subject
-	index := map[likeness]int{}
+func (r *run) examineAll(subjects []*rule.Subject) {
+	var groups [][]*rule.Subject
+	index := map[replicaKey]int{}
 	for _, s := range subjects {
 		// Several targets can lead to one object.
-		if s.pod == nil && slices.ContainsFunc(groups, func(g []*subject) bool { return g[0].ref == s.ref }) {
+		if s.Pod == nil && slices.ContainsFunc(groups, func(g []*rule.Subject) bool { return g[0].Ref == s.Ref }) {
 			continue
 		}
-		key, replica := likenessOf(s)
+		key, replica := r.replicaKeyOf(s)
 		if i, ok := index[key]; ok && replica {
 			groups[i] = append(groups[i], s)
 			continue
 		}
 		index[key] = len(groups)
-		groups = append(groups, []*subject{s})
+		groups = append(groups, []*rule.Subject{s})
 	}
 	large := 0
 	for _, group := range groups {
-		if len(group) > wholeGroup {
+		if len(group) > examineAllUpTo {
 			large++
 		}
 	}
@@ -89,7 +90,7 @@ func (r *run) examineAll(subjects []*subject) {
 	}
 }
 
-func (r *run) examineReplicas(group []*subject, enough int) {
+func (r *run) examineReplicas(group []*rule.Subject, enough int) {
 	var (
 		votes   = map[report.Cause][]*verdict{}
 		model   *verdict
@@ -97,51 +98,51 @@ func (r *run) examineReplicas(group []*subject, enough int) {
 	)
 	for i, s := range group {
 		// That one replica shows no fault yet says nothing of the next.
-		if s.early {
-			if !r.draw(earlyRation, argument(s.ref)) {
-				r.unread = true
+		if s.StillStarting {
+			if !r.Spend(startingBudget, kube.KubectlName(s.Ref)) {
+				r.incomplete = true
 				continue
 			}
-		} else if len(group) > wholeGroup && (i >= mostSamples || i >= enough && len(votes) <= 1 && (model != nil || s.tentative)) {
-			r.keep(s, r.borrow(s, model, votes))
+		} else if len(group) > examineAllUpTo && (i >= maxSamples || i >= enough && len(votes) <= 1 && (model != nil || s.MayBeHealthy)) {
+			r.addVerdict(s, r.extrapolate(s, model, votes))
 			continue
 		}
 		v := r.examine(s)
-		r.keep(s, v)
+		r.addVerdict(s, v)
 		if v == nil {
 			continue
 		}
 		// A replica whose log could not be read does not outvote one whose log could.
-		if v.cause == undetermined {
+		if v.Cause.ID == rule.Undetermined {
 			model = cmp.Or(model, v)
 			continue
 		}
-		if votes[v.cause.ID] = append(votes[v.cause.ID], v); len(votes[v.cause.ID]) > decided {
-			model, decided = v, len(votes[v.cause.ID])
+		if votes[v.Cause.ID] = append(votes[v.Cause.ID], v); len(votes[v.Cause.ID]) > decided {
+			model, decided = v, len(votes[v.Cause.ID])
 		}
 	}
 }
 
-// borrow gives a replica the cause of a sampled one. It does not get the sample's
+// extrapolate gives a replica the cause of a sampled one. It does not get the sample's
 // words, which may be about that one's node, volume or log.
-func (r *run) borrow(s *subject, model *verdict, votes map[report.Cause][]*verdict) *verdict {
+func (r *run) extrapolate(s *rule.Subject, model *verdict, votes map[report.Cause][]*verdict) *verdict {
 	if model == nil {
 		return nil
 	}
-	p, f := r.newPass(s), *model.Finding
-	f.Summary = "its status is like that of " + model.ref.Name + "; it was not examined itself"
+	p, f := r.For(s), *model.Finding
+	f.Summary = "its status is like that of " + model.Ref.Name + "; it was not examined itself"
 	switch {
 	case len(votes) > 1:
 		f.Confidence = report.Possible
-	case !f.FromStatus || !sameStatus(s.container, model.container):
+	case !f.FromStatus || !sameStatus(s.Container, model.Container):
 		f.Confidence = f.Confidence.AtMost(report.Likely)
 	}
-	if !sharesCulprit(s.pod, model, votes[model.cause.ID]) {
+	if !sharesCulprit(s.Pod, model, votes[model.Cause.ID]) {
 		f.Culprit, f.Upstream, f.Confidence = report.Ref{}, nil, f.Confidence.AtMost(report.Likely)
-		f.Evidence, f.Fix = []report.Evidence{p.here("status", "%s has this cause, and fails alike", model.ref.Name)}, []report.Step{p.podcause("Examine it:")}
+		f.Evidence, f.Fix = []report.Evidence{p.Evidencef("status", "%s has this cause, and fails alike", model.Ref.Name)}, []report.Step{fix.Podcause(p, "Examine it:")}
 	}
-	v := p.conclude(&f)
-	v.borrowed, v.affected.Unexamined = true, true
+	v := conclude(p, &f)
+	v.extrapolated, v.affected.Unexamined = true, true
 	return v
 }
 
@@ -166,7 +167,7 @@ func sharesCulprit(pod *corev1.Pod, model *verdict, samples []*verdict) bool {
 	case evidence.Nodes.Kind:
 		return culprit.Name == pod.Spec.NodeName
 	case evidence.Claims.Kind:
-		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return claimOf(pod, &v) == culprit.Name })
+		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return kube.ClaimOf(pod, &v) == culprit.Name })
 	}
 	return !slices.ContainsFunc(samples, func(v *verdict) bool { return v.Culprit != model.Culprit })
 }

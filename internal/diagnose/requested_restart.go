@@ -3,9 +3,8 @@ package diagnose
 import (
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
 	"github.com/podcause/podcause/report"
 )
 
@@ -14,57 +13,34 @@ type containerKey struct {
 	name string
 }
 
-// restartedOnRequest reports whether a running container's last restart was the kubelet's way of applying a
+// wasRestartedOnRequest reports whether a running container's last restart was the kubelet's way of applying a
 // change to its spec: a resize or a new image. The messages are those of computePodActions in pkg/kubelet/kuberuntime.
-func (p *Pass) restartedOnRequest() bool {
-	run := p.container.LastRun()
-	if run == nil || run.Reason == "OOMKilled" || p.container.Status.State.Running == nil {
+func wasRestartedOnRequest(p *rule.Pass) bool {
+	run := p.Container.LastRun()
+	if run == nil || run.Reason == "OOMKilled" || p.Container.Status.State.Running == nil {
 		return false
 	}
-	e := p.containerEvent(p.container.Name, "Killing", "")
-	if e == nil || !during(e, run) || eventTime(e).After(run.FinishedAt.Add(clockSlack)) {
+	e := kube.ContainerEvent(p, p.Container.Name, "Killing", "")
+	if e == nil || !kube.DuringRun(e, run) || kube.EventTime(e).After(run.FinishedAt.Add(kube.ClockSlack)) {
 		return false
 	}
 	// An Event from just before a short run is about the run before it.
-	return eventTime(e).After(run.StartedAt.Time) && (strings.Contains(e.Message, "resize requires restart") || strings.Contains(e.Message, "definition changed"))
+	return kube.EventTime(e).After(run.StartedAt.Time) && (strings.Contains(e.Message, "resize requires restart") || strings.Contains(e.Message, "definition changed"))
 }
 
-// excuseRestart takes a restart that was asked for as no crash, and returns what is left to explain, if anything is.
-func (r *run) excuseRestart(s *subject) *subject {
-	r.excused[containerKey{s.ref, s.container.Name}] = true
-	if s.container.Status.Ready {
+// afterRequestedRestart takes a restart that was asked for as no crash, and returns what is left to explain, if anything is.
+func (r *run) afterRequestedRestart(s *rule.Subject) *rule.Subject {
+	r.restartedOnRequest[containerKey{s.Ref, s.Container.Name}] = true
+	if s.Container.Status.Ready {
 		return nil
 	}
 	rest := *s
-	rest.symptom, rest.early = unready, false
-	if r.clockLags() || r.now.After(readyBy(s.pod, *s.container)) {
+	rest.Symptom, rest.StillStarting = rule.NotReady, false
+	if r.ClockLags() || r.Now.After(readyBy(s.Pod, *s.Container)) {
 		return &rest
 	}
-	if rest.early = r.atOnce[s.ref]; rest.early {
+	if rest.StillStarting = r.noWait[s.Ref]; rest.StillStarting {
 		return &rest
 	}
 	return nil
-}
-
-// restartsAll reports whether a container's exit can restart every container of its pod.
-func restartsAll(c podstate.Container) bool {
-	for _, rule := range c.RestartPolicyRules {
-		if rule.Action == corev1.ContainerRestartRuleActionRestartAllContainers {
-			return true
-		}
-	}
-	return false
-}
-
-// sweptAlong reports whether a container was only restarted with the rest, for another one's exit.
-func sweptAlong(pod *corev1.Pod, c podstate.Container) bool {
-	if run := c.LastRun(); run == nil || run.Reason != podstate.RestartingAll || restartsAll(c) {
-		return false
-	}
-	for _, other := range podstate.Containers(pod) {
-		if restartsAll(other) && other.Status.RestartCount >= min(c.Status.RestartCount, 2) {
-			return true
-		}
-	}
-	return false
 }

@@ -59,7 +59,7 @@ func TestVersion1StillOpens(t *testing.T) {
 		"pod":     pod.CreationTimestamp.Location() == time.UTC && pod.ManagedFields[0].Manager == "keeper",
 		"log":     log.Cut && log.Lines[0].Text == "café closed" && log.Lines[0].At.Nanosecond() == 1,
 		"events":  r.Events(Pods.Type, "shop", "api-0", "u1").Or(nil)[0].Reason == "BackOff",
-		"custom":  r.Object(Type{"example.com/v1", "Shop"}, "shop", "main").Or(nil).GetName() == "main",
+		"custom":  r.GetObject(Type{"example.com/v1", "Shop"}, "shop", "main").Or(nil).GetName() == "main",
 		"absent":  Secrets.Get(r, "shop", "tls").Absent(),
 		"index":   r.Index(Secrets.Type, "shop", Selector{}).Or(nil)[0].Name == "db",
 		"unknown": Leases.All(r, "kube-node-lease").Why == Forbidden,

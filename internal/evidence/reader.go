@@ -101,8 +101,8 @@ func getQuery(t Type, namespace, name string) Query {
 	return Query{Verb: Get, Type: t, Namespace: namespace, Name: name}
 }
 
-// Object reads one object of a type that is only known at run time.
-func (r *Reader) Object(t Type, namespace, name string) Fact[Object] {
+// GetObject reads one object of a type that is only known at run time.
+func (r *Reader) GetObject(t Type, namespace, name string) Fact[Object] {
 	return read(r, getQuery(t, namespace, name), first[Object])
 }
 

@@ -9,7 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/causes/stuck"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/finalizer"
 	"github.com/podcause/podcause/internal/phrase"
@@ -71,7 +71,7 @@ func (r *review) noTwin(left remains) report.Check {
 }
 
 func (r *review) cleanup() (check report.Check, leaks string) {
-	owner, missing := diagnose.FinalizerOwner(r.snapshot, r.pod, r.Finalizer)
+	owner, missing := stuck.FinalizerOwner(r.snapshot, r.pod, r.Finalizer)
 	r.asked = append(r.asked, missing...)
 	known, _ := finalizer.Lookup(r.Finalizer)
 	leaks = cmp.Or(known.Leaks, "whatever its owner made for this pod may stay behind, inside the cluster or outside it")

@@ -11,6 +11,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/login"
@@ -54,7 +55,9 @@ type Result struct {
 // the source is lost midway, it still returns what is known, with gaps. An error
 // means that nothing could be read, or that a target does not exist.
 func Run(ctx context.Context, req Request) (Result, error) {
-	return run(ctx, req, diagnose.Run, diagnose.Baseline)
+	all := causes.All()
+	rules := func(s *evidence.Snapshot) diagnose.Outcome { return diagnose.Run(s, all) }
+	return run(ctx, req, rules, func(s *evidence.Snapshot) []evidence.Query { return diagnose.Baseline(s, all) })
 }
 
 // RunWithin prepares a request and runs it, both within timeout. The time spent

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/mcp"
@@ -146,7 +148,7 @@ func TestRecordingsFitTheSchemaAndKeepTheirCauses(t *testing.T) {
 		must(t, err)
 		snapshot, err := evidence.Load(strings.NewReader(string(text)))
 		must(t, err)
-		want := diagnose.Run(snapshot).Report
+		want := diagnose.Run(snapshot, causes.All()).Report
 		// The result only counts these.
 		want.NotReady = nil
 		got := convert[report.Report](t, c.succeeds("diagnose_text", arguments{"text": string(text)}).StructuredContent)
@@ -158,12 +160,12 @@ func TestRecordingsFitTheSchemaAndKeepTheirCauses(t *testing.T) {
 
 func TestExplainCause(t *testing.T) {
 	c, _ := start(t)
-	docs := diagnose.Catalogue()
+	docs := causes.Catalogue()
 	if list := convert[mcp.Explanation](t, c.succeeds("explain_cause", nil).StructuredContent); len(list.Causes) != len(docs) {
 		t.Errorf("%d causes are listed, want %d", len(list.Causes), len(docs))
 	}
 	got := c.succeeds("explain_cause", arguments{"cause": docs[0].ID})
-	if doc := convert[mcp.Explanation](t, got.StructuredContent).Cause; *doc != docs[0] || !strings.Contains(textOf(got), doc.Meaning) {
+	if doc := convert[mcp.Explanation](t, got.StructuredContent).Cause; !reflect.DeepEqual(*doc, docs[0]) || !strings.Contains(textOf(got), doc.Meaning) {
 		t.Errorf("got %+v and %q", doc, textOf(got))
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/phrase"
@@ -116,12 +116,12 @@ func (r *Review) consult(diagnosis *report.Report) (refusal string) {
 			}
 			return ""
 		}
-		causes := a.Next
+		blockers := a.Next
 		if a.Confidence != report.Possible {
-			causes = append([]report.Cause{a.Cause}, causes...)
+			blockers = append([]report.Cause{a.Cause}, blockers...)
 		}
-		if at := slices.IndexFunc(causes, diagnose.StopsWrites); at >= 0 && a.Stage == report.Finalizers {
-			return fmt.Sprintf("admission would stop this patch too (%s); repair that first", causes[at])
+		if at := slices.IndexFunc(blockers, causes.StopsWrites); at >= 0 && a.Stage == report.Finalizers {
+			return fmt.Sprintf("admission would stop this patch too (%s); repair that first", blockers[at])
 		}
 		return ""
 	}

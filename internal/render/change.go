@@ -33,7 +33,7 @@ func ChangeText(w io.Writer, c report.Change, o Options) error {
 }
 
 func nameOfLead(in *report.Incident) string {
-	name := pathOf(in.Affected[0].Ref)
+	name := in.Affected[0].Path()
 	if others := len(in.Affected) - 1; others > 0 {
 		name += fmt.Sprintf(" and %d more", others)
 	}

@@ -37,7 +37,7 @@ func documentIncidentOf(r *report.Report, in *report.Incident) documentIncident 
 		State: stateFacts(r, in, lead), Details: deletionDetails(lead), Verdicts: append(forceVerdict(lead), otherVerdicts(in)...),
 	}
 	for _, e := range in.Evidence {
-		if contrastLabels[kindOf(e)] == "" {
+		if contrastLabels[e.Kind] == "" {
 			a.Proof = append(a.Proof, report.Evidence{Source: sourceOf(in, e), Text: e.Text})
 		}
 	}
@@ -80,7 +80,9 @@ func clipped(text string) string {
 	return strings.ToValidUTF8(text[:longestText/2]+" … "+text[len(text)-longestText/2:], "")
 }
 
-func logName(log *report.Excerpt) string { return strings.TrimPrefix(log.Source, "log ") }
+func logName(log *report.Excerpt) string {
+	return strings.TrimSpace(log.Of.Path() + " " + log.Of.Container)
+}
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 

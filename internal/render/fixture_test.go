@@ -63,9 +63,9 @@ func everywhere(text string) *report.Report {
 				VictimOf: &report.Entry{Ref: pod, Container: text}, Force: &report.Force{Verdict: report.Unsafe, Reason: text},
 				Deletion: &report.Deletion{BegunBy: text, ShownAs: text, Finalizers: []string{text}, Endpoints: []report.Endpoint{{Service: text}}},
 			}},
-			Evidence: []report.Evidence{{Source: "log " + text, Text: text}, {Source: "event", Text: text}, {Source: report.Rollout, Text: text}},
+			Evidence: []report.Evidence{{Source: "log " + text, Kind: report.Log, Text: text}, {Source: "event", Kind: "event", Text: text}, {Source: "rollout", Kind: report.Rollout, Text: text}},
 			Fix:      []report.Step{{Text: text, Command: "echo " + text, Node: text, Warning: text}, {Text: text}},
-			Log:      &report.Excerpt{Source: text, Lines: []string{"before", text}, Decisive: 1},
+			Log:      &report.Excerpt{Source: text, Of: report.Entry{Container: text}, Lines: []string{"before", text}, Decisive: 1},
 		}},
 	}
 }

@@ -32,7 +32,7 @@ func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
 }
 
 func (p *page) releasePlan(r *report.Release) {
-	title := pathOf(r.Pod.Ref)
+	title := r.Pod.Ref.Path()
 	if r.Diagnosis != nil {
 		title += ": " + r.Diagnosis.Summary
 	}

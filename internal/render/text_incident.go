@@ -20,7 +20,7 @@ const (
 )
 
 // quotations are the kinds of evidence that hold another program's error, whose end matters most.
-var quotations = []string{"log", "message", "event", "status", "runtime", "kubelet", "dry-run", "apiservice"}
+var quotations = []report.SourceKind{"log", "message", "event", "status", "runtime", "kubelet", "dry-run", "apiservice"}
 
 // textIncident writes one incident as text.
 type textIncident struct {
@@ -87,7 +87,7 @@ func (s textIncident) heading(lead *report.Affected) {
 func (s textIncident) proof() {
 	label, shown := "Proof", 0
 	for _, e := range s.Evidence {
-		kind, source := kindOf(e), Plain(sourceOf(s.Incident, e))+": "
+		kind, source := e.Kind, Plain(sourceOf(s.Incident, e))+": "
 		switch {
 		case contrastLabels[kind] != "":
 			continue
@@ -97,7 +97,7 @@ func (s textIncident) proof() {
 			continue
 		case len(s.report.Incidents) <= fewIncidents && len(wrap(source+e.Text, s.width-margin, s.width-margin-2)) <= 2:
 			s.field(label, source+e.Text)
-		case source != kind+": ":
+		case source != string(kind)+": ":
 			// Cutting one line to fit could cut out whose it is.
 			s.field(label, strings.TrimSpace(source))
 			s.line(s.label("") + "  " + shorten(kind, e.Text, s.width-margin-2))
@@ -109,7 +109,7 @@ func (s textIncident) proof() {
 }
 
 // shorten fits a proof into the room that a line has.
-func shorten(kind, text string, room int) string {
+func shorten(kind report.SourceKind, text string, room int) string {
 	if slices.Contains(quotations, kind) {
 		return fit(text, room)
 	}

@@ -26,7 +26,7 @@ func saying(text string) *report.Report {
 				{Ref: pod, Cause: "app-error", Container: "app", Restarts: &report.Restarts{Waiting: text}},
 				{Ref: report.Ref{Kind: "Pod", Namespace: "shop", Name: "web"}, Cause: "dependency-down", Summary: text},
 			},
-			Evidence: []report.Evidence{{Source: "log shop/api app", Text: text}},
+			Evidence: []report.Evidence{{Source: "log shop/api app", Kind: report.Log, Object: report.Ref{Kind: "Pod", Namespace: "shop", Name: "api"}, Text: text}},
 			Fix:      []report.Step{{Text: text}},
 			Log:      &report.Excerpt{Lines: []string{text}},
 		}},

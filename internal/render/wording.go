@@ -23,17 +23,9 @@ func asStrings[S ~string](list []S) []string {
 	return out
 }
 
-// pathOf names an object without its kind.
-func pathOf(ref report.Ref) string {
-	if ref.Namespace == "" {
-		return ref.Name
-	}
-	return ref.Namespace + "/" + ref.Name
-}
-
 func nameOf(ref report.Ref) string {
 	if ref.Kind == "Pod" {
-		return pathOf(ref)
+		return ref.Path()
 	}
 	name := strings.ToLower(ref.Kind) + "/" + ref.Name
 	if ref.Namespace != "" {
@@ -51,17 +43,11 @@ func namedVictim(r *report.Report, in *report.Incident) *report.Affected {
 	return &in.Affected[i]
 }
 
-func kindOf(e report.Evidence) string {
-	kind, _, _ := strings.Cut(e.Source, " ")
-	return kind
-}
-
 // sourceOf names where evidence is from, and whose it is unless it is the lead's.
 // The log of a pod that is not affected, such as a controller's, says which.
 func sourceOf(in *report.Incident, e report.Evidence) string {
-	kind, where, _ := strings.Cut(e.Source, " ")
-	owner := cmp.Or(e.Of, new(in.Affected[0].Entry()))
-	if kind == "log" && !strings.HasPrefix(where+" ", pathOf(owner.Ref)+" ") {
+	kind := string(e.Kind)
+	if owner := cmp.Or(e.Of, new(in.Affected[0].Entry())); e.Kind == report.Log && e.Object != owner.Ref {
 		kind = e.Source
 	}
 	if whose := ownerOf(in, e); whose != "" {
@@ -90,12 +76,12 @@ func ownerOf(in *report.Incident, e report.Evidence) string {
 	return name
 }
 
-var contrastLabels = map[string]string{report.Rollout: "Changed", report.Placement: "Where"}
+var contrastLabels = map[report.SourceKind]string{report.Rollout: "Changed", report.Placement: "Where"}
 
 // contrasts tell how the failing pod differs from those that work.
 func contrasts(in *report.Incident) (facts []fact) {
 	for _, e := range in.Evidence {
-		label := contrastLabels[kindOf(e)]
+		label := contrastLabels[e.Kind]
 		if label != "" && !slices.ContainsFunc(facts, func(f fact) bool { return f.Label == label }) {
 			text := e.Text
 			if whose := ownerOf(in, e); whose != "" {

@@ -14,10 +14,30 @@ import (
 	"github.com/podcause/podcause/internal/phrase"
 )
 
+// Field is a set of parts of a pod's spec.
+type Field uint16
+
+// The parts that are compared.
+const (
+	Image Field = 1 << iota
+	Command
+	Args
+	Env
+	Probes
+	Resources
+	Mounts
+	SecurityContext
+	Hooks
+	ServiceAccount
+	NodeSelector
+)
+
 // Difference is one change.
 type Difference struct {
 	// Container is empty for a change to the pod as a whole.
 	Container string
+	// Field is zero for a container that was added or removed.
+	Field Field
 	// Subject is the word that an error caused by the change would hold.
 	Subject string
 	// Text completes the sentence "The rollout ...".
@@ -29,38 +49,38 @@ type differences struct {
 	all       []Difference
 }
 
-func (d *differences) add(subject, format string, args ...any) {
-	d.all = append(d.all, Difference{d.container, subject, fmt.Sprintf(format, args...)})
+func (d *differences) add(field Field, subject, format string, args ...any) {
+	d.all = append(d.all, Difference{d.container, field, subject, fmt.Sprintf(format, args...)})
 }
 
 const longestValue = 80
 
-func (d *differences) value(subject, what, before, after string) {
+func (d *differences) value(field Field, subject, what, before, after string) {
 	before, after = phrase.Clip(before, longestValue), phrase.Clip(after, longestValue)
 	switch {
 	case before == after:
 	case before == "":
-		d.add(subject, "added %s (%s)", what, after)
+		d.add(field, subject, "added %s (%s)", what, after)
 	case after == "":
-		d.add(subject, "removed %s", what)
+		d.add(field, subject, "removed %s", what)
 	default:
-		d.add(subject, "changed %s from %s to %s", what, before, after)
+		d.add(field, subject, "changed %s from %s to %s", what, before, after)
 	}
 }
 
 // entries compares two sets of named values. One that only has a new name is a rename.
-func (d *differences) entries(what string, before, after map[string]string) {
+func (d *differences) entries(field Field, what string, before, after map[string]string) {
 	added := slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(name string) bool { return before[name] != "" })
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if i := slices.IndexFunc(added, func(other string) bool { return after[other] == before[name] }); i >= 0 && after[name] == "" {
-			d.add(name, "renamed %s%s to %s", what, name, added[i])
+			d.add(field, name, "renamed %s%s to %s", what, name, added[i])
 			added = slices.Delete(added, i, i+1)
 		} else {
-			d.value(name, what+name, before[name], after[name])
+			d.value(field, name, what+name, before[name], after[name])
 		}
 	}
 	for _, name := range added {
-		d.value(name, what+name, "", after[name])
+		d.value(field, name, what+name, "", after[name])
 	}
 }
 
@@ -74,38 +94,38 @@ func Between(before, after *corev1.PodSpec) []Difference {
 			d.containers(before, after, &old[j], &now[i])
 			old = slices.Delete(old, j, j+1)
 		} else {
-			d.add(now[i].Name, "added container %s", now[i].Name)
+			d.add(0, now[i].Name, "added container %s", now[i].Name)
 		}
 	}
 	d.container = ""
 	for i := range old {
-		d.add(old[i].Name, "removed container %s", old[i].Name)
+		d.add(0, old[i].Name, "removed container %s", old[i].Name)
 	}
-	d.value("serviceaccount", "the ServiceAccount", before.ServiceAccountName, after.ServiceAccountName)
-	d.entries("nodeSelector ", before.NodeSelector, after.NodeSelector)
+	d.value(ServiceAccount, "serviceaccount", "the ServiceAccount", before.ServiceAccountName, after.ServiceAccountName)
+	d.entries(NodeSelector, "nodeSelector ", before.NodeSelector, after.NodeSelector)
 	if !equality.Semantic.DeepEqual(before.SecurityContext, after.SecurityContext) {
-		d.add("permission", "changed the pod's securityContext")
+		d.add(SecurityContext, "permission", "changed the pod's securityContext")
 	}
 	return d.all
 }
 
 func (d *differences) containers(oldPod, newPod *corev1.PodSpec, before, after *corev1.Container) {
-	d.value("pull", "the image", before.Image, after.Image)
-	d.value("command", "the command", strings.Join(before.Command, " "), strings.Join(after.Command, " "))
-	d.value("argument", "the args", strings.Join(before.Args, " "), strings.Join(after.Args, " "))
-	d.entries("", variables(before), variables(after))
-	d.value("variable", "envFrom", sources(before), sources(after))
-	d.value("liveness", "the liveness probe", probe(before.LivenessProbe), probe(after.LivenessProbe))
-	d.value("readiness", "the readiness probe", probe(before.ReadinessProbe), probe(after.ReadinessProbe))
-	d.value("startup", "the startup probe", probe(before.StartupProbe), probe(after.StartupProbe))
-	d.entries("the limit on ", amounts(before.Resources.Limits), amounts(after.Resources.Limits))
-	d.entries("the request for ", amounts(before.Resources.Requests), amounts(after.Resources.Requests))
-	d.entries("the mount ", mounts(oldPod, before), mounts(newPod, after))
+	d.value(Image, "pull", "the image", before.Image, after.Image)
+	d.value(Command, "command", "the command", strings.Join(before.Command, " "), strings.Join(after.Command, " "))
+	d.value(Args, "argument", "the args", strings.Join(before.Args, " "), strings.Join(after.Args, " "))
+	d.entries(Env, "", variables(before), variables(after))
+	d.value(Env, "variable", "envFrom", sources(before), sources(after))
+	d.value(Probes, "liveness", "the liveness probe", probe(before.LivenessProbe), probe(after.LivenessProbe))
+	d.value(Probes, "readiness", "the readiness probe", probe(before.ReadinessProbe), probe(after.ReadinessProbe))
+	d.value(Probes, "startup", "the startup probe", probe(before.StartupProbe), probe(after.StartupProbe))
+	d.entries(Resources, "the limit on ", amounts(before.Resources.Limits), amounts(after.Resources.Limits))
+	d.entries(Resources, "the request for ", amounts(before.Resources.Requests), amounts(after.Resources.Requests))
+	d.entries(Mounts, "the mount ", mounts(oldPod, before), mounts(newPod, after))
 	if !equality.Semantic.DeepEqual(before.SecurityContext, after.SecurityContext) {
-		d.add("read-only", "changed the securityContext of %s", after.Name)
+		d.add(SecurityContext, "read-only", "changed the securityContext of %s", after.Name)
 	}
 	if !equality.Semantic.DeepEqual(before.Lifecycle, after.Lifecycle) {
-		d.add("hook", "changed the hooks of %s", after.Name)
+		d.add(Hooks, "hook", "changed the hooks of %s", after.Name)
 	}
 }
 

@@ -56,7 +56,7 @@ func (q *workQueue) enqueueWarning(ref report.Ref, now time.Time) {
 	case it == nil || object == nil:
 	case q.tracker.hasIncident(ref):
 		it.dueBy(it.diagnosedAt.Add(minResync))
-	case ref.Kind != evidence.Pods.Kind || diagnose.OutlookOf(object, now).Ripe:
+	case ref.Kind != evidence.Pods.Kind || diagnose.ScheduleOf(object, now).Due:
 		q.markUrgent(ref, now)
 	}
 }
@@ -106,14 +106,14 @@ func (q *workQueue) enqueueObject(u update, initial bool, now time.Time) {
 		// One more restart of a known crash loop is not urgent.
 		it.dueBy(it.diagnosedAt.Add(minResync))
 	default:
-		outlook := diagnose.OutlookOf(u.is, now)
+		schedule := diagnose.ScheduleOf(u.is, now)
 		it.urgent = true
 		// The Event that tells why a workload lacks pods may be older than the watch.
-		if outlook.Ripe || initial && u.kind != evidence.Pods.Type {
+		if schedule.Due || initial && u.kind != evidence.Pods.Type {
 			it.initial = it.initial || initial
 			it.dueBy(now)
 		} else {
-			it.dueBy(cmp.Or(outlook.Next, now.Add(minResync)))
+			it.dueBy(cmp.Or(schedule.Next, now.Add(minResync)))
 		}
 	}
 	if initial {

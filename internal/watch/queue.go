@@ -188,7 +188,7 @@ func (q *workQueue) finish(d *diagnosis, recheckAt map[report.Ref]time.Time, now
 			it.dueBy(now.Add(retryAfter))
 		} else if object != nil {
 			// From the diagnosis's own clock, so that a deadline that passed meanwhile is not missed.
-			next := diagnose.OutlookOf(object, d.clock()).Next
+			next := diagnose.ScheduleOf(object, d.clock()).Next
 			it.dueBy(next)
 			it.urgent = it.urgent || it.due.Equal(next)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/render"
 	"github.com/podcause/podcause/report"
 )
@@ -31,7 +31,7 @@ func Handler(current func() *report.Report) http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.Handle("GET /report", page("application/json", render.JSON))
 	mux.Handle("GET /{$}", page("text/html; charset=utf-8", func(w io.Writer, r *report.Report) error {
-		return render.HTML(w, r, render.Options{Causes: diagnose.Catalogue()})
+		return render.HTML(w, r, render.Options{Causes: causes.Catalogue()})
 	}))
 	// A restart cures no outage of the API server, so only readiness follows that.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })

@@ -12,8 +12,9 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podcause/podcause/internal/diagnose"
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/rule"
 	"github.com/podcause/podcause/report"
 )
 
@@ -56,10 +57,11 @@ func TestStartingPodIsNoAllClear(t *testing.T) {
 }
 
 func TestOutlivesAPanicInARule(t *testing.T) {
-	rule := diagnose.All[slices.IndexFunc(diagnose.All, func(c *diagnose.Cause) bool { return c.ID == "kill-failing" })]
-	check := rule.Check
-	t.Cleanup(func() { rule.Check = check })
-	rule.Check = func(*diagnose.Pass) { panic("odd object") }
+	all := causes.All()
+	cause := all[slices.IndexFunc(all, func(c *rule.Cause) bool { return c.ID == "kill-failing" })]
+	check := cause.Check
+	t.Cleanup(func() { cause.Check = check })
+	cause.Check = func(*rule.Pass) { panic("odd object") }
 	run(t, func(w *fakeCluster) {
 		w.putPod(deleted(running("api", true), 30))
 		w.pass(time.Minute)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/report"
@@ -52,7 +53,7 @@ func Check(ctx context.Context, name string, whole *evidence.Snapshot, source ev
 // diagnoseFully returns no report for a run that ends in an error, since an error is not a verdict.
 func diagnoseFully(ctx context.Context, s *evidence.Snapshot, source evidence.Source) (*report.Report, []evidence.Query, error) {
 	for {
-		outcome := diagnose.Run(s)
+		outcome := diagnose.Run(s, causes.All())
 		if len(outcome.Missing) == 0 {
 			if outcome.Err != nil {
 				outcome.Report = nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/report"
@@ -13,7 +14,7 @@ import (
 // Trials runs every rule on a snapshot, and has the source answer what the snapshot lacks for that.
 func Trials(ctx context.Context, s *evidence.Snapshot, source evidence.Source) ([]diagnose.Trial, error) {
 	for s = s.Clone(); ; {
-		trials, missing := diagnose.Trials(s)
+		trials, missing := diagnose.Trials(s, causes.All())
 		if len(missing) == 0 {
 			return trials, nil
 		}

@@ -24,10 +24,15 @@ var onlyImports = map[string][]string{
 	"internal/render": {"report", "internal/phrase"},
 	"internal/mcp":    {"report", "internal/login"},
 	".":               {"report", "internal/investigate", "internal/source/cluster", "internal/source/files"},
+	"internal/rule":   {"internal/evidence", "internal/phrase", "internal/podstate", "internal/specdiff", "report"},
 }
 
 // onlyImporters names who may import the packages that permit a write, make one, or run commands on a node.
 var onlyImporters = map[string][]string{
+	// Neither family knows the other.
+	"internal/causes/crash": {"internal/causes"},
+	"internal/causes/stuck": {"internal/causes", "internal/gate"},
+
 	"internal/cli":         nil,
 	"internal/gate":        {"internal/cli", "internal/remedy", "internal/source/cluster"},
 	"internal/remedy":      {"internal/cli"},
@@ -78,18 +83,24 @@ func TestImports(t *testing.T) {
 }
 
 func TestJudgementHasNoClientAndNoClock(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", prefix+"internal/diagnose", prefix+"internal/gate").Output()
+	out, err := exec.Command("go", "list", "-deps", prefix+"internal/diagnose", prefix+"internal/causes", prefix+"internal/gate").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	all := packages(t)
 	for dep := range strings.FieldsSeq(string(out)) {
 		if strings.HasPrefix(dep, "k8s.io/client-go") || strings.HasPrefix(dep, prefix+"internal/source/") {
-			t.Errorf("diagnose or gate depends on %s", dep)
+			t.Errorf("the engine, a cause or the gate depends on %s", dep)
 		}
 		if name, ours := strings.CutPrefix(dep, prefix); ours {
 			requireNoClock(t, all[name])
 		}
+	}
+}
+
+func TestEngineKnowsNoCause(t *testing.T) {
+	if slices.Contains(packages(t)["internal/diagnose"].Imports, prefix+"internal/causes") {
+		t.Error("the engine imports the causes, which it is to take as an argument")
 	}
 }
 

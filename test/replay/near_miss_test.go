@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/saved"
@@ -71,7 +72,7 @@ func TestNearMisses(t *testing.T) {
 			}
 		})
 	}
-	for _, cause := range diagnose.All {
+	for _, cause := range causes.All() {
 		// A cause that seeks its own subjects is put to the test by any object.
 		if !tried[cause.ID] && cause.Seek == nil {
 			t.Errorf("%s: its rule is held against no near miss; one that triage passes over does not count", cause.ID)

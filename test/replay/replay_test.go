@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/report"
@@ -48,7 +49,7 @@ func open(t *testing.T, path string) *evidence.Snapshot {
 // replay fails if the rules ask for what the recording lacks: they would go without it here, and not in a cluster.
 func replay(t *testing.T, snapshot *evidence.Snapshot) *report.Report {
 	t.Helper()
-	outcome := diagnose.Run(snapshot)
+	outcome := diagnose.Run(snapshot, causes.All())
 	lacks(t, outcome.Missing)
 	if outcome.Err != nil {
 		t.Error(outcome.Err)
@@ -118,7 +119,7 @@ func TestCatalogueIsCovered(t *testing.T) {
 	all := expect.Merge(load(t, faults, synthetic)...)
 	wants := slices.Concat(all.Wants, all.Deep, all.Node, all.Ghosts)
 	known := map[report.Cause]bool{}
-	for _, doc := range diagnose.Catalogue() {
+	for _, doc := range causes.Catalogue() {
 		known[doc.ID] = true
 		// A want that allows either of two causes proves neither.
 		only := func(w expect.Want) bool { return slices.Equal(w.Causes, []report.Cause{doc.ID}) }

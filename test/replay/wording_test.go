@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/render"
@@ -50,7 +51,7 @@ func TestNoAgeIsToldFromAMissingTime(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s without %s: %v", path, field, err)
 			}
-			r := diagnose.Run(snapshot).Report
+			r := diagnose.Run(snapshot, causes.All()).Report
 			// With a focus, the text leaves nothing out.
 			r.Focus = &report.Ref{}
 			if line := absurd.FindString(written(t, render.Text, r)); line != "" {
@@ -61,7 +62,7 @@ func TestNoAgeIsToldFromAMissingTime(t *testing.T) {
 }
 
 func TestAVictimsProofIsLabelled(t *testing.T) {
-	r := diagnose.Run(open(t, filepath.Join(recordings, "chain"+recording.Ext))).Report
+	r := diagnose.Run(open(t, filepath.Join(recordings, "chain"+recording.Ext)), causes.All()).Report
 	labelled := 0
 	for _, in := range r.Incidents {
 		for _, e := range in.Evidence {

@@ -1,0 +1,63 @@
+package crash
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/logread"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/internal/rule/lastrun"
+	"github.com/podcause/podcause/internal/rule/spec"
+)
+
+var diskFull = &rule.Cause{
+	ID: "disk-full",
+	Doc: rule.Doc{
+		Title:    "No space is left where it writes",
+		Meaning:  `One of its volumes is full, out of bytes or of inodes; or the node's own disk is.`,
+		Confirm:  `The failed write ended the run. Its path leads to the volume; with no full path, the container's only writable volume is named.`,
+		Fix:      `Grow the claim or the sizeLimit, or delete data.`,
+		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
+	},
+	On: rule.Crashing | rule.NotReady,
+	Check: func(p *rule.Pass) {
+		clue := lastrun.Clue(p, logread.DiskFull)
+		if clue == nil {
+			return
+		}
+		f := lastrun.NewFinding(p, clue, "no space is left on the disk of "+p.Pod.Spec.NodeName)
+		file := spec.AbsolutePath(p, clue.Path)
+		m, found := spec.MountAt(p, file)
+		if !path.IsAbs(file) {
+			m, found = spec.LikeliestDataVolume(p)
+		}
+		switch {
+		case !found && file == "/dev/shm" || path.Dir(file) == "/dev/shm" && !found:
+			f.Summary = "/dev/shm is full, at its default of 64Mi"
+			f.AddFix(fix.Text("Mount an emptyDir with medium: Memory at /dev/shm."))
+		case !found:
+			f.AddEvidence(p.Evidencef("spec", "%s is in no volume", cmp.Or(file, "what it writes")))
+			f.AddFix(fix.Text("Free space on the node, or give the data a volume."))
+		case kube.ClaimOf(p.Pod, m.Volume) != "":
+			name := kube.ClaimOf(p.Pod, m.Volume)
+			f.Summary, f.Culprit = fmt.Sprintf("volume %s (claim %s) is full", m.Name, name), evidence.Claims.Ref(p.Pod.Namespace, name)
+			if claim, ok := evidence.Claims.Get(p.Reader, p.Pod.Namespace, name).Get(); ok {
+				f.AddEvidence(rule.NewEvidence("claim", p.Pod.Namespace+"/"+name, "%s has %s, mounted at %s", name, claim.Status.Capacity.Storage().String(), m.MountPath))
+			}
+			f.AddFix(fix.Kubectl(p, "Delete data, or raise the claim's request for storage:", p.Pod.Namespace, "edit", kube.KubectlName(f.Culprit)))
+		case m.Volume.EmptyDir != nil && m.Volume.EmptyDir.SizeLimit != nil:
+			f.Summary = fmt.Sprintf("volume %s is full, at its sizeLimit of %s", m.Name, m.Volume.EmptyDir.SizeLimit.String())
+			f.AddEvidence(p.Evidencef("spec", "volume %s is mounted at %s", m.Name, m.MountPath))
+			f.AddFix(fix.Text("Raise the sizeLimit of volume %s, or write less.", m.Name))
+		default:
+			f.Summary = fmt.Sprintf("volume %s is full", m.Name)
+			f.AddEvidence(p.Evidencef("spec", "volume %s is mounted at %s", m.Name, m.MountPath))
+			f.AddFix(fix.Text("Free space on the storage behind volume %s.", m.Name))
+		}
+		p.Report(f)
+	},
+}

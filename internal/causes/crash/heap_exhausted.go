@@ -1,0 +1,90 @@
+package crash
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/podcause/podcause/internal/logread"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/lastrun"
+	"github.com/podcause/podcause/internal/rule/spec"
+	"github.com/podcause/podcause/internal/specdiff"
+)
+
+var heapSettings = map[string]string{
+	"java": "-Xmx (or -XX:MaxRAMPercentage)", "node": "--max-old-space-size", "dotnet": "DOTNET_GCHeapHardLimit", "php": "memory_limit",
+}
+
+var heapExhausted = &rule.Cause{
+	ID: "heap-exhausted",
+	Doc: rule.Doc{
+		Title: "A language runtime hits its own heap limit, below the container's",
+		Meaning: `The runtime gave up, and the kernel killed nothing, so a higher container limit alone does not help.
+			Node.js then exits 134 or 139, which looks like a segmentation fault. With no flag, a JVM takes a quarter of the limit.`,
+		Confirm:  `The runtime's own out-of-memory error ended the run. The report gives the flag, the limit and the measured use.`,
+		Fix:      `Raise the heap to about three quarters of the container's limit, and the limit if that is not enough.`,
+		Statuses: []string{"CrashLoopBackOff", "Error"},
+	},
+	On:         rule.Crashing,
+	SpecFields: specdiff.Env,
+	Check: func(p *rule.Pass) {
+		clue := lastrun.Clue(p, logread.HeapExhausted)
+		if clue == nil {
+			return
+		}
+		if reportOffHeap(p, clue) {
+			return
+		}
+		setting := cmp.Or(heapSettings[clue.Name], "its heap limit")
+		f := lastrun.NewFinding(p, clue, cmp.Or(clue.Name, "the runtime")+" ran out of heap")
+		heap, capped := spec.FindHeapFlag(p, clue.Name)
+		if _, whole := spec.Environment(p); !capped && whole {
+			f.Summary += ", and the spec sets no size for it"
+		}
+		// GOMEMLIMIT is a soft limit, at which no allocation fails.
+		if capped && heapSettings[clue.Name] != "" {
+			f.Summary += fmt.Sprintf(", which %s caps", heap.Text)
+			f.AddEvidence(p.Evidencef("spec", "%s in %s allows %s", heap.Text, heap.Where, spec.Mebibytes(heap.Bytes)))
+			lastrun.Confirm(p, &f)
+		}
+		switch limit, limited := spec.MemoryLimit(p).Get(); {
+		case !limited:
+			if spec.MemoryLimit(p).Absent() {
+				f.AddEvidence(p.Evidencef("spec", "the container has no memory limit"))
+			}
+			f.AddFix(fix.Text("Raise %s.", setting))
+		case heap.Bytes < limit.Value()*3/4:
+			f.AddEvidence(p.Evidencef("spec", "the container may use %s", limit.String()))
+			f.AddFix(fix.Text("Raise %s to about %d megabytes.", setting, limit.Value()*3/4/spec.Mebibyte))
+		default:
+			f.AddFix(fix.Text("Raise %s, and the limit of %s with it.", setting, limit.String()))
+		}
+		if _, proof, measured := measuredUse(p); measured {
+			f.AddEvidence(proof)
+		} else {
+			f.AddFix(howToMeasure)
+		}
+		p.Report(f)
+	},
+}
+
+// offHeapAreas are the parts of a JVM's memory that -Xmx does not size.
+var offHeapAreas = []struct{ name, flag string }{
+	{"metaspace", "-XX:MaxMetaspaceSize"},
+	{"compressed class space", "-XX:CompressedClassSpaceSize"},
+	{"direct buffer memory", "-XX:MaxDirectMemorySize"},
+}
+
+func reportOffHeap(p *rule.Pass, clue *logread.Clue) bool {
+	for _, area := range offHeapAreas {
+		if strings.Contains(strings.ToLower(clue.Text), area.name) {
+			f := lastrun.NewFinding(p, clue, "java ran out of "+area.name+", which is outside its heap")
+			f.AddFix(fix.Text("Raise %s, and leave room for it under the container's limit.", area.flag))
+			p.Report(f)
+			return true
+		}
+	}
+	return false
+}

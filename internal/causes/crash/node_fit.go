@@ -1,0 +1,204 @@
+package crash
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
+)
+
+var (
+	untolerated = regexp.MustCompile(`taint(?:\(s\))? ?(\{[^}]*\})?`)
+	mismatched  = regexp.MustCompile(`node affinity|match node selector|\[NodeAffinity\]`)
+)
+
+// explainNodeFit picks among a selector, an affinity, taints and cordons. The scheduler counts
+// a node under the first check that it fails, and taints come before labels, so the nodes
+// that were turned down for a taint may or may not be the ones that the pod asks for.
+func explainNodeFit(p *rule.Pass, f *rule.Finding, message string) {
+	taint, cordon, mismatch := untolerated.FindStringSubmatch(message), strings.Contains(message, "were unschedulable"), mismatched.MatchString(message)
+	if taint == nil && !cordon && !mismatch {
+		return
+	}
+	if nodes, whole := selectedNodes(p); whole && explainFromNodes(p, f, nodes, mismatch) {
+		return
+	}
+	var reasons []string
+	if mismatch {
+		reasons = append(reasons, "does not match "+describeNodeRules(p))
+	}
+	if taint != nil {
+		reasons = append(reasons, "has "+strings.TrimSpace("a taint "+taint[1])+" that it does not tolerate")
+	}
+	if cordon {
+		reasons = append(reasons, "is cordoned")
+	}
+	switch {
+	case len(reasons) > 1:
+		f.Summary = "each node " + strings.Join(reasons, ", or ")
+		f.AddFix(fix.Kubectl(p, "Compare the pod with the nodes' labels and taints:", "", "describe", "nodes"))
+	case mismatch:
+		f.Summary = "no node matches " + describeNodeRules(p)
+		f.AddFix(relabel)
+	case cordon:
+		f.Summary = "the nodes are cordoned"
+		f.AddFix(uncordon)
+	default:
+		f.Summary = "it does not tolerate the taint " + cmp.Or(taint[1], "of any node")
+		f.AddFix(tolerate)
+	}
+}
+
+var (
+	relabel  = fix.Text("Correct it, or label a node to match.")
+	tolerate = fix.Text("Add a toleration, or remove the taint.")
+	uncordon = fix.Text("Uncordon one, or add a node.")
+)
+
+// selectedNodes lists the nodes that the pod's nodeSelector picks, and says whether they and the pod were read whole.
+func selectedNodes(p *rule.Pass) (nodes []*corev1.Node, whole bool) {
+	if !evidence.ShowsUnset(p.Pod) {
+		return nil, false
+	}
+	nodes, whole = evidence.Nodes.Select(p.Reader, "", evidence.Selector{Labels: labels.Set(p.Pod.Spec.NodeSelector).String()}).Get()
+	return nodes, whole && !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return !evidence.ShowsUnset(n) })
+}
+
+// explainFromNodes applies the pod's constraints in turn, and reports whether one leaves no node.
+func explainFromNodes(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node, mismatch bool) bool {
+	selector, terms := p.Pod.Spec.NodeSelector, affinityTerms(p.Pod)
+	if len(nodes) == 0 {
+		if len(selector) == 0 {
+			return false
+		}
+		f.Summary = "no node matches its nodeSelector " + labels.FormatLabels(selector)
+		f.AddFix(relabel)
+		return true
+	}
+	// kubectl describe does not print an affinity, so which of these nodes the pod asks for is not known.
+	if mismatch && kube.Partial(p.Pod) {
+		return false
+	}
+	if len(terms) > 0 {
+		matching := nodesMeeting(nodes, terms...)
+		if len(matching) == 0 {
+			explainAffinity(p, f, nodes, terms)
+			return true
+		}
+		nodes = matching
+	}
+	return explainTaints(p, f, nodes)
+}
+
+func explainAffinity(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node, terms []corev1.NodeSelectorTerm) {
+	unmet := make([]string, len(terms))
+	for i, term := range terms {
+		unmet[i] = unmetPart(nodes, term)
+	}
+	f.Summary = "no node matches its node affinity: " + strings.Join(unmet, ", or ")
+	if selector := p.Pod.Spec.NodeSelector; len(selector) > 0 {
+		f.Summary = "its node affinity rules out the nodes that it selects: it needs " + strings.Join(unmet, ", or ")
+		f.AddEvidence(rule.NewEvidence("node", nodes[0].Name, "%s is on %s, such as %s", labels.FormatLabels(selector), phrase.Count(len(nodes), "node"), nodes[0].Name))
+	}
+	f.AddFix(fix.Text("Correct the node affinity, or label a node to match."))
+}
+
+// unmetPart words the requirement of a term that no node meets, or all of them if they fail only together.
+func unmetPart(nodes []*corev1.Node, term corev1.NodeSelectorTerm) string {
+	var texts []string
+	for i, r := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+		text := fmt.Sprintf("%s %s", r.Key, r.Operator)
+		if len(r.Values) > 0 {
+			text += " (" + strings.Join(r.Values, ", ") + ")"
+		}
+		alone := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{r}}
+		if i >= len(term.MatchExpressions) {
+			alone = corev1.NodeSelectorTerm{MatchFields: alone.MatchExpressions}
+		}
+		if len(nodesMeeting(nodes, alone)) == 0 {
+			return text
+		}
+		texts = append(texts, text)
+	}
+	return cmp.Or(strings.Join(texts, " and "), "an empty term")
+}
+
+// explainTaints reports whether a taint or a cordon keeps the pod off each of the nodes that it asks for.
+func explainTaints(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node) bool {
+	var taints, cordoned []string
+	for _, n := range nodes {
+		// The cordon's own taint may not have been added yet.
+		cordon := []corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}}
+		if _, repels := untoleratedTaint(p, cordon); repels && n.Spec.Unschedulable {
+			cordoned = append(cordoned, n.Name)
+		} else if taint, repels := untoleratedTaint(p, n.Spec.Taints); !repels {
+			return false
+		} else if !slices.Contains(taints, taint.ToString()) {
+			taints = append(taints, taint.ToString())
+			f.AddEvidence(rule.NewEvidence("node", n.Name, "%s has the taint %s", n.Name, taint.ToString()))
+		}
+	}
+	var reasons []string
+	if len(cordoned) > 0 {
+		reasons = append(reasons, "are cordoned")
+		f.AddEvidence(rule.NewEvidence("node", cordoned[0], "cordoned: %s", phrase.List(cordoned)))
+		f.AddFix(uncordon)
+	}
+	if len(taints) > 0 {
+		reasons = append(reasons, "have a taint that it does not tolerate: "+phrase.List(taints))
+		f.AddFix(tolerate)
+	}
+	f.Summary = "the nodes that fit " + strings.Join(reasons, ", or ")
+	return true
+}
+
+func untoleratedTaint(p *rule.Pass, taints []corev1.Taint) (corev1.Taint, bool) {
+	required := func(t *corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }
+	// The zero Logger discards. A pod has a Lt or Gt toleration only where the cluster allows those.
+	return schedulinghelper.FindMatchingUntoleratedTaint(klog.Logger{}, taints, p.Pod.Spec.Tolerations, required, true)
+}
+
+func affinityTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
+	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	}
+	return nil
+}
+
+// nodesMeeting keeps the nodes that meet any of the terms. As in the scheduler, one that does not parse is met by none.
+func nodesMeeting(nodes []*corev1.Node, terms ...corev1.NodeSelectorTerm) []*corev1.Node {
+	selector := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: terms})
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *corev1.Node) bool {
+		matches, _ := selector.Match(n)
+		return !matches
+	})
+}
+
+// describeNodeRules names what the scheduler's "affinity/selector" can mean for this pod.
+func describeNodeRules(p *rule.Pass) string {
+	selector := "its nodeSelector " + labels.FormatLabels(p.Pod.Spec.NodeSelector)
+	switch {
+	case len(p.Pod.Spec.NodeSelector) == 0 && !evidence.ShowsUnset(p.Pod):
+		return "its node affinity or selector"
+	case len(p.Pod.Spec.NodeSelector) == 0:
+		return "its node affinity"
+	case len(affinityTerms(p.Pod)) > 0:
+		return "both its node affinity and " + selector
+	case kube.Partial(p.Pod):
+		return "both " + selector + " and any node affinity that it has"
+	}
+	return selector
+}

@@ -1,0 +1,93 @@
+package crash
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/logread"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/lastrun"
+	"github.com/podcause/podcause/internal/specdiff"
+	"github.com/podcause/podcause/report"
+)
+
+var rbacDenied = &rule.Cause{
+	ID: "rbac-denied",
+	Doc: rule.Doc{
+		Title: "Its ServiceAccount may not do what it tries",
+		Meaning: `The API server refuses the pod's own requests. A controller then often ends on a time-out, as it waits
+			for a cache that never fills.`,
+		Confirm:  `The refusal in the log names the verb, the resource and the pod's own ServiceAccount.`,
+		Fix:      `Add the rule. The command grants what the log asks for, and a log is the application's word: read it before you run it.`,
+		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
+	},
+	On:         rule.Crashing | rule.NotReady,
+	SpecFields: specdiff.ServiceAccount,
+	Check: func(p *rule.Pass) {
+		clue := lastrun.Clue(p, logread.APIForbidden)
+		if clue == nil {
+			return
+		}
+		account := cmp.Or(p.Pod.Spec.ServiceAccountName, "default")
+		resource := clue.Name
+		if clue.Group != "" {
+			name, sub, has := strings.Cut(resource, "/")
+			if resource = name + "." + clue.Group; has {
+				resource += "/" + sub
+			}
+		}
+		where := "across the cluster"
+		if clue.Namespace != "" {
+			where = "in " + clue.Namespace
+		}
+		f := lastrun.NewFinding(p, clue, fmt.Sprintf("ServiceAccount %s may not %s %s", account, clue.Verb, resource))
+		if clue.User != "system:serviceaccount:"+p.Pod.Namespace+":"+account || clue.Verb == "" || clue.Name == "" {
+			f.Summary = fmt.Sprintf("the API server refuses %s", cmp.Or(clue.User, "its requests"))
+			f.AddFix(fix.Text("Grant that user the request, or use the pod's own ServiceAccount %s.", account))
+			p.Report(f)
+			return
+		}
+		lastrun.Confirm(p, &f)
+		f.AddEvidence(p.Evidencef("spec", "it runs as ServiceAccount %s", account))
+		verbs := clue.Verb
+		// A cache needs all three.
+		if slices.Contains([]string{"list", "watch"}, verbs) {
+			verbs = "get,list,watch"
+		}
+		text := fmt.Sprintf("Allow it to %s %s %s", verbs, resource, where)
+		if !plainGrant.MatchString(clue.Verb+" "+resource) || slices.Contains([]string{"escalate", "bind", "impersonate"}, clue.Verb) {
+			f.AddFix(fix.Text("%s, if it should.", text))
+		} else {
+			f.AddFix(grantStep(p, text+":", account, verbs, resource, clue.Namespace))
+		}
+		if account == "default" {
+			f.AddFix(fix.Text("Better, give it a ServiceAccount of its own: other pods share the default one."))
+		}
+		p.Report(f)
+	},
+}
+
+// plainGrant keeps a log line from putting a wildcard or a list into a command.
+var plainGrant = regexp.MustCompile(`^[a-z]+ [a-z0-9.-]+(/[a-z]+)?$`)
+
+func grantStep(p *rule.Pass, text, account, verbs, resource, namespace string) report.Step {
+	kind := "role"
+	verb, _, _ := strings.Cut(verbs, ",")
+	name := account + "-" + verb + "-" + strings.ReplaceAll(resource, "/", "-")
+	if verb != verbs {
+		name = account + "-read-" + strings.ReplaceAll(resource, "/", "-")
+	}
+	if namespace == "" {
+		kind = "clusterrole"
+	}
+	if namespace != p.Pod.Namespace {
+		name = p.Pod.Namespace + "-" + name
+	}
+	s := fix.Kubectl(p, text, namespace, "create", kind, name, "--verb="+verbs, "--resource="+resource)
+	s.Command += " && " + fix.Kubectl(p, "", namespace, "create", kind+"binding", name, "--"+kind+"="+name, "--serviceaccount="+p.Pod.Namespace+":"+account).Command
+	return s
+}

@@ -1,0 +1,90 @@
+package stuck
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
+)
+
+var evictionBlocked = &rule.Cause{
+	ID: "eviction-blocked",
+	Doc: rule.Doc{
+		Title: "A disruption budget refuses its eviction, so no deletion has begun",
+		Meaning: `This looks like a pod that will not go, and is a drain that cannot start on it. The budget
+			protects the application, and is doing its job.`,
+		Confirm: `The node is cordoned, and the pod's PodDisruptionBudget allows no disruption, or it has two
+			budgets. The API does not show whether a drain is running, so this is a warning.`,
+		Fix:      `Add a healthy replica on another node, or relax the budget with its owner's consent.`,
+		Statuses: []string{"Running"},
+	},
+	On:   rule.OnCordonedNode,
+	Seek: podsToDrain,
+	Check: func(p *rule.Pass) {
+		budgets := covering(evidence.Seen(evidence.Budgets.All(p.Reader, budgetNamespace(p))), p.Pod)
+		if len(budgets) == 0 || len(budgets) == 1 && budgets[0].Status.DisruptionsAllowed > 0 {
+			return
+		}
+		b := budgets[0]
+		f := rule.Finding{
+			Confidence: report.Likely, Severity: report.Warning, Culprit: evidence.Budgets.Ref(b.Namespace, b.Name),
+			Summary: fmt.Sprintf("budget %s refuses its eviction from %s", b.Name, p.Pod.Spec.NodeName),
+		}
+		if len(budgets) > 1 {
+			f.AddEvidence(rule.NewEvidence("budget", f.Culprit.Path(), "%s and %s both cover the pod, which eviction does not allow", b.Name, budgets[1].Name))
+			f.AddFix(fix.Text("Narrow the selectors, so that one budget covers the pod."))
+		} else {
+			f.AddEvidence(rule.NewEvidence("budget", f.Culprit.Path(), "%s allows 0 disruptions: it needs %d healthy and has %d", b.Name, b.Status.DesiredHealthy, b.Status.CurrentHealthy))
+			f.AddFix(fix.Text("Add a healthy replica on another node, or relax the budget."))
+		}
+		f.AddEvidence(rule.NewEvidence("node", p.Pod.Spec.NodeName, "%s is cordoned", p.Pod.Spec.NodeName))
+		p.Report(f)
+	},
+}
+
+func covering(budgets []*policyv1.PodDisruptionBudget, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
+	return slices.DeleteFunc(budgets, func(b *policyv1.PodDisruptionBudget) bool {
+		return b.Namespace != pod.Namespace || !podstate.Selects(b.Spec.Selector, pod.Labels)
+	})
+}
+
+// budgetNamespace is where the budgets of the pods in scope are.
+func budgetNamespace(p *rule.Pass) string {
+	if slices.ContainsFunc(p.Scope.Targets, func(t evidence.Target) bool { return t.Type == evidence.Nodes.Type }) {
+		return ""
+	}
+	return kube.ScanNamespace(p)
+}
+
+// podsToDrain finds the sound pods on cordoned nodes that a drain would evict.
+func podsToDrain(p *rule.Pass) []*rule.Subject {
+	if len(evidence.Seen(evidence.Budgets.All(p.Reader, budgetNamespace(p)))) == 0 {
+		return nil
+	}
+	var out []*rule.Subject
+	for _, node := range evidence.Seen(evidence.Nodes.Select(p.Reader, "", evidence.Cordoned)) {
+		pods := p.Named
+		if pods == nil {
+			onNode := evidence.OnNode(node.Name)
+			onNode.Labels = p.Scope.Labels
+			pods = evidence.Seen(evidence.Pods.Select(p.Reader, kube.ScanNamespace(p), onNode))
+		}
+		for _, pod := range pods {
+			owner := kube.OwnerOf(pod)
+			skipped := podstate.Mirror(pod) || owner != nil && owner.Kind == "DaemonSet"
+			_, hasFault := p.Verdicts.Of(kube.PodRef(pod))
+			if pod.Spec.NodeName == node.Name && !skipped && pod.DeletionTimestamp == nil && podstate.Ready(pod) && !hasFault {
+				out = append(out, rule.PodSubject(pod, rule.OnCordonedNode))
+			}
+		}
+	}
+	return out
+}

@@ -1,0 +1,120 @@
+package stuck
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/kubeletlog"
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
+)
+
+var (
+	// networkTeardown has the words of containerd, CRI-O and cri-dockerd.
+	networkTeardown = regexp.MustCompile(`(?s)(?:(?:failed to (?:destroy network|remove network namespace|create pod network)|network teardown failed) for (?:pod )?sandbox \S+|` +
+		`failed to teardown pod \S+(?: network)?|failed to check network namespace closed):? ?(.*)`)
+	// sandboxFailure is the kubelet's own wording, which is the same for every runtime.
+	sandboxFailure = regexp.MustCompile(`(?s)KillPodSandboxError: "?(?:rpc error: code = \w+ desc = )?(.*)`)
+	aboutNetwork   = regexp.MustCompile(`(?i)\bcni\b|network|netns|plugin type=`)
+	cniPlugin      = regexp.MustCompile(`plugin type="([^"]+)"|failed to get network "([^"]+)"`)
+)
+
+var networkTeardownFailing = &rule.Cause{
+	ID: "network-teardown-failing",
+	Doc: rule.Doc{
+		Title: "The network plugin cannot remove the sandbox",
+		Meaning: `The containers have stopped, and the CNI plugin fails when the runtime asks it to release the
+			pod's network. Usually the plugin's agent is down, its credentials have expired, or its
+			configuration has outlived it. It is a fault of the node, and holds every pod deleted there.`,
+		Confirm: `A FailedKillPod Event carries the plugin's error, and keeps coming. Without one, stopped containers in a pod
+			whose phase is not yet terminal point to this stage.`,
+		Fix: `Repair the plugin on that node; the kubelet retries by itself. After a force delete, a late
+			clean-up can remove the network of the pod's replacement.`,
+		Statuses: []string{"Terminating"},
+	},
+	On:       rule.Terminating,
+	Explains: []report.Cause{"within-grace", "kill-failing"},
+	Check: func(p *rule.Pass) {
+		if kube.ReachedStage(p, report.Volumes) || p.Stage == report.Grace && len(stillRunning(p)) > 0 {
+			return
+		}
+		node := kube.NodeOf(p, p.Pod)
+		if node.Lost() || unprepareFailure(p) != nil {
+			return
+		}
+		failure := kube.LastEvent(p, p.Pod, kube.EventWith("FailedKillPod", ""))
+		message, source := "", p.Evidencef("event", "")
+		if failure != nil {
+			message = phrase.Unescape(failure.Message)
+		} else if m := matchKubeletLog(p, killFailure); m != nil {
+			message, source = m[0], quoteKubelet(p, "")
+		}
+		f := rule.Finding{Confidence: report.Possible, Culprit: node.Ref(), Summary: fmt.Sprintf("its containers have stopped, and %s has not removed its sandbox", node.Name)}
+		quote := func(text string) {
+			f.AddEvidence(rule.WithText(source, "%s", strings.TrimRight(kubeletlog.TrimFields(text), `"]`)))
+		}
+		known, other := networkTeardown.FindStringSubmatch(message), sandboxFailure.FindStringSubmatch(message)
+		switch {
+		case strings.Contains(message, "KillContainerError"):
+			return
+		case known != nil:
+			quote(known[1])
+			blamePlugin(&f, known[1], node.Name)
+			if p.Stage == report.Network && failure != nil && kube.PodEvents(p, p.Pod).Present() && stillRepeats(p, failure) && !mayHaveMovedOn(p, failure) {
+				f.Confidence = report.Confirmed
+			}
+		case other != nil:
+			quote(other[1])
+			if aboutNetwork.MatchString(other[1]) {
+				blamePlugin(&f, other[1], node.Name)
+			}
+		case failure == nil && onlySandboxLeft(p):
+			f.AddEvidence(p.Evidencef("status", "no container runs, yet the phase is still %s", p.Pod.Status.Phase))
+		default:
+			return
+		}
+		f.AddFix(fix.KubeletLog(p, "See the whole error."))
+		p.Report(f)
+	},
+}
+
+// killFailure matches the whole of a kubelet's line on a failed attempt to stop a pod.
+var killFailure = regexp.MustCompile(`(?s).*(?:KillPodSandboxError|KillContainerError|` + networkTeardown.String() + `).*`)
+
+func blamePlugin(f *rule.Finding, message, node string) {
+	plugin := "the network plugin"
+	if m := cniPlugin.FindStringSubmatch(message); m != nil && m[1] != "" {
+		plugin = "CNI plugin " + m[1]
+	} else if m != nil {
+		plugin = "the CNI of network " + m[2]
+	}
+	f.Confidence, f.Summary = report.Likely, fmt.Sprintf("%s on %s cannot remove its sandbox", plugin, node)
+	f.AddFix(fix.Text("Repair %s on %s. The kubelet then retries.", plugin, node))
+}
+
+// stillRepeats tells a standing failure from one that the kubelet's next attempt got past.
+// CRI-O reports a failed teardown once from 1.34, and then goes on without it.
+func stillRepeats(p *rule.Pass, e *corev1.Event) bool {
+	return kube.RecentWarning(p, e) && (e.Count > 1 || e.Series != nil)
+}
+
+// mayHaveMovedOn reports whether the kubelet may be past the sandbox by now, and failing
+// at the pod's devices, which makes no Event.
+func mayHaveMovedOn(p *rule.Pass, failure *corev1.Event) bool {
+	return len(deviceClaims(p)) > 0 && p.Now.Sub(kube.EventTime(failure)) > kube.SlowShutdown
+}
+
+// onlySandboxLeft reports whether nothing but its sandbox can hold an overdue pod. A device
+// driver is released at the same stage, and a pod that never started has other ways to stall.
+func onlySandboxLeft(p *rule.Pass) bool {
+	if kube.Partial(p.Pod) || !kube.DeletionOverdue(p) || len(deviceClaims(p)) > 0 || p.Pod.Spec.HostNetwork || p.Pod.Status.Phase != corev1.PodRunning {
+		return false
+	}
+	return p.Stage == report.Network || staleStatus(p) && podInRuntime(p).Present()
+}

@@ -1,0 +1,38 @@
+package stuck
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
+)
+
+// DescribeDeletion says what is known of a deletion that no rule explains.
+func DescribeDeletion(p *rule.Pass, f *rule.Finding) {
+	f.Summary = fmt.Sprintf("its deletion stands at the %s stage", p.Stage)
+	if kube.FromTableRow(p.Pod) {
+		f.Summary = "it is being deleted, and a table shows no more"
+	}
+	if e := kube.LastEvent(p, p.Pod, func(e *corev1.Event) bool {
+		return kube.RecentWarning(p, e) && e.Reason != "BackOff" && e.Reason != "Unhealthy"
+	}); e != nil {
+		f.AddEvidence(kube.QuoteEvent(p, e))
+	}
+	if staleStatus(p) {
+		f.Summary = "its containers have ended, and the kubelet has not reported that"
+		f.AddEvidence(quoteKubelet(p, "its runtime runs no container of the pod"))
+	}
+	if lines := kubeletLines(p); len(lines) > 0 {
+		f.AddEvidence(quoteKubelet(p, "%s", lines[0]))
+	}
+	if p.Pod.Status.Phase == corev1.PodPending {
+		f.AddEvidence(p.Evidencef("status", "it was still starting; an image pull or postStart hook is not cancelled"))
+	}
+	if p.Pod.Spec.NodeName != "" {
+		f.AddEvidence(kube.DescribeNode(p, kube.NodeOf(p, p.Pod)))
+		suggestCapture(p, f, "See what the kubelet waits for")
+	}
+	suggestDryRun(p, f)
+}

@@ -1,0 +1,86 @@
+package stuck
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
+)
+
+var failedCgroupRemoval = regexp.MustCompile(`failed to (?:delete cgroup paths|kill all the processes attached)[^"]*`)
+
+var volumeTeardownStuck = &rule.Cause{
+	ID: "volume-teardown-stuck",
+	Doc: rule.Doc{
+		Title: "Its containers are gone, and its volumes or cgroup are not released",
+		Meaning: `This names a stage, not a cause. The kubelet unmounts the volumes and removes the cgroup
+			before it sends the final delete, and reports a failure only in its own log. Finalizers are not
+			yet the blocker. kubectl shows such a pod as Error or Completed, not as Terminating.`,
+		Confirm: `The phase is terminal, the grace period is still above zero, and the node is alive.`,
+		Fix: `Find what keeps the volume busy, with --deep=node or --node-exec. The kubelet retries by itself.
+			Forcing leaves the mount behind.`,
+		Statuses: []string{"Terminating", "Completed", "Error"},
+	},
+	On: rule.Terminating,
+	Check: func(p *rule.Pass) {
+		if p.Stage != report.Volumes || !kube.DeletionOverdue(p) {
+			return
+		}
+		node := kube.NodeOf(p, p.Pod)
+		f := rule.Finding{Confidence: report.Likely, Summary: fmt.Sprintf("%s has not released its volumes or cgroup", node.Name)}
+		if !node.Alive() {
+			f.Confidence = report.Possible
+		}
+		if volume, proof, ok := unmountFailure(p, ""); ok {
+			f.Summary = fmt.Sprintf("the kubelet on %s cannot release its volume %q", node.Name, volume)
+			f.AddEvidence(proof)
+		} else if m := matchKubeletLog(p, failedCgroupRemoval); m != nil {
+			f.Summary = fmt.Sprintf("the kubelet on %s cannot remove its cgroup", node.Name)
+			f.AddEvidence(quoteKubelet(p, "%s", m[0]))
+		}
+		f.AddEvidence(p.Evidencef("spec", "containers have ended; suspect volumes: %s", phrase.List(suspectVolumes(p.Pod))), kube.DescribeNode(p, node))
+		suggestCapture(p, &f, "Find what holds it")
+		suggestDryRun(p, &f)
+		p.Report(f)
+	},
+}
+
+// suspectVolumes names a pod's volumes, with those first that are most prone to hang.
+func suspectVolumes(pod *corev1.Pod) []string {
+	var remote, local []string
+	for _, v := range pod.Spec.Volumes {
+		switch {
+		case v.PersistentVolumeClaim != nil && isRawBlock(pod, v.Name):
+			remote = append(remote, v.Name+" (claim "+v.PersistentVolumeClaim.ClaimName+", a raw block device)")
+		case v.PersistentVolumeClaim != nil:
+			remote = append(remote, v.Name+" (claim "+v.PersistentVolumeClaim.ClaimName+")")
+		case v.CSI != nil:
+			remote = append(remote, v.Name+" (CSI "+v.CSI.Driver+")")
+		case v.NFS != nil:
+			remote = append(remote, v.Name+" (NFS "+v.NFS.Server+")")
+		case v.Secret != nil:
+			local = append(local, v.Name+" (Secret)")
+		case v.EmptyDir != nil:
+			local = append(local, v.Name+" (emptyDir)")
+		case v.HostPath == nil && !podstate.TokenVolume(v):
+			local = append(local, v.Name)
+		}
+	}
+	if all := slices.Concat(remote, local); len(all) > 0 {
+		return all
+	}
+	return []string{"only the service account token, if any"}
+}
+
+func isRawBlock(pod *corev1.Pod, volume string) bool {
+	return slices.ContainsFunc(podstate.Containers(pod), func(c podstate.Container) bool {
+		return slices.ContainsFunc(c.VolumeDevices, func(d corev1.VolumeDevice) bool { return d.Name == volume })
+	})
+}

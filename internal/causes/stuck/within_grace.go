@@ -1,0 +1,88 @@
+package stuck
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/fix"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
+)
+
+var withinGrace = &rule.Cause{
+	ID: "within-grace",
+	Doc: rule.Doc{
+		Title: "An ordinary shutdown is under way",
+		Meaning: `The pod has been told to stop and still has time. Its deletionTimestamp is the deadline:
+			the grace period is already part of it.`,
+		Confirm: `The deadline is ahead, or passed less than ten seconds ago, and nothing shows a stall. The
+			report also tells of endpoints that still drain, of a preStop sleep that leaves the application
+			no time, and of replicas that had to be killed at their deadline.`,
+		Fix:      `Wait. If replicas are killed at the deadline, handle SIGTERM sooner or raise terminationGracePeriodSeconds.`,
+		Statuses: []string{"Terminating"},
+	},
+	On: rule.Terminating,
+	Check: func(p *rule.Pass) {
+		if kube.DeletionOverdue(p) || p.ClockLags() || kube.Partial(p.Pod) {
+			return
+		}
+		f := rule.Finding{Confidence: report.Likely, Severity: report.Info, Summary: "is at its deadline, and should be gone in seconds"}
+		if left := kube.KillDeadline(p).Sub(p.Now); left > 0 {
+			f.Summary = "is shutting down, with " + phrase.Duration(left) + " left"
+		}
+		f.AddEvidence(p.Evidencef("status", "deleted %s with a grace period of %s", p.Ago(kube.DeletedAt(p)), phrase.Duration(kube.KillDeadline(p).Sub(kube.DeletedAt(p)))))
+		if kube.KillDeadline(p).After(p.Pod.DeletionTimestamp.Time) {
+			f.AddEvidence(p.Evidencef("status", "a second delete moved the deadline, and the kubelet keeps to the first"))
+		}
+		f.AddFix(fix.Text("Wait."))
+		for _, e := range kube.DrainingEndpoints(p) {
+			if e.Serving {
+				f.AddEvidence(rule.NewEvidence("service", p.Pod.Namespace+"/"+e.Service, "%s is still draining its connections to the pod", e.Service))
+			}
+		}
+		if p.Stage == report.Grace {
+			noteLongSleep(p, &f)
+		}
+		if killed := killedAtDeadline(p); len(killed) > 0 {
+			f.AddEvidence(p.Evidencef("status", "killed at the deadline, so the grace period is too short: %s", phrase.List(killed)))
+			f.AddFix(fix.Text("Handle SIGTERM sooner, or raise terminationGracePeriodSeconds."))
+		}
+		p.Report(f)
+	},
+}
+
+func noteLongSleep(p *rule.Pass, f *rule.Finding) {
+	for _, c := range stillRunning(p) {
+		if pause, ok := sleepOf(preStop(c)); ok && pause >= podstate.Grace(p.Pod)-podstate.KillDelay {
+			f.AddEvidence(p.Evidencef("spec", "the preStop of %s sleeps %s of the %s, leaving the app no time", c.Name, phrase.Duration(pause), phrase.Duration(podstate.Grace(p.Pod))))
+			f.AddFix(fix.Text("Shorten the preStop sleep, or raise terminationGracePeriodSeconds."))
+		}
+	}
+}
+
+// replicasBudget bounds the pod lists that an ordinary rollout costs.
+var replicasBudget = rule.Budget{Limit: 5, What: "replicas"}
+
+// killedAtDeadline names the pod and those of its replicas that took a SIGKILL when their time ran out.
+func killedAtDeadline(p *rule.Pass) []string {
+	replicas := []*corev1.Pod{p.Pod}
+	if owners := kube.Owners(p, p.Pod); len(owners) > 0 && owners[0].Object.Present() && p.Spend(replicasBudget, string(owners[0].UID)) {
+		replicas = kube.OwnedPods(p, owners[0].Object.Or(nil)).Or(replicas)
+	}
+	var names []string
+	for _, pod := range replicas {
+		killed := func(c podstate.Container) bool {
+			done := c.Status.State.Terminated
+			// The final delete moves the timestamp to just after the kill.
+			return done != nil && done.ExitCode == podstate.ExitKilled && done.Reason == "Error" && pod.DeletionTimestamp.Sub(done.FinishedAt.Time) < kube.SettleTime
+		}
+		if pod.DeletionTimestamp != nil && slices.ContainsFunc(podstate.Containers(pod), killed) {
+			names = append(names, pod.Name)
+		}
+	}
+	return names
+}

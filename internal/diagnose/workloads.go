@@ -1,0 +1,138 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
+)
+
+// WorkloadTypes are those that create pods themselves.
+var WorkloadTypes = []evidence.Type{
+	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Jobs.Type, evidence.ReplicationControllers.Type,
+}
+
+// searchedWorkloads adds Deployments, which lack pods too when they get no ReplicaSet.
+var searchedWorkloads = append(slices.Clip(WorkloadTypes), evidence.Deployments.Type)
+
+// scanNonPods finds the trouble that no pod shows: stuck namespaces and claims, and
+// workloads whose pods are never created.
+func (r *run) scanNonPods(namespace, labels string) []*rule.Subject {
+	out := r.shortWorkloads(namespace, labels, nil)
+	stuck := func(t evidence.Type, objects ...evidence.Object) {
+		for _, object := range objects {
+			if s := rule.ObjectSubject(rule.TerminatingObject, t, object); kube.StuckTerminating(r.Pass, s) {
+				out = append(out, s)
+			}
+		}
+	}
+	stuck(evidence.Claims.Type, evidence.Seen(r.Troubled(evidence.Claims.Type, namespace, labels))...)
+	switch {
+	case labels != "":
+	case namespace == "":
+		stuck(evidence.Namespaces.Type, evidence.Seen(r.Troubled(evidence.Namespaces.Type, "", ""))...)
+	default:
+		if own, ok := evidence.Namespaces.Get(r.Reader, "", namespace).Get(); ok {
+			stuck(evidence.Namespaces.Type, own)
+		}
+	}
+	return out
+}
+
+// shortWorkloads lists the workloads that have fewer pods than they want, under one owner if that is given.
+func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []*rule.Subject {
+	var out []*rule.Subject
+	listed := map[report.Ref]bool{}
+	for _, t := range searchedWorkloads {
+		for _, w := range r.lackingPods(t, namespace, labels) {
+			if w.GetDeletionTimestamp() != nil || under != nil && !kube.OwnedBy(r.Pass, w, under, 0).Present() {
+				continue
+			}
+			s := rule.ObjectSubject(rule.MissingPods, t, w)
+			// People know a ReplicaSet by its Deployment, which repeats its failure.
+			if link := metav1.GetControllerOfNoCopy(w); link != nil && link.Kind == "Deployment" {
+				if top, ok := kube.ReadOwner(r.Pass, w.GetNamespace(), *link).Object.Get(); ok {
+					s = rule.ObjectSubject(rule.MissingPods, evidence.Deployments.Type, top)
+				}
+			}
+			if s.MayBeHealthy = true; !listed[s.Ref] {
+				listed[s.Ref], out = true, append(out, s)
+			}
+		}
+	}
+	r.workloads = append(r.workloads, out...)
+	return out
+}
+
+// lackingPods lists the workloads of a type that are short of pods. In a cluster, a pod that
+// is not ready speaks for itself. Files may leave it out, and hold its workload's count.
+func (r *run) lackingPods(t evidence.Type, namespace, labels string) []evidence.Object {
+	if r.Scope.Files == nil {
+		return evidence.Seen(r.Troubled(t, namespace, labels))
+	}
+	return slices.DeleteFunc(evidence.Seen(r.List(t, namespace, labels)), func(w evidence.Object) bool {
+		progress, _ := podstate.ProgressOf(w)
+		manifest := w.GetCreationTimestamp().Time.IsZero() && w.GetGeneration() == 0 && progress.Existing == 0 && kube.CreationRefusal(w) == ""
+		return manifest || progress.Ready >= progress.Wanted && !podstate.Troubled(w)
+	})
+}
+
+// triageTarget picks out what is wrong with a named object that its pods do not account for.
+func (r *run) triageTarget(t evidence.Type, object evidence.Object, pods []*corev1.Pod) []*rule.Subject {
+	if t == evidence.Namespaces.Type {
+		return r.scanNonPods(object.GetName(), "")
+	}
+	s := rule.ObjectSubject(rule.TerminatingObject, t, object)
+	_, builtIn := kube.SpecOf(object)
+	switch {
+	case object.GetDeletionTimestamp() != nil:
+		// An owner that waits for its pods is found from those.
+		waitsForPods := len(pods) > 0 && slices.Contains(object.GetFinalizers(), metav1.FinalizerDeleteDependents)
+		if kube.StuckTerminating(r.Pass, s) && !waitsForPods {
+			return []*rule.Subject{s}
+		}
+	case builtIn:
+		return r.triageWorkload(rule.ObjectSubject(rule.MissingPods, t, object), pods)
+	case t != evidence.Claims.Type && t != evidence.Services.Type:
+		return r.shortWorkloads(object.GetNamespace(), "", object)
+	}
+	return nil
+}
+
+// triageWorkload decides how a named workload is examined. Where a pod of its own is not
+// healthy, that pod tells the story, and the workload adds only a refusal of its other pods.
+func (r *run) triageWorkload(s *rule.Subject, pods []*corev1.Pod) []*rule.Subject {
+	r.workloads = append(r.workloads, s)
+	shape, _ := kube.SpecOf(s.Object)
+	progress, _ := podstate.ProgressOf(s.Object)
+	podsTell := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return podstate.Suspect(pod, r.Now) })
+	switch young := r.Now.Sub(s.Object.GetCreationTimestamp().Time) <= kube.SettleTime; {
+	case len(pods) == 0 && shape.Wanted > 0 && !young, progress.Stalled && !progress.Done() && !podsTell:
+	// Files may leave out the pod that is not ready.
+	case !progress.Done() && !podsTell && r.stillMoving(s.Object, progress, pods) && (r.Scope.Files == nil || len(pods) >= int(progress.Existing)):
+		s.StillStarting = true
+	case podstate.ShortOfPods(s.Object) || s.Type == evidence.Deployments.Type:
+		s.MayBeHealthy = true
+	default:
+		return nil
+	}
+	return []*rule.Subject{s}
+}
+
+// stillMoving reports whether a workload has changed so lately that its controller may just not have caught up.
+func (r *run) stillMoving(workload evidence.Object, progress podstate.Progress, pods []*corev1.Pod) bool {
+	// The API does not date a change that the controller has yet to see.
+	if progress.Unobserved && progress.Ready >= progress.Wanted {
+		return true
+	}
+	lately := func(t time.Time) bool { return r.Now.Sub(t) < kube.PendingTime }
+	return lately(progress.Changed) || lately(workload.GetCreationTimestamp().Time) ||
+		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return lately(pod.CreationTimestamp.Time) })
+}

@@ -1,0 +1,70 @@
+// Package fix makes the steps of a fix. It quotes the words of their commands, since most come from the cluster.
+package fix
+
+import (
+	"fmt"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
+)
+
+// Kubectl is a step with a command for the cluster that was read, as the user who read it.
+func Kubectl(p *rule.Pass, text, namespace string, args ...string) report.Step {
+	return report.Step{Text: text, Command: p.Scope.Kubectl(namespace, args...), Warning: p.Scope.Caution()}
+}
+
+// Podcause is a step that runs this tool again on the subject.
+func Podcause(p *rule.Pass, text string, args ...string) report.Step {
+	return PodcauseOn(p, text, p.Ref, args...)
+}
+
+// PodcauseOn is a step that runs this tool on another object.
+func PodcauseOn(p *rule.Pass, text string, target report.Ref, args ...string) report.Step {
+	return report.Step{Text: text, Command: p.Scope.Podcause(target.Namespace, kube.KubectlName(target), args...), Warning: p.Scope.Caution()}
+}
+
+// WithWarning adds a sentence, which may be empty, to the front of a step's warning.
+func WithWarning(s report.Step, sentence string) report.Step {
+	s.Warning = strings.TrimSpace(sentence + " " + s.Warning)
+	return s
+}
+
+// OnNode is a step whose shell command runs on a node.
+func OnNode(text, node, command string) report.Step {
+	return report.Step{Text: text, Command: command, Node: node}
+}
+
+// KubeletLog is the step that shows what the kubelet says of the pod.
+func KubeletLog(p *rule.Pass, text string) report.Step {
+	word := string(p.Pod.UID)
+	if kube.Partial(p.Pod) {
+		word = p.Pod.Name
+	}
+	return OnNode(text, p.Pod.Spec.NodeName, "journalctl -u kubelet | grep "+shellescape.Quote(word))
+}
+
+// Text is a step with no command.
+func Text(format string, args ...any) report.Step {
+	return report.Step{Text: fmt.Sprintf(format, args...)}
+}
+
+// ContainerLog is the step that shows the failed run's whole log.
+func ContainerLog(p *rule.Pass, text string) report.Step {
+	args := []string{"logs", p.Pod.Name}
+	if p.Container.Name != "" {
+		args = append(args, "-c", p.Container.Name)
+	}
+	if p.Symptom == rule.Crashing && p.Container.Status.State.Terminated == nil {
+		args = append(args, "--previous")
+	}
+	return Kubectl(p, text, p.Pod.Namespace, args...)
+}
+
+// ScaleUp is the step that starts a workload which is scaled to zero.
+func ScaleUp(p *rule.Pass, workload report.Ref) report.Step {
+	return Kubectl(p, fmt.Sprintf("Start %s again:", workload.Name), workload.Namespace, "scale", kube.KubectlName(workload), "--replicas=1")
+}

@@ -1,0 +1,98 @@
+package lastrun
+
+import (
+	"strings"
+
+	"github.com/podcause/podcause/internal/logread"
+	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/internal/rule"
+	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
+)
+
+// Clue returns a copy of the decisive line if it is of a kind, and if the run ended by
+// itself. What a killed program last said did not kill it.
+func Clue(p *rule.Pass, kind logread.Kind) *logread.Clue {
+	o := OutputOf(p)
+	if TerminationOf(p).By != Itself || o.Clue == nil || o.Clue.Kind != kind {
+		return nil
+	}
+	return new(*o.Clue)
+}
+
+// ConnectClue is the connection that failed. It also covers a program that a probe
+// killed while it did nothing but retry one.
+func ConnectClue(p *rule.Pass) *logread.Clue {
+	if k := ProbeKillOf(p); k != nil && !k.HadPassed(p) {
+		if clue := OutputOf(p).retriedError(); clue != nil && clue.Kind == logread.ConnectFailed {
+			return clue
+		}
+	}
+	return Clue(p, logread.ConnectFailed)
+}
+
+// AddStackFrame adds the top stack frame in the program's own code.
+func AddStackFrame(p *rule.Pass, f *rule.Finding) {
+	if frame := OutputOf(p).Frame; frame != "" {
+		f.AddEvidence(p.Evidencef("log", "at %s", frame))
+	}
+}
+
+// StartClue is clue for the faults that the runtime can report as well as a shell.
+func StartClue(p *rule.Pass, kind logread.Kind) *logread.Clue {
+	if o := OutputOf(p); TerminationOf(p).By == RuntimeError && o.Clue != nil && o.Clue.Kind == kind {
+		return new(*o.Clue)
+	}
+	return Clue(p, kind)
+}
+
+// NewFinding starts a finding that rests on a line of the log, and quotes it.
+func NewFinding(p *rule.Pass, clue *logread.Clue, summary string) rule.Finding {
+	o := OutputOf(p)
+	f := rule.Finding{Confidence: report.Likely, Summary: summary}
+	if p.Symptom == rule.NotReady {
+		f.Severity = report.Warning
+	}
+	if !clue.Fatal && p.Symptom == rule.Crashing && (o.Origin == "log" || o.MayBeLogTail) {
+		f.Confidence = report.Possible
+	}
+	text := clue.Text
+	if _, rest, ok := strings.Cut(text, "container process: "); ok && o.Origin == "runtime" {
+		text = strings.TrimSuffix(strings.TrimPrefix(rest, "error during container init: "), ": unknown")
+	}
+	f.AddEvidence(p.Evidencef(o.Origin, "%s", text))
+	return f
+}
+
+// ConfirmFromRuntime confirms a finding that the runtime's own error in the status settles.
+func ConfirmFromRuntime(p *rule.Pass, f *rule.Finding) {
+	if TerminationOf(p).By == RuntimeError && MessageInStatus(p) && IsLatest(p) {
+		f.Confidence, f.FromStatus = report.Confirmed, true
+	}
+}
+
+// Confirm confirms a finding when the cluster bears out what was said, and that is seen to be why the container is down.
+func Confirm(p *rule.Pass, f *rule.Finding) {
+	switch {
+	case f.Confidence != report.Likely, p.Symptom == rule.NotReady:
+	case p.Symptom == rule.Pending, TerminationOf(p).By == RuntimeError && MessageInStatus(p), TerminationOf(p).By == Itself && endedOnClue(p):
+		f.Confidence = report.Confirmed
+	}
+}
+
+// endedOnClue reports whether the run is seen to have ended on its decisive line: at once, with
+// a code of its own, and before a probe could have killed it. A probe's kill leaves only
+// an Event, and that may have expired or been rate-limited, so the run's length has to rule it out.
+func endedOnClue(p *rule.Pass) bool {
+	o, run := OutputOf(p), TerminationOf(p).Run
+	lasted, timed := podstate.Lifetime(run)
+	if !timed || run.ExitCode == 0 || signalNames[run.ExitCode-128] != "" || !o.Fatal() || o.MayBeLogTail || OutlivedAProbe(p, lasted) {
+		return false
+	}
+	if o.Origin == "message" {
+		return true
+	}
+	// A log with no times may be of any run, and may have been cut after that line.
+	at := kube.LogLines(o.Log)[o.Clue.Index].At
+	return !at.IsZero() && run.FinishedAt.Sub(at) <= kube.ClockSlack
+}
