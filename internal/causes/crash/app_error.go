@@ -43,7 +43,7 @@ var appError = &rule.Cause{
 			}
 		case len(o.Lines) > 0:
 			f = rule.Finding{Confidence: report.Possible, Summary: "ends with " + lastrun.DescribeExit(e.Run) + ", and its log names no error"}
-			f.AddEvidence(p.Evidencef("log", "its last line: %s", o.Lines[len(o.Lines)-1]))
+			lastrun.AddLastLine(p, &f)
 		default:
 			return
 		}

@@ -23,11 +23,7 @@ var badArguments = &rule.Cause{
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.Args,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.BadArguments)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.BadArguments, func(p *rule.Pass, clue *logread.Clue) {
 		f := lastrun.NewFinding(p, clue, "the program rejects its arguments")
 		command := slices.Concat(p.Container.Command, p.Container.Args)
 		bare := strings.TrimLeft(clue.Name, "-")
@@ -55,7 +51,7 @@ var badArguments = &rule.Cause{
 		}
 		f.AddFix(fix.Text("Correct or remove it, going by the usage of this version."))
 		p.Report(f)
-	},
+	}),
 }
 
 // flagName is an argument without its dashes and its value.

@@ -28,11 +28,7 @@ var credentialsRejected = &rule.Cause{
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.CredentialsRejected)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.CredentialsRejected, func(p *rule.Pass, clue *logread.Clue) {
 		d := addressOf(p, clue)
 		server := cmp.Or(d.String(), "a dependency")
 		if d.service != nil {
@@ -74,5 +70,5 @@ var credentialsRejected = &rule.Cause{
 			f.AddFix(fix.Text("Give it the credentials that the server expects."))
 		}
 		p.Report(f)
-	},
+	}),
 }

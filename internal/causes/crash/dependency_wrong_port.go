@@ -34,11 +34,7 @@ var dependencyWrongPort = &rule.Cause{
 	},
 	On:       rule.Crashing | rule.NotReady,
 	Explains: []report.Cause{"dependency-down", "network-policy-blocks"},
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.ConnectFailed)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.ConnectFailed, func(p *rule.Pass, clue *logread.Clue) {
 		d := addressOf(p, clue)
 		if isLoopback(d.host) || isLoopback(d.ip) {
 			checkLocalhost(p, clue, d)
@@ -73,7 +69,7 @@ var dependencyWrongPort = &rule.Cause{
 		if pod, ok := evidence.Find(b.Pods, rule.With(p, kube.Serves)).Get(); ok && front.Port != 0 && clue.Detail != logread.Timeout {
 			checkTargetPort(p, clue, b, front, pod)
 		}
-	},
+	}),
 }
 
 func checkTargetPort(p *rule.Pass, clue *logread.Clue, b kube.Backend, front corev1.ServicePort, pod *corev1.Pod) {

@@ -24,11 +24,7 @@ var diskFull = &rule.Cause{
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.DiskFull)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.DiskFull, func(p *rule.Pass, clue *logread.Clue) {
 		f := lastrun.NewFinding(p, clue, "no space is left on the disk of "+p.Pod.Spec.NodeName)
 		file := spec.AbsolutePath(p, clue.Path)
 		m, found := spec.MountAt(p, file)
@@ -59,5 +55,5 @@ var diskFull = &rule.Cause{
 			f.AddFix(fix.Text("Free space on the storage behind volume %s.", m.Name))
 		}
 		p.Report(f)
-	},
+	}),
 }

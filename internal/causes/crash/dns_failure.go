@@ -26,11 +26,7 @@ var dnsFailure = &rule.Cause{
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.NameNotResolved)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.NameNotResolved, func(p *rule.Pass, clue *logread.Clue) {
 		host := cmp.Or(clue.Host, addressOf(p, clue).host)
 		f := lastrun.NewFinding(p, clue, fmt.Sprintf("%s does not resolve", cmp.Or(host, "a name")))
 		name, _ := asServiceName(host, p.Pod.Namespace)
@@ -60,7 +56,7 @@ var dnsFailure = &rule.Cause{
 			f.AddFix(fix.Text("Correct the name. If it is right, check DNS's upstream servers."))
 		}
 		p.Report(f)
-	},
+	}),
 }
 
 func explainNoService(p *rule.Pass, f *rule.Finding, name serviceName) {

@@ -25,11 +25,7 @@ var envMissing = &rule.Cause{
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.Env,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.SettingMissing)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.SettingMissing, func(p *rule.Pass, clue *logread.Clue) {
 		if clue.Name == "" {
 			f := lastrun.NewFinding(p, clue, "a required setting is not set")
 			f.AddFix(fix.Text("Set what the line asks for."))
@@ -74,7 +70,7 @@ var envMissing = &rule.Cause{
 			f.AddFix(fix.Text("Give %s a value.", name))
 		}
 		p.Report(f)
-	},
+	}),
 }
 
 func suggestVariable(p *rule.Pass, f *rule.Finding, name string, vars []spec.Variable, whole bool) {

@@ -50,9 +50,7 @@ var exitsCleanly = &rule.Cause{
 		} else if evidence.ShowsUnset(p.Pod) {
 			f.AddEvidence(p.Evidencef("spec", "it runs the default command of %s", p.Container.Image))
 		}
-		if len(o.Lines) > 0 {
-			f.AddEvidence(p.Evidencef("log", "its last line: %s", o.Lines[len(o.Lines)-1]))
-		}
+		lastrun.AddLastLine(p, &f)
 		f.AddFix(fix.Text("Run a command that lasts, in the foreground; or make it a Job."))
 		p.Report(f)
 	},

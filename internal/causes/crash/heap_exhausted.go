@@ -29,11 +29,7 @@ var heapExhausted = &rule.Cause{
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.Env,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.HeapExhausted)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.HeapExhausted, func(p *rule.Pass, clue *logread.Clue) {
 		if reportOffHeap(p, clue) {
 			return
 		}
@@ -67,7 +63,7 @@ var heapExhausted = &rule.Cause{
 			f.AddFix(howToMeasure)
 		}
 		p.Report(f)
-	},
+	}),
 }
 
 // offHeapAreas are the parts of a JVM's memory that -Xmx does not size.

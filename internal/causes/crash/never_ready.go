@@ -50,10 +50,8 @@ var neverReady = &rule.Cause{
 		if failure != nil {
 			f.AddEvidence(kube.QuoteEvent(p, failure))
 		}
-		if o := lastrun.OutputOf(p); !wrong && len(o.Lines) > 0 {
-			f.AddEvidence(p.Evidencef("log", "its last line: %s", o.Lines[len(o.Lines)-1]))
-		}
 		if !wrong {
+			lastrun.AddLastLine(p, &f)
 			f.AddEvidence(p.Evidencef("spec", "the probe asks %s", spec.DescribeProbe(probe, p.Container.Container)))
 		}
 		f.Severity = report.Warning

@@ -30,11 +30,7 @@ var permissionDenied = &rule.Cause{
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.SecurityContext,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.PermissionDenied)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.PermissionDenied, func(p *rule.Pass, clue *logread.Clue) {
 		user := describeUser(p)
 		if clue.Path == "" && clue.Port == 0 && strings.Contains(strings.ToLower(clue.Text), "bind") {
 			if ports := spec.OfferedPorts(p.Container.Container); len(ports) > 0 {
@@ -73,7 +69,7 @@ var permissionDenied = &rule.Cause{
 			f.AddFix(fix.Text("Set the pod's fsGroup, so that the kubelet gives it volume %s.", m.Name))
 		}
 		p.Report(f)
-	},
+	}),
 }
 
 func describeUser(p *rule.Pass) string {

@@ -28,11 +28,7 @@ var portInUse = &rule.Cause{
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On: rule.Crashing,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.AddressInUse)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.AddressInUse, func(p *rule.Pass, clue *logread.Clue) {
 		wanted, what := spec.OfferedPorts(p.Container.Container), "its address"
 		if clue.Port != 0 {
 			wanted, what = []int32{int32(clue.Port)}, fmt.Sprintf("port %d", clue.Port)
@@ -48,7 +44,7 @@ var portInUse = &rule.Cause{
 			f.AddFix(fix.Text("Find the second listener: another container, or the same one twice."))
 		}
 		p.Report(f)
-	},
+	}),
 }
 
 // holderIn finds a running container of a pod that serves one of the ports.

@@ -27,11 +27,7 @@ var rbacDenied = &rule.Cause{
 	},
 	On:         rule.Crashing | rule.NotReady,
 	SpecFields: specdiff.ServiceAccount,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.APIForbidden)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.APIForbidden, func(p *rule.Pass, clue *logread.Clue) {
 		account := cmp.Or(p.Pod.Spec.ServiceAccountName, "default")
 		resource := clue.Name
 		if clue.Group != "" {
@@ -68,7 +64,7 @@ var rbacDenied = &rule.Cause{
 			f.AddFix(fix.Text("Better, give it a ServiceAccount of its own: other pods share the default one."))
 		}
 		p.Report(f)
-	},
+	}),
 }
 
 // plainGrant keeps a log line from putting a wildcard or a list into a command.

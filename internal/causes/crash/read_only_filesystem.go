@@ -31,11 +31,7 @@ var readOnlyFilesystem = &rule.Cause{
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.SecurityContext,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.ReadOnly)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.ReadOnly, func(p *rule.Pass, clue *logread.Clue) {
 		file := cmp.Or(spec.AbsolutePath(p, clue.Path), "a file")
 		f := lastrun.NewFinding(p, clue, "")
 		m, mounted := spec.MountAt(p, clue.Path)
@@ -77,5 +73,5 @@ var readOnlyFilesystem = &rule.Cause{
 			f.AddFix(fix.Text("Write elsewhere. Only a privileged container may write to /proc and /sys."))
 		}
 		p.Report(f)
-	},
+	}),
 }

@@ -84,9 +84,7 @@ func describeContainerStart(p *rule.Pass, f *rule.Finding) {
 	if e := kube.ContainerEvent(p, c.Name, "Unhealthy", ""); e != nil {
 		f.AddEvidence(kube.QuoteEvent(p, e))
 	}
-	if o := lastrun.OutputOf(p); len(o.Lines) > 0 {
-		f.AddEvidence(p.Evidencef("log", "its last line: %s", o.Lines[len(o.Lines)-1]))
-	}
+	lastrun.AddLastLine(p, f)
 	if len(f.Evidence) == 0 {
 		f.AddEvidence(p.Evidencef("status", "it is running, and is not ready"))
 	}

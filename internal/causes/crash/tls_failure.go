@@ -19,11 +19,7 @@ var tlsFailure = &rule.Cause{
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady,
-	Check: func(p *rule.Pass) {
-		clue := lastrun.Clue(p, logread.TLSFailure)
-		if clue == nil {
-			return
-		}
+	Check: lastrun.OnClue(logread.TLSFailure, func(p *rule.Pass, clue *logread.Clue) {
 		whose := "the certificate of " + cmp.Or(clue.Host, clue.IP, "its peer")
 		how, advice := "is rejected", "Check the certificate and the CA that both ends use."
 		switch clue.Detail {
@@ -37,5 +33,5 @@ var tlsFailure = &rule.Cause{
 		f := lastrun.NewFinding(p, clue, whose+" "+how)
 		f.AddFix(fix.Text("%s", advice))
 		p.Report(f)
-	},
+	}),
 }

@@ -90,9 +90,7 @@ func DescribeNotReady(p *rule.Pass, f *rule.Finding) {
 	if e := kube.ContainerEvent(p, p.Container.Name, "Unhealthy", ""); e != nil {
 		f.AddEvidence(kube.QuoteEvent(p, e))
 	}
-	if o := lastrun.OutputOf(p); len(o.Lines) > 0 {
-		f.AddEvidence(p.Evidencef("log", "its last line: %s", o.Lines[len(o.Lines)-1]))
-	}
+	lastrun.AddLastLine(p, f)
 	f.AddFix(fix.ContainerLog(p, "See what it waits for:"))
 }
 

@@ -20,6 +20,15 @@ func Clue(p *rule.Pass, kind logread.Kind) *logread.Clue {
 	return new(*o.Clue)
 }
 
+// OnClue makes a rule that runs only when there is a Clue of that kind.
+func OnClue(kind logread.Kind, check func(*rule.Pass, *logread.Clue)) func(*rule.Pass) {
+	return func(p *rule.Pass) {
+		if clue := Clue(p, kind); clue != nil {
+			check(p, clue)
+		}
+	}
+}
+
 // ConnectClue is the connection that failed. It also covers a program that a probe
 // killed while it did nothing but retry one.
 func ConnectClue(p *rule.Pass) *logread.Clue {
@@ -29,6 +38,13 @@ func ConnectClue(p *rule.Pass) *logread.Clue {
 		}
 	}
 	return Clue(p, logread.ConnectFailed)
+}
+
+// AddLastLine quotes the last line of the log, if it has one.
+func AddLastLine(p *rule.Pass, f *rule.Finding) {
+	if lines := OutputOf(p).Lines; len(lines) > 0 {
+		f.AddEvidence(p.Evidencef("log", "its last line: %s", lines[len(lines)-1]))
+	}
 }
 
 // AddStackFrame adds the top stack frame in the program's own code.
