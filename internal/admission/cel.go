@@ -23,7 +23,7 @@ type program struct {
 	foreign bool
 }
 
-// programs keeps compiled expressions, since one policy is held against many pods.
+// programs keeps compiled expressions, since one policy is evaluated for many pods.
 var programs = struct {
 	sync.Mutex
 	byText map[string]program

@@ -7,7 +7,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 )
 
-// Policy is a ValidatingAdmissionPolicy with one of its bindings, held against one request.
+// Policy is a ValidatingAdmissionPolicy with one of its bindings, evaluated for one request.
 type Policy struct {
 	Name, Binding string
 	// Denies says whether it refuses the request.
@@ -18,7 +18,7 @@ type Policy struct {
 	ReadsUser bool
 }
 
-// Policies holds every binding that can deny against a request.
+// Policies evaluates every binding that can deny for a request.
 func Policies(r *Request, policies []*admissionv1.ValidatingAdmissionPolicy, bindings []*admissionv1.ValidatingAdmissionPolicyBinding) []Policy {
 	var out []Policy
 	for _, binding := range bindings {
@@ -67,7 +67,7 @@ func validate(r *Request, spec *admissionv1.ValidatingAdmissionPolicySpec) (deni
 	if broken != "" {
 		return min(applies, truth(failsClosed(spec.FailurePolicy))), broken
 	}
-	s.widen(r, spec.Variables)
+	s.addValidationScope(r, spec.Variables)
 	for _, v := range spec.Validations {
 		holds, broken := s.test(v.Expression)
 		fails := Yes - holds

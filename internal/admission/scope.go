@@ -60,8 +60,8 @@ func (r *Request) fields() map[string]any {
 	return request
 }
 
-// widen adds what a policy's validations can name, and its match conditions cannot.
-func (s *scope) widen(r *Request, variables []admissionv1.Variable) {
+// addValidationScope adds what a policy's validations can name, and its match conditions cannot.
+func (s *scope) addValidationScope(r *Request, variables []admissionv1.Variable) {
 	s.namespace = func() {
 		s.namespace = func() {}
 		if ns := r.Namespace(); ns != nil {

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Webhook is a validating or mutating webhook, held against one request.
+// Webhook is a validating or mutating webhook, evaluated for one request.
 type Webhook struct {
 	// Kind and Configuration name the object that defines it.
 	Kind, Configuration string
@@ -27,27 +27,27 @@ type Webhook struct {
 	ReadsUser bool
 }
 
-// Webhooks holds every webhook against a request, mutating ones first, as the API server calls them.
+// Webhooks evaluates every webhook for a request, mutating ones first, as the API server calls them.
 func Webhooks(r *Request, mutating []*admissionv1.MutatingWebhookConfiguration, validating []*admissionv1.ValidatingWebhookConfiguration) []Webhook {
 	var out []Webhook
 	for _, config := range mutating {
 		for i := range config.Webhooks {
 			h := &config.Webhooks[i]
 			hook := Webhook{Kind: "MutatingWebhookConfiguration", Configuration: config.Name, Name: h.Name, Mutating: true, FailsClosed: failsClosed(h.FailurePolicy), Client: h.ClientConfig}
-			out = append(out, hook.against(r, h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions))
+			out = append(out, hook.evaluate(r, h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions))
 		}
 	}
 	for _, config := range validating {
 		for i := range config.Webhooks {
 			h := &config.Webhooks[i]
 			hook := Webhook{Kind: "ValidatingWebhookConfiguration", Configuration: config.Name, Name: h.Name, FailsClosed: failsClosed(h.FailurePolicy), Client: h.ClientConfig}
-			out = append(out, hook.against(r, h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions))
+			out = append(out, hook.evaluate(r, h.Rules, h.ObjectSelector, h.NamespaceSelector, h.MatchConditions))
 		}
 	}
 	return out
 }
 
-func (w Webhook) against(r *Request, rules []admissionv1.RuleWithOperations, object, namespace *metav1.LabelSelector, conditions []admissionv1.MatchCondition) Webhook {
+func (w Webhook) evaluate(r *Request, rules []admissionv1.RuleWithOperations, object, namespace *metav1.LabelSelector, conditions []admissionv1.MatchCondition) Webhook {
 	w.ReadsUser = readsUser(conditions, nil, nil)
 	if r == nil || !slices.ContainsFunc(rules, r.matchesRule) {
 		return w
@@ -78,7 +78,7 @@ func (w Webhook) TrustEnded(now time.Time) (time.Time, bool) {
 	return last, !last.IsZero() && last.Before(now)
 }
 
-// Find returns the webhook of a name, held against no request.
+// Find returns the webhook of a name, evaluated for no request.
 func Find(name string, mutating []*admissionv1.MutatingWebhookConfiguration, validating []*admissionv1.ValidatingWebhookConfiguration) (Webhook, bool) {
 	all := Webhooks(nil, mutating, validating)
 	if i := slices.IndexFunc(all, func(h Webhook) bool { return h.Name == name }); i >= 0 {

@@ -14,12 +14,12 @@ import (
 )
 
 // masker masks the parts of one object.
-type masker struct{ echoes redact.Literals }
+type masker struct{ credentials redact.Literals }
 
 func (m masker) visit(part any) {
 	switch part := part.(type) {
 	case message:
-		*part.text = maskMessage(*part.text, m.echoes)
+		*part.text = maskMessage(*part.text, m.credentials)
 	case *metav1.Time:
 		// Decoding gives local time, and a report must not depend on where it is made.
 		part.Time = part.UTC().Truncate(time.Second)
@@ -34,7 +34,7 @@ func (m masker) visit(part any) {
 	case *corev1.HTTPHeader:
 		part.Value = m.value(part.Name, part.Value)
 	case *corev1.HTTPGetAction:
-		part.Path = maskMessage(part.Path, m.echoes)
+		part.Path = maskMessage(part.Path, m.credentials)
 	case *corev1.ExecAction:
 		part.Command = m.args(part.Command)
 	case *corev1.Container:
@@ -60,7 +60,7 @@ func (m masker) visit(part any) {
 	}
 }
 
-func (m masker) value(name, value string) string { return redact.Value(name, m.echoes.Mask(value)) }
+func (m masker) value(name, value string) string { return redact.Value(name, m.credentials.Mask(value)) }
 
 func (m masker) values(values map[string]string) {
 	for key, value := range values {
@@ -71,7 +71,7 @@ func (m masker) values(values map[string]string) {
 
 func (m masker) args(args []string) []string {
 	for i := range args {
-		args[i] = m.echoes.Mask(args[i])
+		args[i] = m.credentials.Mask(args[i])
 	}
 	return redact.Args(args)
 }
@@ -82,8 +82,8 @@ func (m masker) commandLine(command, args []string) {
 	copy(args, masked[copy(command, masked):])
 }
 
-// literalsOf finds the credentials written out in a pod's environment, arguments, probes and hooks.
-func literalsOf(pod *corev1.Pod) redact.Literals {
+// credentialsOf finds the credentials written out in a pod's environment, arguments, probes and hooks.
+func credentialsOf(pod *corev1.Pod) redact.Literals {
 	var literals redact.Literals
 	visible := sync.OnceValue(func() string { return visibleText(pod) })
 	learnArgs := func(line []string) {

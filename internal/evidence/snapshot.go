@@ -14,23 +14,23 @@ type Snapshot struct {
 	// Now is the moment that every age and deadline is measured against.
 	Now     time.Time
 	answers map[Query]Answer
-	// echoes holds the credentials masked in each pod's spec, so that they can be
+	// credentials holds the credentials masked in each pod's spec, so that they can be
 	// masked in the logs and Events that arrive later. They are never saved.
-	echoes map[podName]redact.Literals
+	credentials map[podName]redact.Literals
 }
 
 type podName struct{ namespace, name string }
 
 // NewSnapshot returns a snapshot that knows nothing yet.
 func NewSnapshot(scope Scope) *Snapshot {
-	return &Snapshot{Scope: scope, answers: map[Query]Answer{}, echoes: map[podName]redact.Literals{}}
+	return &Snapshot{Scope: scope, answers: map[Query]Answer{}, credentials: map[podName]redact.Literals{}}
 }
 
 // Add keeps answers. It is the only way in, so it is where secrets are masked.
 // It keeps copies, in the form that a saved file gives back, and adding those
 // again changes nothing.
 func (s *Snapshot) Add(answers map[Query]Answer) {
-	in := entry{echoes: s.echoes, copies: map[Object]Object{}, replicas: replicas{}}
+	in := sanitizer{credentials: s.credentials, copies: map[Object]Object{}, replicas: replicas{}}
 	// Pods go first, since they tell what to mask in the rest.
 	for _, pods := range []bool{true, false} {
 		for q, a := range answers {
@@ -43,7 +43,7 @@ func (s *Snapshot) Add(answers map[Query]Answer) {
 
 // Clone returns a snapshot that can be added to without changing this one.
 func (s *Snapshot) Clone() *Snapshot {
-	return &Snapshot{Scope: s.Scope, Now: s.Now, answers: maps.Clone(s.answers), echoes: maps.Clone(s.echoes)}
+	return &Snapshot{Scope: s.Scope, Now: s.Now, answers: maps.Clone(s.answers), credentials: maps.Clone(s.credentials)}
 }
 
 // Lookup returns the answer to q, if q has been put to a source.

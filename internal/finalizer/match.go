@@ -30,10 +30,10 @@ var (
 	// Tools that write a finalizer on someone's behalf and never remove it.
 	tools = []string{"kubectl", "kube-controller-manager", "helm", "terraform", "argocd", "kustomize-controller", "oc", "k3s", "kubelite"}
 	// Names that a controller gets from its binary or client library.
-	anonymous = []string{"manager", "controller", "operator", "main", "app", "agent", "server", "controller-manager", "go-http-client",
+	genericManagers = []string{"manager", "controller", "operator", "main", "app", "agent", "server", "controller-manager", "go-http-client",
 		"openapi-generator", "python", "python-requests", "kopf", "node-fetch", "okhttp", "fabric8-kubernetes-client", "unknown", "curl"}
 	controllerWords = []string{"operator", "controller", "manager", "ctrl", "reconciler", "agent"}
-	emptyWords      = []string{"finalizer", "finalizers", "k8s", "x-k8s", "kubernetes", "example", "internal", "apps", "api", "pod", "pods"}
+	genericWords      = []string{"finalizer", "finalizers", "k8s", "x-k8s", "kubernetes", "example", "internal", "apps", "api", "pod", "pods"}
 )
 
 // SetByTool reports whether the finalizer came from a manifest or a pod template.
@@ -44,7 +44,7 @@ func (c Clues) SetByTool() bool {
 // Program is the name of the program that added the finalizer, if that says which it is.
 func (c Clues) Program() string {
 	name := strings.ReplaceAll(strings.ToLower(c.Manager), "_", "-")
-	if c.SetByTool() || slices.Contains(anonymous, name) {
+	if c.SetByTool() || slices.Contains(genericManagers, name) {
 		return ""
 	}
 	return name
@@ -59,7 +59,7 @@ func (c Clues) domain() string {
 func (c Clues) keyword() string {
 	parts := strings.Split(c.domain(), ".")
 	for _, part := range parts[:max(len(parts)-1, 1)] {
-		if !slices.Contains(emptyWords, part) {
+		if !slices.Contains(genericWords, part) {
 			return part
 		}
 	}

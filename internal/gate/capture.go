@@ -15,12 +15,12 @@ import (
 
 // inCapture words what a capture lacks. By the time that a proof asks, the capture
 // is known to be whole and of this node, and to hold nothing that objects.
-func (s *survey) inCapture(lacks string) (string, bool) {
+func (s *nodeState) inCapture(lacks string) (string, bool) {
 	return fmt.Sprintf("a capture of %s shows %s of it", s.pod.Spec.NodeName, lacks), s.captured
 }
 
-// flawInCapture says why what the capture lacks may still be on the node.
-func (s *survey) flawInCapture() (report.Check, bool) {
+// captureProblem says why what the capture lacks may still be on the node.
+func (s *nodeState) captureProblem() (report.Check, bool) {
 	node, needs := s.pod.Spec.NodeName, "Fix the capture, or run this without one."
 	if !s.alive {
 		needs = "If the machine is off, run this without --node-exec and with --confirm node-fenced."
@@ -39,7 +39,7 @@ func (s *survey) flawInCapture() (report.Check, bool) {
 // isOfNode guards against a --node-exec command that reaches the wrong machine,
 // where nothing of the pod would be found either. Host names repeat across
 // clusters, so one counts only for a node that has no other pod to know it by.
-func (r *review) isOfNode(c *capture.Capture) bool {
+func (r *evaluation) isOfNode(c *capture.Capture) bool {
 	uids := c.PodUIDs()
 	holds := func(pod *corev1.Pod) bool { return uids[string(pod.UID)] }
 	// The capture's own pod ran where the API server put it.

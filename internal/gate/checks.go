@@ -36,7 +36,7 @@ func named(name string, c report.Check) report.Check {
 	return c
 }
 
-func (r *review) overdue() report.Check {
+func (r *evaluation) overdue() report.Check {
 	late := r.now.Sub(r.pod.DeletionTimestamp.Time)
 	if late <= podstate.KillDelay {
 		wait := phrase.Duration(podstate.KillDelay - late)
@@ -46,7 +46,7 @@ func (r *review) overdue() report.Check {
 }
 
 // dueIn is how long overdue has yet to fail after a force delete. A grace period is not worth waiting for.
-func (r *review) dueIn() time.Duration {
+func (r *evaluation) dueIn() time.Duration {
 	if podstate.Grace(r.pod) > 0 {
 		return 0
 	}
@@ -55,7 +55,7 @@ func (r *review) dueIn() time.Duration {
 	return min(longest, r.pod.DeletionTimestamp.Add(longest).Sub(r.now))
 }
 
-func (r *review) noTwin(left remains) report.Check {
+func (r *evaluation) noTwin(left nodeChecks) report.Check {
 	owner, ofStatefulSet := metav1.GetControllerOfNoCopy(r.pod), r.pod.Labels[appsv1.StatefulSetPodNameLabel] != ""
 	switch {
 	// A StatefulSet that was deleted and made again does not adopt a pod that is being deleted.
@@ -70,7 +70,7 @@ func (r *review) noTwin(left remains) report.Check {
 	return withEvidence(fmt.Sprintf("%s %s starts a pod of the same name as soon as this one is gone", owner.Kind, owner.Name), left.processes)
 }
 
-func (r *review) cleanup() (check report.Check, leaks string) {
+func (r *evaluation) cleanup() (check report.Check, leaks string) {
 	owner, missing := stuck.FinalizerOwner(r.snapshot, r.pod, r.Finalizer)
 	r.asked = append(r.asked, missing...)
 	known, _ := finalizer.Lookup(r.Finalizer)
@@ -90,7 +90,7 @@ func (r *review) cleanup() (check report.Check, leaks string) {
 }
 
 // jobIsOver says why the pod's Job no longer counts it, if that is so.
-func (r *review) jobIsOver() string {
+func (r *evaluation) jobIsOver() string {
 	owner := metav1.GetControllerOfNoCopy(r.pod)
 	if owner == nil {
 		return "the pod has no Job any more"

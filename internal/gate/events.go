@@ -16,23 +16,23 @@ import (
 const eventRepeat = 11 * time.Minute
 
 // failedKills gives the FailedKillPod Event about one step, unless it is shown to be over.
-func (s *survey) failedKills(step kubeletlog.Step) []objection {
+func (s *nodeState) failedKills(step kubeletlog.Step) []objection {
 	// What a kubelet failed at before its machine was switched off no longer matters.
 	if !s.alive && !s.captured {
 		return nil
 	}
 	e, found := evidence.Find(s.events, func(e *corev1.Event) bool {
 		ofContainer := strings.Contains(e.Message, "KillContainerError")
-		return e.Reason == "FailedKillPod" && ofContainer == (step == kubeletlog.StopContainers) && !s.outlived(lastSeen(e))
+		return e.Reason == "FailedKillPod" && ofContainer == (step == kubeletlog.StopContainers) && !s.continuedAfter(lastSeen(e))
 	}).Get()
 	if !found {
 		return nil
 	}
-	return []objection{object(repairNetwork, "its teardown failed %s: %s", phrase.Ago(lastSeen(e), s.now), phrase.Clip(e.Message, 400))}
+	return []objection{objectionf(repairNetwork, "its teardown failed %s: %s", phrase.Ago(lastSeen(e), s.now), phrase.Clip(e.Message, 400))}
 }
 
-// outlived reports whether the teardown went on after a failure at that time.
-func (s *survey) outlived(at time.Time) bool {
+// continuedAfter reports whether the teardown went on after a failure at that time.
+func (s *nodeState) continuedAfter(at time.Time) bool {
 	stopped := s.now.Sub(at) > eventRepeat
 	if !s.kubeletReportedEnd() {
 		return stopped && s.captured

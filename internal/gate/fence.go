@@ -10,33 +10,33 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// fenced takes a person's word for a lost node. The pod's status there is only an old report.
+// fenced takes a person's confirmation for a lost node. The pod's status there is only an old report.
 var fenced = proof{
 	name: "fenced", source: "controller/nodelifecycle", versions: supported, vouchedBy: NodeFenced,
-	shows: func(s *survey) (string, bool) {
-		return s.pulse + ", and you confirmed that it is fenced", s.restsOnFencing()
+	shows: func(s *nodeState) (string, bool) {
+		return s.description + ", and you confirmed that it is fenced", s.reliesOnFencing()
 	},
 }
 
-// restsOnFencing reports whether the confirmation is used. A live kubelet or a capture knows better.
-func (s *survey) restsOnFencing() bool { return s.confirmed(NodeFenced) && !s.alive && !s.captured }
+// reliesOnFencing reports whether the confirmation is used. A live kubelet or a capture knows better.
+func (s *nodeState) reliesOnFencing() bool { return s.confirmed(NodeFenced) && !s.alive && !s.captured }
 
 // againstFencing gives the sign of life that refutes a confirmation.
-func (s *survey) againstFencing() []objection {
+func (s *nodeState) againstFencing() []objection {
 	sign := s.signOfLife()
-	if sign == "" || !s.restsOnFencing() {
+	if sign == "" || !s.reliesOnFencing() {
 		return nil
 	}
 	needs := fmt.Sprintf("Power %s off, or look on it with --node-exec.", s.pod.Spec.NodeName)
 	// What answers may be another machine, which has been given the address.
-	if s.contact != evidence.NoContact && s.contact != evidence.Silent {
+	if s.reachability != evidence.NoContact && s.reachability != evidence.Silent {
 		needs += " If it is off and another machine has its address, delete its Node."
 	}
-	return []objection{object(needs, "%s, but %s", s.pulse, sign)}
+	return []objection{objectionf(needs, "%s, but %s", s.description, sign)}
 }
 
-// ifOff is the way out when the API server cannot show that a node is silent.
-func (s *survey) ifOff() string {
+// adviceIfOff is the way out when the API server cannot show that a node is silent.
+func (s *nodeState) adviceIfOff() string {
 	if s.Finalizer != "" {
 		return fmt.Sprintf("If %s is off, delete its Node, and then run this again.", s.pod.Spec.NodeName)
 	}
@@ -44,8 +44,8 @@ func (s *survey) ifOff() string {
 }
 
 // signOfLife says what shows that a lost node's machine is on.
-func (s *survey) signOfLife() string {
-	switch s.contact {
+func (s *nodeState) signOfLife() string {
+	switch s.reachability {
 	case evidence.Replied, evidence.NotServed:
 		return "its kubelet answers, so the machine is on"
 	case evidence.NoHandshake:
@@ -55,7 +55,7 @@ func (s *survey) signOfLife() string {
 	}
 	recent := evidence.Find(s.events, func(e *corev1.Event) bool {
 		byKubelet := e.Source.Component == "kubelet" || e.ReportingController == "kubelet"
-		return byKubelet && s.now.Sub(lastSeen(e)) <= s.lasts
+		return byKubelet && s.now.Sub(lastSeen(e)) <= s.validFor
 	})
 	if e, ok := recent.Get(); ok {
 		return fmt.Sprintf("its kubelet wrote the Event %s %s", e.Reason, phrase.Ago(lastSeen(e), s.now))
@@ -64,10 +64,10 @@ func (s *survey) signOfLife() string {
 }
 
 // awaitingFence is the result on a lost node that nobody has looked on or vouched for.
-func (s *survey) awaitingFence() report.Check {
+func (s *nodeState) awaitingFence() report.Check {
 	needs := fmt.Sprintf("Power %s off, and pass --confirm node-fenced.", s.pod.Spec.NodeName)
 	if sign := s.signOfLife(); sign != "" {
-		return blocked(report.CheckUnknown, needs, "%s, but %s", s.pulse, sign)
+		return blocked(report.CheckUnknown, needs, "%s, but %s", s.description, sign)
 	}
-	return blocked(report.CheckUnknown, needs, "%s; a silent kubelet stops no container", s.pulse)
+	return blocked(report.CheckUnknown, needs, "%s; a silent kubelet stops no container", s.description)
 }

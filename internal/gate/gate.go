@@ -1,7 +1,7 @@
 // Package gate decides whether a pod may be forced out. It is pure, and it is
 // the only maker of a Permit.
 //
-// What is left of a pod on its node is three claims: no process, no sandbox and no
+// What is left of a pod on its node is three invariants: no process, no sandbox and no
 // mount. Each has a list of proofs, of which one is needed, and fails on any objection.
 // Hiding evidence never makes it more permissive: whatever could fail a check
 // has to be read for that check to pass. The one exception is a kubelet that cannot be
@@ -23,7 +23,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Confirmation is a person's word for something that cannot be observed. It can
+// Confirmation is a person's statement of something that cannot be observed. It can
 // turn an unknown check into a passed one, and never a failed one.
 type Confirmation string
 
@@ -82,8 +82,8 @@ func (p *Permit) Pod() (namespace, name string, uid types.UID) { return p.namesp
 // empty when the permit is for a force delete.
 func (p *Permit) Finalizer() (name string, index int) { return p.finalizer, p.index }
 
-// review is the state of one decision.
-type review struct {
+// evaluation is the state of one decision.
+type evaluation struct {
 	*evidence.Reader
 	Request
 	snapshot *evidence.Snapshot
@@ -95,7 +95,7 @@ type review struct {
 
 // Decide runs the checks.
 func Decide(s *evidence.Snapshot, req Request) Decision {
-	r := &review{Reader: evidence.NewReader(s), Request: req, snapshot: s, now: s.Now}
+	r := &evaluation{Reader: evidence.NewReader(s), Request: req, snapshot: s, now: s.Now}
 	d := r.decide()
 	d.Missing = slices.Concat(r.Missing(), r.asked)
 	slices.SortFunc(d.Missing, evidence.Compare)
@@ -105,7 +105,7 @@ func Decide(s *evidence.Snapshot, req Request) Decision {
 	return d
 }
 
-func (r *review) decide() Decision {
+func (r *evaluation) decide() Decision {
 	found := evidence.Pods.Get(r.Reader, r.Namespace, r.Name)
 	switch {
 	case found.Absent():
@@ -118,9 +118,9 @@ func (r *review) decide() Decision {
 	if r.pod.DeletionTimestamp == nil || podstate.Mirror(r.pod) {
 		return d
 	}
-	left := r.findRemains()
+	left := r.checkNode()
 	overdue, others := named("overdue", r.overdue()), []report.Check{
-		named("node-clear", all(left.processes, left.sandbox, left.mounts)),
+		named("node-clear", allOf(left.processes, left.sandbox, left.mounts)),
 		named("no-twin", r.noTwin(left)),
 		named("no-stale-writer", left.processes),
 	}
@@ -141,7 +141,7 @@ func (r *review) decide() Decision {
 }
 
 // refusal says why the action is not for this pod, or would bring it no nearer to going.
-func (r *review) refusal() string {
+func (r *evaluation) refusal() string {
 	pod := r.pod
 	switch forced := podstate.Grace(pod) == 0; {
 	case podstate.Mirror(pod):
@@ -164,4 +164,4 @@ func (r *review) refusal() string {
 	return ""
 }
 
-func (r *review) confirmed(c Confirmation) bool { return slices.Contains(r.Confirmed, c) }
+func (r *evaluation) confirmed(c Confirmation) bool { return slices.Contains(r.Confirmed, c) }

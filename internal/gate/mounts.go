@@ -15,17 +15,17 @@ import (
 	"github.com/podcause/podcause/internal/podstate"
 )
 
-// noMounts is the claim that no volume of the pod is mounted, or mapped as a raw block
+// noMounts is the invariant that no volume of the pod is mounted, or mapped as a raw block
 // device. The kubelet turns the phase terminal before it unmounts, and tells the API nothing of it.
-var noMounts = claim{
+var noMounts = invariant{
 	proofs: []proof{
 		fenced, noMountInCapture,
 		afterGrace(nothingToUnmount), afterGrace(loggedUnmounts), afterGrace(closedStatus), afterGrace(finalDelete), afterGrace(quietLogOfLocalVolumes),
 	},
-	objections: func(s *survey) []objection {
-		return slices.Concat(s.mountInCapture(), s.copyInCapture(), s.loggedFailures(fixIt, kubeletlog.Unmount))
+	objections: func(s *nodeState) []objection {
+		return slices.Concat(s.mountInCapture(), s.copyInCapture(), s.loggedFailures(removeBlocker, kubeletlog.Unmount))
 	},
-	unproven: func(s *survey) string {
+	unproven: func(s *nodeState) string {
 		if podstate.Grace(s.pod) > 0 {
 			return "the kubelet has not sent its final delete, so its mounts may remain"
 		}
@@ -41,7 +41,7 @@ var noMounts = claim{
 // that had finished would have ended it, so only a look at the node can say more.
 func afterGrace(p proof) proof {
 	shows := p.shows
-	p.shows = func(s *survey) (string, bool) {
+	p.shows = func(s *nodeState) (string, bool) {
 		if !s.alive || podstate.Grace(s.pod) > 0 {
 			return "", false
 		}
@@ -52,19 +52,19 @@ func afterGrace(p proof) proof {
 
 var noMountInCapture = proof{
 	name: "capture", source: "Linux's /proc", versions: "any",
-	shows: func(s *survey) (string, bool) { return s.inCapture("no mount or block device") },
+	shows: func(s *nodeState) (string, bool) { return s.inCapture("no mount or block device") },
 }
 
 var nothingToUnmount = proof{
 	name: "no volume", source: "the pod's spec", versions: "any",
-	shows: func(s *survey) (string, bool) {
+	shows: func(s *nodeState) (string, bool) {
 		return "it has no volume to unmount", len(s.mounted()) == 0
 	},
 }
 
 var loggedUnmounts = proof{
 	name: "logged unmounts", source: "volume/util/operationexecutor/operation_generator.go", versions: supported,
-	shows: func(s *survey) (string, bool) {
+	shows: func(s *nodeState) (string, bool) {
 		return "the kubelet logged the unmount of each of its volumes", slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.AllUnmounted })
 	},
 }
@@ -73,7 +73,7 @@ var loggedUnmounts = proof{
 // else gives an end to a container that the runtime never had.
 var closedStatus = proof{
 	name: "closed status", source: "kubelet/status/status_manager.go", versions: supported,
-	shows: func(s *survey) (string, bool) {
+	shows: func(s *nodeState) (string, bool) {
 		closed := s.kubeletReportedEnd() && slices.ContainsFunc(s.statuses(), func(c corev1.ContainerStatus) bool {
 			end := c.State.Terminated
 			return end != nil && end.Reason == "ContainerStatusUnknown" && c.ContainerID == "" && end.ContainerID == "" &&
@@ -93,7 +93,7 @@ var datesDeletes = version.MajorMinor(1, 33)
 // finalDelete knows the kubelet's delete, which follows the unmounts, by its time.
 var finalDelete = proof{
 	name: "final delete", source: "k8s.io/apiserver registry/rest/delete.go", versions: "API server 1.33 and later",
-	shows: func(s *survey) (string, bool) {
+	shows: func(s *nodeState) (string, bool) {
 		deleted, ended := s.pod.DeletionTimestamp.Time, s.containersEnded()
 		if !s.kubeletReportedEnd() || !s.stoppedByDeletion() || deleted.Before(ended) || deleted.Before(s.sandboxEnded()) || deleted.Sub(ended) > finalDeleteWithin {
 			return "", false
@@ -116,22 +116,22 @@ var finalDelete = proof{
 // an unmount can hang without a word, and for those volumes that would cost data.
 var quietLogOfLocalVolumes = proof{
 	name: quietLog.name, source: quietLog.source, versions: quietLog.versions,
-	shows: func(s *survey) (string, bool) {
-		if slices.ContainsFunc(s.mounted(), func(v corev1.Volume) bool { return !private(v) }) {
+	shows: func(s *nodeState) (string, bool) {
+		if slices.ContainsFunc(s.mounted(), func(v corev1.Volume) bool { return !isPodLocal(v) }) {
 			return "", false
 		}
 		return quietLog.shows(s)
 	},
 }
 
-// private reports whether a volume lives and dies with its pod, so that no other pod can mount it.
-func private(v corev1.Volume) bool {
+// isPodLocal reports whether a volume lives and dies with its pod, so that no other pod can mount it.
+func isPodLocal(v corev1.Volume) bool {
 	return v.Secret != nil || v.ConfigMap != nil || v.Projected != nil || v.DownwardAPI != nil || v.EmptyDir != nil
 }
 
 // mounted lists the volumes for which the kubelet makes something on the node. The
 // runtime mounts an image and a hostPath, unless the kubelet has to bind a subPath of it.
-func (s *survey) mounted() []corev1.Volume {
+func (s *nodeState) mounted() []corev1.Volume {
 	return slices.DeleteFunc(slices.Clone(s.pod.Spec.Volumes), func(v corev1.Volume) bool {
 		return v.Image != nil || v.HostPath != nil && !slices.ContainsFunc(podstate.Containers(s.pod), func(c podstate.Container) bool {
 			return slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name && m.SubPath+m.SubPathExpr != "" })
@@ -141,24 +141,24 @@ func (s *survey) mounted() []corev1.Volume {
 
 // mountInCapture goes by the UID alone. A file system is mounted below
 // pods/UID, and a raw block device on a file named UID in its plugin's folder.
-func (s *survey) mountInCapture() []objection {
+func (s *nodeState) mountInCapture() []objection {
 	c, ok := s.capture.Get()
 	if !ok {
 		return nil
 	}
 	uid, node := string(s.pod.UID), s.pod.Spec.NodeName
 	if i := slices.IndexFunc(c.Mounts, func(m capture.Mount) bool { return strings.Contains(m.Point, uid) }); i >= 0 {
-		return []objection{object(fixIt, "%s is still mounted on %s", c.Mounts[i].Point, node)}
+		return []objection{objectionf(removeBlocker, "%s is still mounted on %s", c.Mounts[i].Point, node)}
 	}
 	if i := slices.IndexFunc(c.Loops, func(l capture.Loop) bool { return strings.Contains(l.File, uid) }); i >= 0 {
-		return []objection{object(fixIt, "%s on %s still holds its block device %s", c.Loops[i].Device, node, c.Loops[i].File)}
+		return []objection{objectionf(removeBlocker, "%s on %s still holds its block device %s", c.Loops[i].Device, node, c.Loops[i].File)}
 	}
 	return nil
 }
 
 // copyInCapture finds a volume that another mount namespace keeps mounted. A container that
 // mounts the node's root gets a copy of every mount, which the kubelet's unmount need not reach.
-func (s *survey) copyInCapture() []objection {
+func (s *nodeState) copyInCapture() []objection {
 	c, ok := s.capture.Get()
 	if !ok {
 		return nil
@@ -173,7 +173,7 @@ func (s *survey) copyInCapture() []objection {
 		table := c.OtherMounts[p.MountNamespace]
 		if i := slices.IndexFunc(table, s.isSharedStorage); i >= 0 {
 			needs := fmt.Sprintf("Unmount it in the mount namespace of PID %d, or restart that program.", p.PID)
-			return []objection{object(needs, "%s is still mounted on %s, in the mount namespace of PID %d (%s)", table[i].Point, s.pod.Spec.NodeName, p.PID, p.Name)}
+			return []objection{objectionf(needs, "%s is still mounted on %s, in the mount namespace of PID %d (%s)", table[i].Point, s.pod.Spec.NodeName, p.PID, p.Name)}
 		}
 	}
 	return nil
@@ -181,7 +181,7 @@ func (s *survey) copyInCapture() []objection {
 
 // isSharedStorage reports whether a mount is of the pod, and keeps a file system in use that
 // another pod could mount. A raw block volume's mount is only of a device's name, and holds nothing open.
-func (s *survey) isSharedStorage(m capture.Mount) bool {
+func (s *nodeState) isSharedStorage(m capture.Mount) bool {
 	_, below, ofPod := strings.Cut(m.Point, "/"+string(s.pod.UID)+"/")
 	if !ofPod || slices.Contains([]string{"tmpfs", "ramfs", "devtmpfs"}, m.Type) {
 		return false
@@ -190,6 +190,6 @@ func (s *survey) isSharedStorage(m capture.Mount) bool {
 	parts := strings.Split(below, "/")
 	return !slices.ContainsFunc(s.pod.Spec.Volumes, func(v corev1.Volume) bool {
 		named := len(parts) > 2 && (parts[0] == "volumes" && parts[2] == v.Name || parts[0] == "volume-subpaths" && parts[1] == v.Name)
-		return named && (private(v) || v.HostPath != nil)
+		return named && (isPodLocal(v) || v.HostPath != nil)
 	})
 }

@@ -11,39 +11,39 @@ import (
 	"github.com/podcause/podcause/internal/kubeletlog"
 )
 
-// noProcesses is the claim that nothing of the pod can act.
-var noProcesses = claim{
+// noProcesses is the invariant that nothing of the pod can act.
+var noProcesses = invariant{
 	proofs: []proof{fenced, noProcessInCapture, reportedEnd, notInRuntime},
-	objections: func(s *survey) []objection {
+	objections: func(s *nodeState) []objection {
 		return slices.Concat(s.inRuntime(), s.processInCapture(), s.runningInStatus(),
-			s.failedKills(kubeletlog.StopContainers), s.loggedFailures(fixIt, kubeletlog.StopContainers, kubeletlog.RemoveCgroup))
+			s.failedKills(kubeletlog.StopContainers), s.loggedFailures(removeBlocker, kubeletlog.StopContainers, kubeletlog.RemoveCgroup))
 	},
-	unproven: func(s *survey) string {
+	unproven: func(s *nodeState) string {
 		return fmt.Sprintf("its kubelet has not reported its end, and does not list its running pods (%s)", s.running.Why)
 	},
 }
 
 var noProcessInCapture = proof{
 	name: "capture", source: "Linux's /proc", versions: "any",
-	shows: func(s *survey) (string, bool) { return s.inCapture("no process") },
+	shows: func(s *nodeState) (string, bool) { return s.inCapture("no process") },
 }
 
 var notInRuntime = proof{
 	name: "not running", source: "kubelet/server/server.go", versions: supported,
-	shows: func(s *survey) (string, bool) {
+	shows: func(s *nodeState) (string, bool) {
 		return fmt.Sprintf("the runtime on %s runs nothing of it", s.pod.Spec.NodeName), s.alive && s.running.Absent()
 	},
 }
 
-// stopIt says how to end what runs.
-func (s *survey) stopIt() string {
+// howToStop says how to end what runs.
+func (s *nodeState) howToStop() string {
 	if s.alive {
-		return fixIt
+		return removeBlocker
 	}
 	return fmt.Sprintf("Power %s off, or stop the pod's containers there.", s.pod.Spec.NodeName)
 }
 
-func (s *survey) inRuntime() []objection {
+func (s *nodeState) inRuntime() []objection {
 	pod, runs := s.running.Get()
 	if !runs {
 		return nil
@@ -52,19 +52,19 @@ func (s *survey) inRuntime() []objection {
 	if len(pod.Spec.Containers) > 0 {
 		what = "container " + pod.Spec.Containers[0].Name
 	}
-	return []objection{object(s.stopIt(), "the runtime on %s still runs %s", s.pod.Spec.NodeName, what)}
+	return []objection{objectionf(s.howToStop(), "the runtime on %s still runs %s", s.pod.Spec.NodeName, what)}
 }
 
-func (s *survey) runningInStatus() []objection {
+func (s *nodeState) runningInStatus() []objection {
 	statuses := s.statuses()
 	if i := slices.IndexFunc(statuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil }); i >= 0 && s.alive {
-		return []objection{object(fixIt, "its live kubelet reports container %s as running", statuses[i].Name)}
+		return []objection{objectionf(removeBlocker, "its live kubelet reports container %s as running", statuses[i].Name)}
 	}
 	return nil
 }
 
 // processInCapture knows a process by its container too, since a kubelet with cgroupsPerQOS off gives pods no cgroup.
-func (s *survey) processInCapture() []objection {
+func (s *nodeState) processInCapture() []objection {
 	c, ok := s.capture.Get()
 	if !ok {
 		return nil
@@ -82,5 +82,5 @@ func (s *survey) processInCapture() []objection {
 		return nil
 	}
 	p := c.Processes[i]
-	return []objection{object(s.stopIt(), "its PID %d (%s) is still on %s, in state %c", p.PID, p.Name, s.pod.Spec.NodeName, p.State)}
+	return []objection{objectionf(s.howToStop(), "its PID %d (%s) is still on %s, in state %c", p.PID, p.Name, s.pod.Spec.NodeName, p.State)}
 }

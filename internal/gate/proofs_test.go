@@ -31,26 +31,26 @@ var (
 	unmountFails = failedTo("UnmountVolume.TearDown", "data")
 )
 
-func evicted(m *moment) {
+func evicted(m *fakeCluster) {
 	m.pod.Status.Reason = "Evicted"
 	disrupted(corev1.PodReasonTerminationByKubelet)(m)
 }
 
-func neverRestarts(m *moment) { m.pod.Spec.RestartPolicy = corev1.RestartPolicyNever }
+func neverRestarts(m *fakeCluster) { m.pod.Spec.RestartPolicy = corev1.RestartPolicyNever }
 
 func exits(code int32) change {
-	return func(m *moment) {
+	return func(m *fakeCluster) {
 		m.pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, FinishedAt: ago(hour)}}
 	}
 }
 
-func neverStarted(m *moment) {
+func neverStarted(m *fakeCluster) {
 	m.pod.Status.ContainerStatuses[0] = corev1.ContainerStatus{Name: "db", State: corev1.ContainerState{
 		Terminated: &corev1.ContainerStateTerminated{ExitCode: 137, Reason: "ContainerStatusUnknown"},
 	}}
 }
 
-func debugged(m *moment) {
+func debugged(m *fakeCluster) {
 	m.pod.Status.EphemeralContainerStatuses = []corev1.ContainerStatus{{Name: "debug", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
 }
 
@@ -76,11 +76,11 @@ var histories = map[string]history{
 	"a pod that needed SIGKILL was deleted before its last second":    gives(report.CheckPassed, "final delete", dated(hour), exits(137)),
 	"an Event shows that a pod was deleted before its last second":    gives(report.CheckPassed, "final delete", dated(hour), event(hour+5*second, "Killing", "Stopping container db")),
 	"an unknown version is not a new one":                             gives(report.CheckUnknown, "volume data", server("unknown")),
-	"the server dates the delete, whatever the kubelet's version":     gives(report.CheckPassed, "final delete", func(m *moment) { m.node.Status.NodeInfo.KubeletVersion = "v1.31.2" }),
+	"the server dates the delete, whatever the kubelet's version":     gives(report.CheckPassed, "final delete", func(m *fakeCluster) { m.node.Status.NodeInfo.KubeletVersion = "v1.31.2" }),
 	"an evicted pod is deleted by its controller, not its kubelet":    gives(report.CheckUnknown, "volume data", evicted, exits(137), dated(hour-second)),
-	"a pod that ran out of time is deleted by its controller":         gives(report.CheckUnknown, "volume data", neverRestarts, func(m *moment) { m.pod.Status.Reason = "DeadlineExceeded" }),
+	"a pod that ran out of time is deleted by its controller":         gives(report.CheckUnknown, "volume data", neverRestarts, func(m *fakeCluster) { m.pod.Status.Reason = "DeadlineExceeded" }),
 	"a pod that completed is deleted by its controller":               gives(report.CheckUnknown, "volume data", neverRestarts, exits(0)),
-	"a pod that its probe killed is deleted by its controller":        gives(report.CheckUnknown, "volume data", neverRestarts, func(m *moment) { m.pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{} }),
+	"a pod that its probe killed is deleted by its controller":        gives(report.CheckUnknown, "volume data", neverRestarts, func(m *fakeCluster) { m.pod.Spec.Containers[0].LivenessProbe = &corev1.Probe{} }),
 	"a Job's pod that its deletion stopped has the kubelet's delete":  gives(report.CheckPassed, "final delete", neverRestarts, event(hour, "Killing", "Stopping container db")),
 	"a Job's pod may exit with 143 by itself":                         gives(report.CheckUnknown, "volume data", neverRestarts),
 	"a Job's pod may exit with 137 by itself":                         gives(report.CheckUnknown, "volume data", neverRestarts, exits(137), event(hour, "Killing", "Stopping container db-proxy")),
@@ -89,7 +89,7 @@ var histories = map[string]history{
 	"a worker that fails after the delete has not sent it":            gives(report.CheckUnknown, "volume data", logs(hour, says(minute, cannotSync("context deadline exceeded")))),
 	"an unmount that never ended voids the final delete":              gives(report.CheckUnknown, "volume data", logs(hour, says(hour, unmounting("data")))),
 	"a failure before the final delete is over":                       gives(report.CheckPassed, "final delete", logs(hour, says(hour-second, unmountFails))),
-	"a crashing container may end just before a force delete":         gives(report.CheckUnknown, "volume data", exits(1), func(m *moment) { m.pod.Status.ContainerStatuses[0].RestartCount = 5 }),
+	"a crashing container may end just before a force delete":         gives(report.CheckUnknown, "volume data", exits(1), func(m *fakeCluster) { m.pod.Status.ContainerStatuses[0].RestartCount = 5 }),
 	"a kubelet that has not sent its delete may still have mounts":    gives(report.CheckUnknown, "not sent its final delete", awaited, volumes()),
 	"the kubelet closes a status after the unmounts":                  gives(report.CheckPassed, "never started", neverStarted, server("v1.30.3")),
 
@@ -97,7 +97,7 @@ var histories = map[string]history{
 	"the token is a mount like any other": gives(report.CheckUnknown, token.Name, volumes(token), forcedLater),
 	"a held token mount fails":            gives(report.CheckFailed, token.Name, volumes(token), logs(hour, says(20*second, failedTo("UnmountVolume.TearDown", token.Name)))),
 	"a hostPath needs no unmount":         gives(report.CheckPassed, "no volume", volumes(hostPath), forcedLater),
-	"a subPath of a hostPath needs an unmount": gives(report.CheckUnknown, "volume data", volumes(hostPath), forcedLater, func(m *moment) {
+	"a subPath of a hostPath needs an unmount": gives(report.CheckUnknown, "volume data", volumes(hostPath), forcedLater, func(m *fakeCluster) {
 		m.pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", SubPath: "db"}}
 	}),
 	"a failing unmount outweighs the final delete":                  gives(report.CheckFailed, "TearDown", logs(hour, says(20*second, unmountFails))),
@@ -121,7 +121,7 @@ var histories = map[string]history{
 	"a log with an unmount that never ended is not quiet":         gives(report.CheckUnknown, "volume data", volumes(emptyDir), forcedLater, logs(hour, says(hour, unmounting("data")))),
 	"a quick unmount may be logged before its start":              gives(report.CheckPassed, "each of its volumes", logs(hour, says(hour, unmounted("data")), says(hour, unmounting("data")))),
 	"a device that the pod still refers to fails":                 gives(report.CheckFailed, "UnmapDevice", logs(hour, says(second, `UnmapDevice failed for volume "pv" (UniqueName: "v") on node "n1" : still referenced from other Pods [/dev/`+podUID+`]`))),
-	"a log that cannot be read may hold a failure":                gives(report.CheckUnknown, "log could not be read", volumes(), func(m *moment) { m.log = failing(evidence.Replied) }),
+	"a log that cannot be read may hold a failure":                gives(report.CheckUnknown, "log could not be read", volumes(), func(m *fakeCluster) { m.log = failing(evidence.Replied) }),
 
 	// The phase.
 	"the collector's unmarked Failed yields to a failing teardown": gives(report.CheckFailed, "destroy network", volumes(), forcedLater, outOfService, event(20*second, "FailedKillPod", networkStays)),
@@ -169,11 +169,11 @@ var histories = map[string]history{
 	// Lost nodes.
 	"a silent node needs a confirmation":                      gives(report.CheckUnknown, "stops no container", lost),
 	"a machine that is off may be vouched for":                gives(report.CheckPassed, "you confirmed", lost, vouched),
-	"a machine whose Node is gone may be vouched for":         gives(report.CheckPassed, "you confirmed", lost, vouched, func(m *moment) { m.gone = true }),
+	"a machine whose Node is gone may be vouched for":         gives(report.CheckPassed, "you confirmed", lost, vouched, func(m *fakeCluster) { m.gone = true }),
 	"a kubelet that cannot authorize a request is on":         gives(report.CheckFailed, "machine is on", lost, vouched, kubeletGives(evidence.Replied)),
 	"a kubelet with no debugging handlers is on":              gives(report.CheckFailed, "machine is on", lost, vouched, kubeletGives(evidence.NotServed)),
 	"a kubelet that lists the pod is on":                      gives(report.CheckFailed, "still runs container db", lost, vouched, listed),
-	"a kubelet that lists nothing is on":                      gives(report.CheckFailed, "machine is on", lost, vouched, func(m *moment) { m.running = evidence.Answer{State: evidence.Present} }),
+	"a kubelet that lists nothing is on":                      gives(report.CheckFailed, "machine is on", lost, vouched, func(m *fakeCluster) { m.running = evidence.Answer{State: evidence.Present} }),
 	"a machine that refuses the connection is on":             gives(report.CheckFailed, "refuses connections", lost, vouched, kubeletGives(evidence.PortClosed)),
 	"a kubelet that writes Events is on":                      gives(report.CheckFailed, "wrote the Event", lost, vouched, event(5*second, "Unhealthy", "Readiness probe failed")),
 	"what failed before the machine was off is over":          gives(report.CheckPassed, "you confirmed", lost, vouched, event(5*minute, "FailedKillPod", networkStays)),
@@ -217,7 +217,7 @@ func TestAMachineThatIsOffHasAWayOut(t *testing.T) {
 }
 
 func TestAnOrphanOfAStatefulSetMayHaveATwin(t *testing.T) {
-	d, _ := after(t, lost, func(m *moment) {
+	d, _ := after(t, lost, func(m *fakeCluster) {
 		m.pod.OwnerReferences, m.pod.Labels = nil, map[string]string{"statefulset.kubernetes.io/pod-name": "db-0"}
 	})(nothing)
 	if got := d.Checks[2]; got.Name != "no-twin" || got.Result != report.CheckUnknown {

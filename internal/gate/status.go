@@ -17,32 +17,32 @@ import (
 // until SyncTerminatingPod has stopped the containers and the sandbox.
 var reportedEnd = proof{
 	name: "reported end", source: "kubelet/status/status_manager.go", versions: supported,
-	shows: func(s *survey) (string, bool) {
+	shows: func(s *nodeState) (string, bool) {
 		return fmt.Sprintf("the live kubelet on %s reported its containers and sandbox gone", s.pod.Spec.NodeName), s.kubeletReportedEnd()
 	},
 }
 
 // kubeletReportedEnd reports whether a live kubelet, and nobody else, turned the phase terminal.
-func (s *survey) kubeletReportedEnd() bool {
-	return s.alive && podstate.Terminal(s.pod) && podstate.HasStopped(s.pod) && !s.collected()
+func (s *nodeState) kubeletReportedEnd() bool {
+	return s.alive && podstate.Terminal(s.pod) && podstate.HasStopped(s.pod) && !s.writtenByPodGC()
 }
 
-// collected reports whether the pod garbage collector may have written the phase. It leaves a condition
+// writtenByPodGC reports whether the pod garbage collector may have written the phase. It leaves a condition
 // only when the Node is gone, and none on an out-of-service node (controller/podgc, gcTerminating).
 // Once that taint is removed, only managedFields tells.
-func (s *survey) collected() bool {
+func (s *nodeState) writtenByPodGC() bool {
 	disruption := podstate.Condition(s.pod, corev1.DisruptionTarget)
 	marked := disruption != nil && disruption.Reason == "DeletionByPodGC" || slices.ContainsFunc(s.pod.ManagedFields, evidence.PhaseByControllerManager)
 	return s.pod.Status.Phase == corev1.PodFailed && (s.outOfService || marked)
 }
 
-func (s *survey) statuses() []corev1.ContainerStatus {
+func (s *nodeState) statuses() []corev1.ContainerStatus {
 	status := &s.pod.Status
 	return slices.Concat(status.InitContainerStatuses, status.ContainerStatuses, status.EphemeralContainerStatuses)
 }
 
 // containersEnded is when the last of the pod's containers ended. It is zero if none ran.
-func (s *survey) containersEnded() (ended time.Time) {
+func (s *nodeState) containersEnded() (ended time.Time) {
 	for _, c := range s.statuses() {
 		if end := c.State.Terminated; end != nil && end.FinishedAt.After(ended) {
 			ended = end.FinishedAt.Time
@@ -52,7 +52,7 @@ func (s *survey) containersEnded() (ended time.Time) {
 }
 
 // sandboxEnded is when the kubelet reported that the pod has no sandbox, or zero.
-func (s *survey) sandboxEnded() time.Time {
+func (s *nodeState) sandboxEnded() time.Time {
 	if c := podstate.Condition(s.pod, corev1.PodReadyToStartContainers); c != nil && c.Status == corev1.ConditionFalse {
 		return c.LastTransitionTime.Time
 	}
@@ -61,7 +61,7 @@ func (s *survey) sandboxEnded() time.Time {
 
 // stoppedByDeletion reports whether only its deletion can have ended the pod. The server gives a pod that
 // has already ended a grace period of zero on the first delete, which a controller sends a moment later.
-func (s *survey) stoppedByDeletion() bool {
+func (s *nodeState) stoppedByDeletion() bool {
 	// The kubelet gives a reason when it ends a pod of its own accord: an eviction, a deadline, a shutdown.
 	disruption := podstate.Condition(s.pod, corev1.DisruptionTarget)
 	if s.pod.Status.Reason != "" || disruption != nil && disruption.Reason == corev1.PodReasonTerminationByKubelet {
@@ -86,7 +86,7 @@ func (s *survey) stoppedByDeletion() bool {
 }
 
 // stoppingBefore reports whether the kubelet had begun to stop the pod in an earlier second than that of its end.
-func (s *survey) stoppingBefore(ended time.Time) bool {
+func (s *nodeState) stoppingBefore(ended time.Time) bool {
 	// SIGKILL follows the stop signal by a second at least, even on a force delete.
 	killed := slices.ContainsFunc(s.statuses(), func(c corev1.ContainerStatus) bool {
 		end := c.State.Terminated

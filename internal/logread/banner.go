@@ -3,7 +3,7 @@ package logread
 import "strings"
 
 // takeUsage swallows help text, which is full of words like "required" and "error".
-func (g *gatherer) takeUsage(i int) bool {
+func (g *grouper) takeUsage(i int) bool {
 	l := &g.lines[i]
 	switch {
 	case l.starts("usage:", "usage of ", "usage :") && !g.inUsage:
@@ -20,7 +20,7 @@ func (g *gatherer) takeUsage(i int) bool {
 }
 
 // takeEchoedSource skips the source line that Node prints above a row of carets.
-func (g *gatherer) takeEchoedSource(i int) bool {
+func (g *grouper) takeEchoedSource(i int) bool {
 	carets := func(i int) bool { return i < len(g.lines) && strings.Trim(g.lines[i].text, "^~") == "" }
 	if !carets(i) && (!carets(i+1) || g.lines[i].stamped() && !g.lines[i].indented) {
 		return false
@@ -30,7 +30,7 @@ func (g *gatherer) takeEchoedSource(i int) bool {
 }
 
 // takeSpringReport reads the paragraph under "Description:" in Spring Boot's failure analysis.
-func (g *gatherer) takeSpringReport(i int) int {
+func (g *grouper) takeSpringReport(i int) int {
 	const reach = 40
 	end := i
 	for end+1 < len(g.lines) && end-i < reach && g.lines[end+1].clock == noClock {
@@ -53,15 +53,15 @@ func (g *gatherer) takeSpringReport(i int) int {
 	if report == nil {
 		report = g.start(i)
 	}
-	report.level, report.force, report.last = levelFatal, certain, end
+	report.level, report.fatality, report.last = levelFatal, surelyFatal, end
 	return end
 }
 
 // takeRedisReport reads the three lines under Redis's banner: the line number,
 // the rejected line and the reason.
-func (g *gatherer) takeRedisReport(i int) int {
+func (g *grouper) takeRedisReport(i int) int {
 	e := g.start(i)
-	e.force = certain
+	e.fatality = surelyFatal
 	for j := i + 1; j < len(g.lines) && j <= i+3; j++ {
 		g.attachDetail(j)
 	}

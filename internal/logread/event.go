@@ -4,11 +4,11 @@ package logread
 // frames and details.
 type event struct {
 	// links is the chain of causes, outermost first. A plain line has one link.
-	links []link
+	links []chainLink
 	// first and last are positions among the parsed lines.
 	first, last int
 	level       level
-	force       force
+	fatality       fatality
 	// thrown is set for an exception or panic, as against a logged line.
 	thrown bool
 	python bool
@@ -17,13 +17,13 @@ type event struct {
 	clue  Clue
 	frame string
 	retry bool
-	// told is set just after a signal, when an exit is no sign of trouble.
-	told   bool
-	sequel sequel
+	// afterSignal is set just after a signal, when an exit is no sign of trouble.
+	afterSignal   bool
+	following followingLines
 }
 
-// link is one exception of a chain.
-type link struct {
+// chainLink is one exception of a chain.
+type chainLink struct {
 	head    *line
 	details []*line
 	// frame is the top frame in the program's own code.
@@ -33,21 +33,21 @@ type link struct {
 	source string
 }
 
-// force is how surely an event ends the process.
-type force int
+// fatality is how surely an event ends the process.
+type fatality int
 
 const (
-	unforced force = iota
-	// deadly events end the process unless the log shows that it went on.
-	deadly
-	// certain events are the runtime's last words.
-	certain
+	notFatal fatality = iota
+	// likelyFatal events end the process unless the log shows that it went on.
+	likelyFatal
+	// surelyFatal events are the runtime's last words.
+	surelyFatal
 )
 
-func (e *event) tail() *link { return &e.links[len(e.links)-1] }
+func (e *event) tail() *chainLink { return &e.links[len(e.links)-1] }
 
-// gatherer groups lines into events.
-type gatherer struct {
+// grouper groups lines into events.
+type grouper struct {
 	lines  []line
 	events []*event
 	// open is the event that frames and causes attach to. Lines of the other
@@ -59,8 +59,8 @@ type gatherer struct {
 // maxGap is how many foreign lines may interrupt a stack trace.
 const maxGap = 8
 
-func gather(lines []line) []*event {
-	g := gatherer{lines: lines}
+func groupEvents(lines []line) []*event {
+	g := grouper{lines: lines}
 	for i := 0; i < len(lines); i++ {
 		if g.open != nil && i-g.open.last > maxGap {
 			g.open = nil
@@ -71,7 +71,7 @@ func gather(lines []line) []*event {
 }
 
 // take consumes the line at i, and perhaps more. It returns the last position consumed.
-func (g *gatherer) take(i int) int {
+func (g *grouper) take(i int) int {
 	l := &g.lines[i]
 	switch {
 	case l.attached:
@@ -79,7 +79,7 @@ func (g *gatherer) take(i int) int {
 		return g.takeTraceback(i)
 	case startsGoPanic(l):
 		return g.takeGoPanic(i)
-	case l.cues&troubled != 0 && l.has("panicked at "):
+	case l.flags&mayBeError != 0 && l.has("panicked at "):
 		return g.takeRustPanic(i)
 	case l.text == "APPLICATION FAILED TO START":
 		return g.takeSpringReport(i)
@@ -88,27 +88,27 @@ func (g *gatherer) take(i int) int {
 	case g.takeEchoedSource(i), g.takeTracePart(i), g.takeUsage(i):
 	case isException(l):
 		g.takeException(i)
-	case l.level >= levelWarn, l.cues&troubled != 0, announcesExit(l), isShellError(l):
+	case l.level >= levelWarn, l.flags&mayBeError != 0, announcesExit(l), isShellError(l):
 		g.start(i)
 	}
 	return i
 }
 
-func (g *gatherer) start(i int) *event {
+func (g *grouper) start(i int) *event {
 	l := &g.lines[i]
 	l.attached = true
-	g.open = &event{links: []link{{head: l}}, first: i, last: i, level: l.level}
+	g.open = &event{links: []chainLink{{head: l}}, first: i, last: i, level: l.level}
 	g.events = append(g.events, g.open)
 	return g.open
 }
 
 // attach makes the line at i a part of the open event.
-func (g *gatherer) attach(i int) {
+func (g *grouper) attach(i int) {
 	g.lines[i].attached = true
 	g.open.last = max(g.open.last, i)
 }
 
-func (g *gatherer) attachDetail(i int) {
+func (g *grouper) attachDetail(i int) {
 	const maxDetails = 16
 	g.attach(i)
 	if k := g.open.tail(); len(k.details) < maxDetails {

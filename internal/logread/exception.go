@@ -11,7 +11,7 @@ func isException(l *line) bool {
 	if l.starts("exception in thread ", "unhandled exception", "uncaught ") || isRubyException(l) {
 		return true
 	}
-	return l.cues&troubled != 0 && l.has("fatal error: ") && l.has(" uncaught ") || startsWithClass(l.text)
+	return l.flags&mayBeError != 0 && l.has("fatal error: ") && l.has(" uncaught ") || startsWithClass(l.text)
 }
 
 func startsWithClass(s string) bool {
@@ -32,7 +32,7 @@ func isRubyException(l *line) bool {
 	return ok && !l.indented && !strings.Contains(place, " ") && (strings.Contains(l.text, "': ") || strings.Contains(l.text, "`: "))
 }
 
-func (g *gatherer) takeException(i int) {
+func (g *grouper) takeException(i int) {
 	l := &g.lines[i]
 	if isRubyException(l) && g.open != nil && g.open.last == i-1 && isRubyException(g.open.links[0].head) {
 		g.addCause(i)
@@ -43,9 +43,9 @@ func (g *gatherer) takeException(i int) {
 	e.thrown = true
 	switch {
 	case l.starts(`exception in thread "main"`, "unhandled exception"), l.has("fatal error: "):
-		e.force = certain
+		e.fatality = surelyFatal
 	case isRubyException(l):
-		e.force = deadly
+		e.fatality = likelyFatal
 		g.addFrame(i)
 	case i > 0 && g.lines[i-1].level == levelWarn && g.framesFollow(i) > 0 && strings.Contains(firstItem(l.text), "."):
 		// The JVM and .NET label what nobody caught, so this one belongs to the warning.
@@ -60,7 +60,7 @@ func (g *gatherer) takeException(i int) {
 }
 
 // framesFollow gives the position of the first frame of the exception at i, or 0.
-func (g *gatherer) framesFollow(i int) int {
+func (g *grouper) framesFollow(i int) int {
 	for j := i + 1; j < len(g.lines) && j <= i+maxGap; j++ {
 		l := &g.lines[j]
 		if isFrame(l) {
@@ -74,14 +74,14 @@ func (g *gatherer) framesFollow(i int) int {
 }
 
 // takeTracePart attaches a frame, cause or detail to the open event.
-func (g *gatherer) takeTracePart(i int) bool {
+func (g *grouper) takeTracePart(i int) bool {
 	l := &g.lines[i]
 	_, isCause := causeText(l)
 	switch {
 	case l.starts("node.js v"):
 		l.attached = true
 		if g.open != nil {
-			g.open.force = certain
+			g.open.fatality = surelyFatal
 		}
 	case isFrame(l) || isTraceFiller(l):
 		l.attached = true
@@ -95,7 +95,7 @@ func (g *gatherer) takeTracePart(i int) bool {
 		return false
 	case isCause, l.indented && g.open.thrown && startsWithClass(l.text):
 		g.addCause(i)
-	case l.indented && l.clock == noClock && g.open.last == i-1 && (g.open.thrown || g.open.level >= levelWarn || g.lines[g.open.first].cues&failing != 0):
+	case l.indented && l.clock == noClock && g.open.last == i-1 && (g.open.thrown || g.open.level >= levelWarn || g.lines[g.open.first].flags&failing != 0):
 		g.attachDetail(i)
 	default:
 		return false
@@ -113,15 +113,15 @@ func causeText(l *line) (message, bool) {
 	return l.message, false
 }
 
-func (g *gatherer) addCause(i int) {
+func (g *grouper) addCause(i int) {
 	g.attach(i)
 	if l := &g.lines[i]; l.lower != "caused by:" {
-		g.open.links = append(g.open.links, link{head: l})
+		g.open.links = append(g.open.links, chainLink{head: l})
 		g.open.thrown = true
 	}
 }
 
-func (g *gatherer) addFrame(i int) {
+func (g *grouper) addFrame(i int) {
 	g.attach(i)
 	k := g.open.tail()
 	k.frames++

@@ -8,7 +8,7 @@ func listening(lines []line) []int {
 	var ports []int
 	for i := range lines {
 		l := &lines[i]
-		if l.cues&serving == 0 || l.cues&failing != 0 || l.level >= levelError || len(ports) == maxPorts || !saysServing(l) {
+		if l.flags&serving == 0 || l.flags&failing != 0 || l.level >= levelError || len(ports) == maxPorts || !saysServing(l) {
 			continue
 		}
 		if port := servedPort(l); port != 0 && !slices.Contains(ports, port) {
@@ -36,7 +36,7 @@ func servedPort(l *line) int {
 
 func stopping(lines []line) int {
 	for i := len(lines) - 1; i >= 0; i-- {
-		if l := &lines[i]; l.cues&ending != 0 && saysStopping(l) {
+		if l := &lines[i]; l.flags&ending != 0 && saysStopping(l) {
 			return l.index
 		}
 	}
@@ -51,5 +51,5 @@ func saysStopping(l *line) bool {
 		"shutdown signal", "stop signal", "shutdown request", "requested shutdown", "received shutdown", "draining", "shutdown initiated") ||
 		l.has("graceful") && l.has("shut", "stop", "exit", "terminat") ||
 		l.has("signal") && l.has("received", "caught", "got ") && !l.has("sigchld", "sighup", "sigsegv", "sigusr", "signal 11", "signal 6") ||
-		l.has("shutting down") && l.cues&failing == 0 && l.level < levelError
+		l.has("shutting down") && l.flags&failing == 0 && l.level < levelError
 }

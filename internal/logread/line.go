@@ -16,7 +16,7 @@ type line struct {
 	fields string
 	// attached is set for a line that belongs to an event: its head, frames, details or usage text.
 	attached bool
-	cues     cue
+	flags     keywordFlags
 }
 
 // stamped reports whether a logger wrote the line, so that it starts a record.
@@ -69,7 +69,7 @@ func appendPlain(lines []line, l line, s string) []line {
 	if l.level == unlevelled {
 		l.level = findLevel(l.message)
 	}
-	l.cues = findCues(l.lower)
+	l.flags = findKeywords(l.lower)
 	return append(lines, l)
 }
 

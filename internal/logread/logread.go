@@ -135,12 +135,12 @@ type Reading struct {
 // Read weighs the lines of one run, oldest first.
 func Read(lines []string) Reading {
 	parsed := parseLines(lines)
-	events := gather(parsed)
-	understand(events, parsed)
-	follow(events, parsed)
+	events := groupEvents(parsed)
+	classifyEvents(events, parsed)
+	summarizeFollowing(events, parsed)
 
 	reading := Reading{Listening: listening(parsed), Stopping: stopping(parsed)}
-	if cause, end := decide(events); cause != nil {
+	if cause, end := findDecisive(events); cause != nil {
 		clue := cause.clue
 		clue.Fatal, clue.Recovered = end.fatal(), false
 		reading.Decisive = &clue

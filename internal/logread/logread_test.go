@@ -110,7 +110,7 @@ func FuzzRead(f *testing.F) {
 	for _, c := range kindCases {
 		f.Add(c.line)
 	}
-	for _, c := range storyCases {
+	for _, c := range multilineCases {
 		lines, _ := unmark(c.log)
 		f.Add(strings.Join(lines, "\n"))
 	}

@@ -41,11 +41,11 @@ func nearbyAddress(e *event, lines []line) address {
 			break
 		}
 		if !l.has("connect", "dial", "waiting for", "trying", "reach", "contacting", "checking", "fetching", "calling", "resolving", "verbind", "conect") ||
-			l.cues&serving != 0 && saysServing(l) || isAside(l) {
+			l.flags&serving != 0 && saysServing(l) || isOptionalFeature(l) {
 			continue
 		}
 		a := findAddress(l.withFields())
-		if a == (address{}) || own.host != "" && a.host != own.host || l.index > e.clue.Index && l.cues&failing != 0 && own != (address{}) {
+		if a == (address{}) || own.host != "" && a.host != own.host || l.index > e.clue.Index && l.flags&failing != 0 && own != (address{}) {
 			continue
 		}
 		// An IP address says nothing of which name it came from, unless the ports agree.

@@ -4,7 +4,7 @@ import "strings"
 
 func startsGoPanic(l *line) bool {
 	return strings.HasPrefix(l.text, "panic: ") || strings.HasPrefix(l.text, "fatal error: ") ||
-		l.cues&failing != 0 && l.has("observed a panic", "http: panic serving") ||
+		l.flags&failing != 0 && l.has("observed a panic", "http: panic serving") ||
 		l.starts("sigill: ", "sigsegv: ", "sigabrt: ", "sigbus: ") || isGoroutineHeader(l)
 }
 
@@ -13,15 +13,15 @@ func isGoroutineHeader(l *line) bool {
 }
 
 // takeGoPanic reads a panic and the goroutine dump below it, however long.
-func (g *gatherer) takeGoPanic(start int) int {
+func (g *grouper) takeGoPanic(start int) int {
 	head := &g.lines[start]
-	e := &event{links: []link{{head: head}}}
+	e := &event{links: []chainLink{{head: head}}}
 	if !isGoroutineHeader(head) {
 		e = g.start(start)
 		e.thrown = true
 		// The other two are reports of a panic that was recovered.
 		if !head.has("observed a panic", "http: panic serving") {
-			e.level, e.force = levelFatal, certain
+			e.level, e.fatality = levelFatal, surelyFatal
 		}
 	}
 	k, goroutines, end := e.tail(), 0, start
@@ -41,7 +41,7 @@ func (g *gatherer) takeGoPanic(start int) int {
 		case l.indented && goroutines == 0 && !isGoPlace(l) && j == end+1 && j-start <= maxGap:
 			k.details = append(k.details, l)
 		case isGoPlace(l), l.starts("[signal ", "runtime stack:", "pc=", "...additional"), isRegister(l):
-		case l.cues&failing != 0 || l.level >= levelError:
+		case l.flags&failing != 0 || l.level >= levelError:
 			e.last = end
 			return end
 		default:
@@ -83,7 +83,7 @@ func goFrame(call, place string) string {
 
 // takeRustPanic reads "thread 'main' panicked at FILE:LINE:COLUMN:" and the
 // message below it, or the older form with both on one line.
-func (g *gatherer) takeRustPanic(start int) int {
+func (g *grouper) takeRustPanic(start int) int {
 	l := &g.lines[start]
 	_, rest, _ := l.cut("panicked at ")
 	head := start
@@ -94,7 +94,7 @@ func (g *gatherer) takeRustPanic(start int) int {
 	e := g.start(head)
 	e.first, e.thrown, e.level = start, true, levelError
 	if l.has("'main'") {
-		e.force = certain
+		e.fatality = surelyFatal
 	}
 	if place := lastItem(rest.text); !isLibraryFile(place) {
 		e.tail().frame = place

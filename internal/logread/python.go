@@ -15,8 +15,8 @@ func joinsTracebacks(l *line) bool {
 }
 
 // takeTraceback reads one traceback and those chained to it.
-func (g *gatherer) takeTraceback(start int) int {
-	var links []link
+func (g *grouper) takeTraceback(start int) int {
+	var links []chainLink
 	end := start
 	for {
 		k, last := g.readTraceback(end)
@@ -34,16 +34,16 @@ func (g *gatherer) takeTraceback(start int) int {
 		return end
 	}
 	slices.Reverse(links)
-	e := &event{links: links, first: start, last: end, thrown: true, python: true, force: deadly}
+	e := &event{links: links, first: start, last: end, thrown: true, python: true, fatality: likelyFatal}
 	if start > 0 {
 		// Under these lines a traceback is only being shown, and the process may go on.
 		switch above := &g.lines[start-1]; {
 		case above.starts("exception ignored"):
-			e.force, e.level = unforced, levelWarn
+			e.fatality, e.level = notFatal, levelWarn
 		case above.starts("exception in thread", "exception occurred during"), above.level == levelError:
-			e.force = unforced
+			e.fatality = notFatal
 		case above.level == levelWarn && g.loggedAfter(end):
-			e.force, e.level = unforced, levelWarn
+			e.fatality, e.level = notFatal, levelWarn
 		}
 	}
 	g.events, g.open = append(g.events, e), e
@@ -52,15 +52,15 @@ func (g *gatherer) takeTraceback(start int) int {
 
 // loggedAfter reports whether a logger or an error follows. Unlike buffered
 // standard output, those lines cannot have been written before the traceback.
-func (g *gatherer) loggedAfter(end int) bool {
+func (g *grouper) loggedAfter(end int) bool {
 	if end+1 == len(g.lines) {
 		return false
 	}
 	next := &g.lines[end+1]
-	return next.clock != noClock && next.cues&ending == 0 || !next.stamped() && next.cues&troubled != 0 && !isTolerated(next)
+	return next.clock != noClock && next.flags&ending == 0 || !next.stamped() && next.flags&mayBeError != 0 && !isTolerated(next)
 }
 
-func (g *gatherer) readTraceback(start int) (k link, end int) {
+func (g *grouper) readTraceback(start int) (k chainLink, end int) {
 	gap := 0
 	for end = start; end < len(g.lines) && gap <= maxGap; end++ {
 		l := &g.lines[end]
@@ -107,7 +107,7 @@ func isPythonException(text string) bool {
 
 // readPythonDetails takes the rest of a message of several lines. Buffered
 // standard output lands here too, so an unindented line must earn its place.
-func (g *gatherer) readPythonDetails(k *link, head int) int {
+func (g *grouper) readPythonDetails(k *chainLink, head int) int {
 	const reach = 24
 	end := head
 	for j := head + 1; j < len(g.lines) && j <= head+reach; j++ {

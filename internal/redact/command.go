@@ -201,12 +201,12 @@ func (c *command) unquoted(p part) part {
 func (c *command) add(to *[]part, p part) {
 	text := c.text(p)
 	// A complaint about a flag goes on in words, and a port is published as 80:8080.
-	if !harmless(password, text) && !complaint[strings.TrimSuffix(text, ":")] && text[0] != '`' && (!strings.Contains(text, ":") || !ports.MatchString(text)) {
+	if !isNotCredential(password, text) && !complaintWords[strings.TrimSuffix(text, ":")] && text[0] != '`' && (!strings.Contains(text, ":") || !ports.MatchString(text)) {
 		*to = append(*to, p)
 	}
 }
 
-var complaint = set("is was must or and not flag option argument requires required needs cannot failed")
+var complaintWords = set("is was must or and not flag option argument requires required needs cannot failed")
 
 // maskWords masks the passwords in the words of a command, in place.
 func maskWords(words []string) {

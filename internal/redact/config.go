@@ -42,7 +42,7 @@ func maskConfigLines(s string) string {
 			blockIndent = m[3]
 		case spaced && (kind != password || strings.Contains(value, " ") || strings.HasSuffix(name, "_pass")):
 			// A sentence, or nginx's proxy_pass and its kin.
-		case strings.IndexByte(`"'{[#&!=:\`, value[0]) < 0 && !strings.Contains(value, Mask) && !harmless(kind, value) && !isWorkingDirectory(name, value):
+		case strings.IndexByte(`"'{[#&!=:\`, value[0]) < 0 && !strings.Contains(value, Mask) && !isNotCredential(kind, value) && !isWorkingDirectory(name, value):
 			lines[i] = line[:m[8]] + Mask + line[m[9]:]
 		case strings.HasPrefix(value, Mask+" ") && !strings.ContainsAny(value, "#=;|&"):
 			lines[i] = line[:m[8]] + Mask + line[m[9]:]

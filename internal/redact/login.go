@@ -9,20 +9,20 @@ import (
 // of its pattern are what stands before the password, the password, and the host.
 type login struct {
 	pattern *regexp.Regexp
-	spare   func(before, secret, host string) bool
+	skip   func(before, secret, host string) bool
 }
 
 var logins = []login{
 	// A URL's password, which people leave unescaped.
-	{regexp.MustCompile(`(\w*)://[^\s:/@"'\[]*:([^\s/"]+|[^\s"@]+)@([\w.:-]*)`), spareURL},
+	{regexp.MustCompile(`(\w*)://[^\s:/@"'\[]*:([^\s/"]+|[^\s"@]+)@([\w.:-]*)`), skipURL},
 	// Oracle's, in JDBC, after CONNECT, and before a service's address.
 	{regexp.MustCompile(`(?i)(jdbc:oracle:\w+:|\bconn(?:ect)? +)[\w$#]+/(\\*"[^"\n]+"|[^\s"']+)(@\w*| as sys)`), nil},
 	{regexp.MustCompile(`(^|[\s"'=\[(])[\w$#]+/([^\s"']+)@(//|\((?i:description)|[\w.-]+:\d+[/:]\w)`), nil},
-	{regexp.MustCompile(`(?:^|[\s"'=\[(])((?i:sys|system|sysdba))/([^\s"']+)@([A-Za-z][\w.:-]*)`), spareVersion},
+	{regexp.MustCompile(`(?:^|[\s"'=\[(])((?i:sys|system|sysdba))/([^\s"']+)@([A-Za-z][\w.:-]*)`), skipVersion},
 	// With no scheme. Python's level and logger, or a Windows domain, may stand before the
 	// user, and Go's MySQL driver takes a database with no host.
 	{regexp.MustCompile(`(?:^|[\s"'=\[({,<])(?:(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):[\w.]+:)?` +
-		`((?:[uU]ser \\?")?(?:[\w.-]+\\+)?\w[\w.%+@-]*):([^\s"']+)@([A-Za-z\d\[][\w.:-]*|/[\w./-]*)`), spareBare},
+		`((?:[uU]ser \\?")?(?:[\w.-]+\\+)?\w[\w.%+@-]*):([^\s"']+)@([A-Za-z\d\[][\w.:-]*|/[\w./-]*)`), skipBare},
 }
 
 var (
@@ -47,13 +47,13 @@ var (
 	nodeLabels    = set("node nodes nodename")
 )
 
-func spareURL(scheme, secret, _ string) bool {
+func skipURL(scheme, secret, _ string) bool {
 	return portAndPath.MatchString(secret) && pathSchemes[strings.ToLower(scheme)]
 }
 
-func spareVersion(_, _, host string) bool { return version.MatchString(host) }
+func skipVersion(_, _, host string) bool { return version.MatchString(host) }
 
-func spareBare(user, secret, host string) bool {
+func skipBare(user, secret, host string) bool {
 	return isLabel(user, secret, host) || strings.Contains(user, " ") || isNoHost(host) ||
 		strings.HasPrefix(secret, "//") || strings.Contains(secret, "://") || strings.Contains(secret, Mask) ||
 		isDigit(user[0]) && timeOrPort.MatchString(secret) ||
@@ -62,7 +62,7 @@ func spareBare(user, secret, host string) bool {
 
 // isNoHost knows a version, a Java object's hash, a systemd unit and a file's path.
 func isNoHost(host string) bool {
-	return version.MatchString(host) || hashCode.MatchString(host) && !isProse(host) ||
+	return version.MatchString(host) || hashCode.MatchString(host) && !isSentenceWord(host) ||
 		strings.HasSuffix(strings.TrimRight(host, ".:"), ".service") ||
 		host[0] == '/' && strings.ContainsAny(strings.TrimRight(host[1:], "."), "/.")
 }
@@ -99,7 +99,7 @@ func maskLogins(s string) string {
 		e := edits{text: s}
 		for _, m := range l.pattern.FindAllStringSubmatchIndex(s, -1) {
 			before, secret, host := s[m[2]:m[3]], s[m[4]:m[5]], s[m[6]:m[7]]
-			if !isReference(secret) && !digest.MatchString(host) && (l.spare == nil || !l.spare(before, secret, host)) {
+			if !isReference(secret) && !digest.MatchString(host) && (l.skip == nil || !l.skip(before, secret, host)) {
 				e.replace(m[4], m[5], Mask)
 			}
 		}

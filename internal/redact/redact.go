@@ -13,11 +13,11 @@ import (
 const Mask = "REDACTED"
 
 // Text masks the credentials in a log, a message or a command line.
-func Text(s string) string { return settle(s, prose) }
+func Text(s string) string { return maskUntilStable(s, freeText) }
 
 // Config masks the credentials in a configuration file. There, unlike in prose,
 // whatever follows "password:" is the password.
-func Config(s string) string { return settle(s, config) }
+func Config(s string) string { return maskUntilStable(s, configFile) }
 
 // Lines is Text for the lines of a log, where a private key spans several.
 func Lines(lines []string) []string {
@@ -39,19 +39,19 @@ func Lines(lines []string) []string {
 type style int
 
 const (
-	prose style = iota
-	config
+	freeText style = iota
+	configFile
 )
 
 // passes bounds how often masking is repeated.
 const passes = 8
 
-// settle masks until nothing changes, because one mask can uncover the shape of
+// maskUntilStable masks until nothing changes, because one mask can uncover the shape of
 // another credential, and a second call must find nothing to do.
-func settle(s string, st style) string {
+func maskUntilStable(s string, st style) string {
 	for range passes {
-		masked := maskPairs(maskShapes(maskCommands(maskPEM(s))), st)
-		if st == config {
+		masked := maskPairs(maskPatterns(maskCommands(maskPEM(s))), st)
+		if st == configFile {
 			masked = maskConfigLines(masked)
 		}
 		if masked == s {
@@ -71,7 +71,7 @@ func Value(name, value string) string {
 	if scheme, rest := cutScheme(value); kind == authorization && scheme != "" {
 		return scheme + Value("password", rest)
 	}
-	secret := func(s string) bool { return kind != public && !harmless(kind, s) || looksRandom(s) }
+	secret := func(s string) bool { return kind != public && !isNotCredential(kind, s) || looksRandom(s) }
 	// Masking a part can take away what made the whole harmless.
 	if masked := Text(value); !secret(value) && (masked == value || !secret(masked)) {
 		return masked
@@ -90,7 +90,7 @@ func Args(args []string) []string {
 			switch {
 			case i > 0 && isSecretAfter(out[i-1], arg):
 				out[i] = Mask
-			case joined && strings.HasPrefix(name, "-") && isWord(name) && classify(name) >= token && !harmless(classify(name), value):
+			case joined && strings.HasPrefix(name, "-") && isWord(name) && classify(name) >= token && !isNotCredential(classify(name), value):
 				// The whole argument is the value, spaces and all.
 				out[i] = name + "=" + Mask
 			default:
@@ -115,10 +115,10 @@ func isSecretAfter(flag, word string) bool {
 	}
 	kind := flagKind(flag)
 	// After --secret or --auth may come a Secret's name, or a method's.
-	if kind == ambiguous && (isObjectName(word) || isProse(word) && len(word) < shortestKey) {
+	if kind == ambiguous && (isObjectName(word) || isSentenceWord(word) && len(word) < shortestKey) {
 		return false
 	}
-	return !isFlag(word, kind) && !harmless(kind, word)
+	return !isFlag(word, kind) && !isNotCredential(kind, word)
 }
 
 // isFlag judges the word after a flag of some kind. A password may start with a dash.

@@ -9,7 +9,7 @@ import (
 var (
 	switches = set("true false yes no on off none null nil <nil> undefined enabled disabled required optional")
 	// One of these after "token:" reports on the token.
-	verdicts = set(`expired invalid missing empty unset required incorrect wrong malformed revoked denied forbidden
+	statusWords = set(`expired invalid missing empty unset required incorrect wrong malformed revoked denied forbidden
 		unauthorized unauthenticated rejected failed failure error timeout unknown mismatch eof ok valid set found
 		notpresent notfound notset`)
 
@@ -24,8 +24,8 @@ func isReference(value string) bool {
 	return value != "" && strings.IndexByte("${%<*", value[0]) >= 0 && reference.MatchString(value)
 }
 
-// harmless reports whether a value is no credential, whatever its name says.
-func harmless(kind secrecy, value string) bool {
+// isNotCredential reports whether a value is no credential, whatever its name says.
+func isNotCredential(kind secrecy, value string) bool {
 	value = strings.TrimSpace(value)
 	switch {
 	case value == "", value == Mask, value == "0", value == "1", switches[strings.ToLower(value)], isReference(value):
@@ -112,8 +112,8 @@ func cutScheme(value string) (scheme, rest string) {
 	return "", value
 }
 
-// isProse reports whether a word could be part of a sentence.
-func isProse(word string) bool {
+// isSentenceWord reports whether a word could be part of a sentence.
+func isSentenceWord(word string) bool {
 	return every(strings.TrimRight(word, ".!?"), func(c byte) bool { return isLetter(c) || c == '-' || c == '\'' || c == '/' })
 }
 

@@ -60,7 +60,7 @@ func (r *Review) Apply(ctx context.Context, source *cluster.Source, o Options) e
 		defer cancel()
 	}
 	if err := write(writing, api, permit); err != nil {
-		return r.explain(err)
+		return r.handleWriteError(err)
 	}
 	r.Result.Outcome, r.Result.Summary = report.Written, "the server accepted the write; its effect was not awaited"
 	if err := api.Record(writing, r.event(o.Who, source.Now())); err != nil {
@@ -128,8 +128,8 @@ func write(ctx context.Context, api *cluster.Permitted, permit *gate.Permit) err
 	})
 }
 
-// explain turns a failed precondition into a refusal, and the rest into errors.
-func (r *Review) explain(err error) error {
+// handleWriteError turns a failed precondition into a refusal, and the rest into errors.
+func (r *Review) handleWriteError(err error) error {
 	var code int32
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		code = status.ErrStatus.Code

@@ -57,7 +57,7 @@ func (r *Review) await(ctx context.Context, api *cluster.Permitted) {
 			done = result.Finalizer + " is removed"
 		}
 		args := []string{"release", "--finalizer", result.HeldBy[0]}
-		// The word on a clean-up was given for one finalizer; that on the node still stands.
+		// The clean-up was confirmed for one finalizer only. The confirmation about the node still holds.
 		if slices.Contains(result.Confirmed, string(gate.NodeFenced)) {
 			args = append(args, "--confirm", string(gate.NodeFenced))
 		}

@@ -35,7 +35,7 @@ func Missing(s *evidence.Snapshot, req gate.Request) []evidence.Query {
 		return d.Missing
 	}
 	reader := evidence.NewReader(s)
-	takeStock(reader, d.Pod, nil)
+	listBackupContents(reader, d.Pod, nil)
 	return reader.Missing()
 }
 
@@ -72,7 +72,7 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 	if len(d.Checks) > 0 {
 		result.Checks = append(slices.Clone(d.Checks), r.backupCheck())
 	}
-	switch refusal := cmp.Or(d.Refusal, r.consult(diagnosis)); {
+	switch refusal := cmp.Or(d.Refusal, r.addDiagnosis(diagnosis)); {
 	case earlier != nil && d.Pod != nil && earlier.Result.Pod.UID != result.Pod.UID:
 		r.Result = earlier.Result
 		r.Refuse(replaced)
@@ -98,8 +98,8 @@ func (r *Review) DueIn() time.Duration { return r.decision.DueIn }
 // forcing matches the commands that do what a release does.
 var forcing = regexp.MustCompile(`podcause release |--force|/metadata/finalizers`)
 
-// consult notes the gentler fix, and says so if admission would refuse the write.
-func (r *Review) consult(diagnosis *report.Report) (refusal string) {
+// addDiagnosis notes the gentler fix, and says so if admission would refuse the write.
+func (r *Review) addDiagnosis(diagnosis *report.Report) (refusal string) {
 	for _, incident := range diagnosis.Incidents {
 		i := slices.IndexFunc(incident.Affected, func(a report.Affected) bool { return a.Ref == r.Result.Pod.Ref })
 		if i < 0 || r.decision.Pod == nil {

@@ -10,10 +10,10 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-func consulted(action report.Action, finalizers []string, a report.Affected, fix ...report.Step) (*report.Release, string) {
+func withDiagnosis(action report.Action, finalizers []string, a report.Affected, fix ...report.Step) (*report.Release, string) {
 	r := &Review{Result: &report.Release{Action: action}, decision: gate.Decision{Pod: &corev1.Pod{}}}
 	r.decision.Pod.Finalizers = finalizers
-	return r.Result, r.consult(&report.Report{Incidents: []report.Incident{{Affected: []report.Affected{a}, Fix: fix}}})
+	return r.Result, r.addDiagnosis(&report.Report{Incidents: []report.Incident{{Affected: []report.Affected{a}, Fix: fix}}})
 }
 
 func TestOnlyFirmAdmissionTroubleRefuses(t *testing.T) {
@@ -30,7 +30,7 @@ func TestOnlyFirmAdmissionTroubleRefuses(t *testing.T) {
 		"a possible denial":       {report.RemoveFinalizer, held, report.Affected{Stage: report.Finalizers, Cause: "admission-denied", Confidence: report.Possible}, false},
 		"a dead webhook is next":  {report.RemoveFinalizer, held, report.Affected{Stage: report.Finalizers, Cause: "finalizer-orphaned", Next: []report.Cause{"webhook-unreachable"}}, true},
 	} {
-		if _, refusal := consulted(c.action, c.finalizers, c.affected); strings.Contains(refusal, "admission") != c.refused {
+		if _, refusal := withDiagnosis(c.action, c.finalizers, c.affected); strings.Contains(refusal, "admission") != c.refused {
 			t.Errorf("%s: the refusal is %q", name, refusal)
 		}
 	}
@@ -41,7 +41,7 @@ func TestForcingIsNotOfferedAsGentler(t *testing.T) {
 		"kubectl -n shop scale deployment/operator --replicas=1":   true,
 		"kubectl podcause release --finalizer=a.io/x -n shop db-0": false,
 	} {
-		if r, _ := consulted(report.RemoveFinalizer, nil, report.Affected{}, report.Step{Command: command}); (r.Diagnosis.Fix != nil) != gentler {
+		if r, _ := withDiagnosis(report.RemoveFinalizer, nil, report.Affected{}, report.Step{Command: command}); (r.Diagnosis.Fix != nil) != gentler {
 			t.Errorf("%s: the gentler fix is %v", command, r.Diagnosis.Fix)
 		}
 	}

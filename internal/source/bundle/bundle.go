@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // Role is what a file is for.
@@ -46,7 +46,7 @@ type Entry struct {
 	Namespace string
 	// HoldsPods is set when losing the file may hide a pod.
 	HoldsPods bool
-	Log       finds.LogOf
+	Log       sink.LogKey
 }
 
 // listed maps the names that the layouts give to lists.
@@ -88,7 +88,7 @@ func Classify(name string) Entry {
 		e = inMustGather(strings.Split(m[2], "/"))
 		e.Root, e.InBundle = m[1], true
 	} else {
-		e = outside(strings.Split(name, "/"))
+		e = outsideBundle(strings.Split(name, "/"))
 	}
 	e.HoldsPods = e.HoldsPods || e.Type == evidence.Pods.Type
 	return e
@@ -111,8 +111,8 @@ func inSupportBundle(parts []string) Entry {
 		}
 		// A container's own name may end so. The sink has the pod, and can tell.
 		container, previous := strings.CutSuffix(container, "-previous")
-		return Entry{Role: Log, Log: finds.LogOf{Namespace: parts[2], Pod: parts[3], Container: container, Previous: previous}}
-	case slices.Contains(unused, parts[0]) || len(parts) == 1 && slices.Contains(unused, name), isLitter(file):
+		return Entry{Role: Log, Log: sink.LogKey{Namespace: parts[2], Pod: parts[3], Container: container, Previous: previous}}
+	case slices.Contains(unused, parts[0]) || len(parts) == 1 && slices.Contains(unused, name), isFileManagerFile(file):
 		return Entry{Role: Unused}
 	case !structured:
 		return Entry{}
@@ -142,8 +142,8 @@ func inMustGather(parts []string) Entry {
 		if run != "current" && run != "previous" {
 			return Entry{Role: Unused}
 		}
-		return Entry{Role: Log, Log: finds.LogOf{Namespace: parts[1], Pod: parts[3], Container: parts[4], Previous: run == "previous"}}
-	case inPod && len(parts) > 5, isLitter(file), !structured && parts[0] == "host_service_logs":
+		return Entry{Role: Log, Log: sink.LogKey{Namespace: parts[1], Pod: parts[3], Container: parts[4], Previous: run == "previous"}}
+	case inPod && len(parts) > 5, isFileManagerFile(file), !structured && parts[0] == "host_service_logs":
 		return Entry{Role: Unused}
 	case !structured:
 		return Entry{}
@@ -162,23 +162,23 @@ func inMustGather(parts []string) Entry {
 	return Entry{Role: Objects, HoldsPods: inPod}
 }
 
-// isLitter reports whether a file manager made the file.
-func isLitter(file string) bool {
+// isFileManagerFile reports whether a file manager made the file.
+func isFileManagerFile(file string) bool {
 	return file == ".DS_Store" || file == "Thumbs.db" || file == "desktop.ini" || strings.HasPrefix(file, "._")
 }
 
-// outside explains the files of a dump, whose folders have no fixed name, and a must-gather's time.
-func outside(parts []string) Entry {
+// outsideBundle explains the files of a dump, whose folders have no fixed name, and a must-gather's time.
+func outsideBundle(parts []string) Entry {
 	file := parts[len(parts)-1]
 	name, structured := stem(file)
 	switch {
 	case file == "timestamp":
 		return Entry{Role: Timestamp}
-	case isLitter(file) || file == "event-filter.html",
+	case isFileManagerFile(file) || file == "event-filter.html",
 		slices.ContainsFunc(parts, func(p string) bool { return p == ".git" || p == "__MACOSX" || p == "audit_logs" }):
 		return Entry{Role: Unused}
 	case file == "logs.txt" && len(parts) > 2:
-		return Entry{Role: PodLogs, Log: finds.LogOf{Namespace: parts[len(parts)-3], Pod: parts[len(parts)-2]}}
+		return Entry{Role: PodLogs, Log: sink.LogKey{Namespace: parts[len(parts)-3], Pod: parts[len(parts)-2]}}
 	case structured && name == "nodes":
 		return Entry{Type: evidence.Nodes.Type}
 	case structured && len(parts) > 1 && listed[name].Kind != "":

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
-var apiLog = finds.LogOf{Namespace: "shop", Pod: "api", Container: "app", Previous: true}
+var apiLog = sink.LogKey{Namespace: "shop", Pod: "api", Container: "app", Previous: true}
 
 var paths = map[string]Entry{
 	"b/cluster-resources/pods/shop.json":                         {Role: Objects, Type: evidence.Pods.Type, Namespace: "shop", HoldsPods: true},
@@ -29,7 +29,7 @@ var paths = map[string]Entry{
 
 	"d/timestamp":         {Role: Timestamp},
 	"d/shop/pods.yaml":    {Type: evidence.Pods.Type, Namespace: "shop", HoldsPods: true},
-	"d/shop/api/logs.txt": {Role: PodLogs, Log: finds.LogOf{Namespace: "shop", Pod: "api"}},
+	"d/shop/api/logs.txt": {Role: PodLogs, Log: sink.LogKey{Namespace: "shop", Pod: "api"}},
 	"d/notes.txt":         {},
 }
 

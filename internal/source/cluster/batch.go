@@ -21,8 +21,8 @@ func (b *batch) answer(q evidence.Query, a evidence.Answer) {
 	b.answers[q] = a
 }
 
-// family holds the queries that one list could answer together.
-type family struct {
+// mergeGroup holds the queries that one list could answer together.
+type mergeGroup struct {
 	evidence.Type
 	metadataOnly bool
 	fields       string
@@ -41,7 +41,7 @@ func (b *batch) start(ctx context.Context, queries []evidence.Query) {
 		evidence.KubeletLog:    b.kubeletLog,
 		evidence.ServerVersion: b.serverVersion,
 	}
-	families := map[family][]evidence.Query{}
+	groups := map[mergeGroup][]evidence.Query{}
 	seen := make(map[evidence.Query]bool, len(queries))
 	for _, q := range queries {
 		if seen[q] {
@@ -50,20 +50,20 @@ func (b *batch) start(ctx context.Context, queries []evidence.Query) {
 		seen[q] = true
 		switch q.Verb {
 		case evidence.Get, evidence.List, evidence.Index:
-			f := family{Type: q.Type, metadataOnly: q.Verb == evidence.Index, fields: q.Fields}
-			families[f] = append(families[f], q)
+			f := mergeGroup{Type: q.Type, metadataOnly: q.Verb == evidence.Index, fields: q.Fields}
+			groups[f] = append(groups[f], q)
 		case evidence.EventsOf:
-			f := family{Type: evidence.Events.Type}
-			families[f] = append(families[f], q)
+			f := mergeGroup{Type: evidence.Events.Type}
+			groups[f] = append(groups[f], q)
 		default:
 			if ask := alone[q.Verb]; ask != nil {
 				b.work.Go(func() { b.answer(q, ask(ctx, q)) })
 			} else {
-				b.answer(q, unknown(reason("a cluster cannot answer this")))
+				b.answer(q, unknown(unknownReason("a cluster cannot answer this")))
 			}
 		}
 	}
-	for f, members := range families {
+	for f, members := range groups {
 		b.work.Go(func() {
 			c, err := b.collectionOf(ctx, f.Type, f.metadataOnly)
 			if err == nil {

@@ -42,20 +42,20 @@ func (i *informer) WatchWithContext(ctx context.Context, options metav1.ListOpti
 	}
 	if resp.StatusCode != http.StatusOK {
 		defer resp.Body.Close()
-		return nil, i.lost(ctx, readRefusal(resp))
+		return nil, i.lost(ctx, readHTTPError(resp))
 	}
 	i.pause.Store(0)
 	now := dateOf(resp.Header)
 	i.handle(evidence.WatchEvent{EventType: evidence.Connected, ServerTime: now})
-	stream := &changes{informer: i, ctx: ctx, collection: c, skew: time.Until(now), frames: framer.NewJSONFramedReader(resp.Body)}
+	stream := &watchDecoder{informer: i, ctx: ctx, collection: c, skew: time.Until(now), frames: framer.NewJSONFramedReader(resp.Body)}
 	if stream.protobuf = mediaType(resp) == runtime.ContentTypeProtobuf; stream.protobuf {
 		stream.frames = framer.NewLengthDelimitedFrameReader(resp.Body)
 	}
 	return watch.NewStreamWatcher(stream, apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "")), nil
 }
 
-// changes decodes a watch's stream, in either encoding.
-type changes struct {
+// watchDecoder decodes a watch's stream, in either encoding.
+type watchDecoder struct {
 	*informer
 	ctx        context.Context
 	collection collection
@@ -66,9 +66,9 @@ type changes struct {
 	buffer   [32 << 10]byte
 }
 
-func (c *changes) Close() { c.frames.Close() }
+func (c *watchDecoder) Close() { c.frames.Close() }
 
-func (c *changes) Decode() (watch.EventType, runtime.Object, error) {
+func (c *watchDecoder) Decode() (watch.EventType, runtime.Object, error) {
 	kind, object, err := c.next()
 	switch {
 	case kind == watch.Error:
@@ -80,7 +80,7 @@ func (c *changes) Decode() (watch.EventType, runtime.Object, error) {
 	return kind, object, err
 }
 
-func (c *changes) next() (watch.EventType, runtime.Object, error) {
+func (c *watchDecoder) next() (watch.EventType, runtime.Object, error) {
 	frame, err := c.frame()
 	if err != nil {
 		return "", nil, err
@@ -98,10 +98,10 @@ func (c *changes) next() (watch.EventType, runtime.Object, error) {
 	if err := decodeObject(event.Object.Raw, object); err != nil {
 		return "", nil, err
 	}
-	return kind, c.keepOrStub(tidy(object, c.collection.Type), time.Now().Add(c.skew)), nil
+	return kind, c.keepOrStub(normalize(object, c.collection.Type), time.Now().Add(c.skew)), nil
 }
 
-func (c *changes) frame() ([]byte, error) {
+func (c *watchDecoder) frame() ([]byte, error) {
 	var frame []byte
 	for len(frame) <= maxObjectBytes {
 		n, err := c.frames.Read(c.buffer[:])

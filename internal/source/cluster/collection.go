@@ -90,5 +90,5 @@ func (s *Source) get(ctx context.Context, c collection, namespace, name string) 
 	if object.GetName() != name {
 		return unknown(errUnreadable)
 	}
-	return evidence.Answer{State: evidence.Present, Objects: []evidence.Object{tidy(object, c.Type)}}
+	return evidence.Answer{State: evidence.Present, Objects: []evidence.Object{normalize(object, c.Type)}}
 }

@@ -11,26 +11,26 @@ import (
 	"strings"
 )
 
-// Connect makes first contact with one cheap request. Sent alone, it runs a
+// Connect sends one cheap request before any other. Sent alone, it runs a
 // credential plugin once, and it tells a silent server from a slow list.
 func (s *Source) Connect(ctx context.Context) error {
-	if s.firstContact.Load() != nil {
+	if s.connectedAt.Load() != nil {
 		return nil
 	}
-	if err := s.connecting.take(ctx); err != nil {
-		return s.explain(err)
+	if err := s.connecting.acquire(ctx); err != nil {
+		return s.connectError(err)
 	}
 	defer s.connecting.release()
-	if s.firstContact.Load() != nil {
+	if s.connectedAt.Load() != nil {
 		return nil
 	}
-	resp, err := s.send(ctx, request{suffix: "/version", deadline: s.deadlines.contact})
+	resp, err := s.send(ctx, request{suffix: "/version", deadline: s.deadlines.connect})
 	if err != nil {
-		return s.explain(err)
+		return s.connectError(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		refusal := readRefusal(resp)
+		refusal := readHTTPError(resp)
 		switch {
 		case refusal.code == http.StatusUnauthorized:
 			return s.unauthorized()
@@ -39,7 +39,7 @@ func (s *Source) Connect(ctx context.Context) error {
 		}
 	}
 	now := dateOf(resp.Header)
-	s.firstContact.Store(&now)
+	s.connectedAt.Store(&now)
 	return nil
 }
 
@@ -64,9 +64,9 @@ func (s *Source) unauthorized() error {
 	return fmt.Errorf("%s rejected the credentials (401), which may have expired; log in again", s.address())
 }
 
-// explain turns a failed first contact into one line: the server, the cause and
+// connectError turns a failure of Connect into one line: the server, the cause and
 // the next step.
-func (s *Source) explain(err error) error {
+func (s *Source) connectError(err error) error {
 	server, noCredentials := s.address(), pluginFailed(err)
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err

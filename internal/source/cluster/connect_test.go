@@ -73,5 +73,5 @@ func TestCredentialsThatExpireMidwayLeaveAGap(t *testing.T) {
 		}
 	})
 	f.ask(podQuery(evidence.Get, "early"))
-	equal(t, "answer", outline(f.ask(podQuery(evidence.Get, "late"))), "unknown (credentials rejected)")
+	equal(t, "answer", summarize(f.ask(podQuery(evidence.Get, "late"))), "unknown (credentials rejected)")
 }

@@ -17,12 +17,12 @@ type deadline struct {
 	total time.Duration
 }
 
-type deadlines struct{ contact, object, list, extension, log, silence, dryRun deadline }
+type deadlines struct{ connect, object, list, aggregated, log, deadNode, dryRun deadline }
 
 // forType returns usual, unless t is served from outside the API server.
 func (d deadlines) forType(t evidence.Type, usual deadline) deadline {
 	if t == evidence.PodMetrics.Type {
-		return d.extension
+		return d.aggregated
 	}
 	return usual
 }
@@ -33,17 +33,17 @@ func within(d time.Duration) deadline { return deadline{idle: d, total: d} }
 func deadlinesFor(timeout time.Duration) deadlines {
 	if timeout > 0 {
 		d := within(timeout)
-		return deadlines{contact: d, object: d, list: deadline{idle: timeout}, extension: d, log: d, silence: within(max(timeout, leastSilence)), dryRun: d}
+		return deadlines{connect: d, object: d, list: deadline{idle: timeout}, aggregated: d, log: d, deadNode: within(max(timeout, minDeadNodeWait)), dryRun: d}
 	}
 	return deadlines{
-		contact: within(6 * time.Second),
+		connect: within(6 * time.Second),
 		object:  within(10 * time.Second),
 		// A list may be of any size, so only silence counts against it.
 		list: deadline{idle: 15 * time.Second},
 		// An aggregated API, which discovery also reaches, is often the first thing to die.
-		extension: within(4 * time.Second),
-		log:       deadline{idle: 3 * time.Second, total: 15 * time.Second},
-		silence:   within(leastSilence),
+		aggregated: within(4 * time.Second),
+		log:        deadline{idle: 3 * time.Second, total: 15 * time.Second},
+		deadNode:   within(minDeadNodeWait),
 		// A webhook may take 30 seconds to time out, and the refusal that follows is the proof.
 		dryRun: within(36 * time.Second),
 	}
@@ -55,17 +55,17 @@ func withDeadline(ctx context.Context, d deadline) context.Context {
 	return context.WithValue(ctx, deadlineKey{}, d)
 }
 
-// watchdog starts a request's deadline at the moment that it goes to the network.
-type watchdog struct{ next http.RoundTripper }
+// deadlineTransport starts a request's deadline at the moment that it goes to the network.
+type deadlineTransport struct{ next http.RoundTripper }
 
-func (w watchdog) RoundTrip(req *http.Request) (*http.Response, error) {
+func (w deadlineTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	limit, ok := req.Context().Value(deadlineKey{}).(deadline)
 	if !ok {
 		return w.next.RoundTrip(req)
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
 	expire := func() { cancel(context.DeadlineExceeded) }
-	body := &watchedBody{ctx: ctx, cancel: cancel, patience: limit.idle, idle: time.AfterFunc(limit.idle, expire)}
+	body := &deadlineBody{ctx: ctx, cancel: cancel, idleLimit: limit.idle, idle: time.AfterFunc(limit.idle, expire)}
 	if limit.total > 0 {
 		body.total = time.AfterFunc(limit.total, expire)
 	}
@@ -79,16 +79,16 @@ func (w watchdog) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-type watchedBody struct {
+type deadlineBody struct {
 	io.ReadCloser
 	ctx         context.Context
 	cancel      context.CancelCauseFunc
-	patience    time.Duration
+	idleLimit   time.Duration
 	idle, total *time.Timer
 }
 
-func (b *watchedBody) Read(p []byte) (int, error) {
-	b.idle.Reset(b.patience)
+func (b *deadlineBody) Read(p []byte) (int, error) {
+	b.idle.Reset(b.idleLimit)
 	n, err := b.ReadCloser.Read(p)
 	b.idle.Stop()
 	if err != nil {
@@ -99,12 +99,12 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *watchedBody) Close() error {
+func (b *deadlineBody) Close() error {
 	defer b.stop()
 	return b.ReadCloser.Close()
 }
 
-func (b *watchedBody) stop() {
+func (b *deadlineBody) stop() {
 	b.idle.Stop()
 	if b.total != nil {
 		b.total.Stop()

@@ -79,9 +79,9 @@ func into(object runtime.Object) func(reply) error {
 	}
 }
 
-// tidy makes an object the same whichever way it was encoded, and drops the
+// normalize makes an object the same whichever way it was encoded, and drops the
 // field sets that make up a third of a pod.
-func tidy(object evidence.Object, t evidence.Type) evidence.Object {
+func normalize(object evidence.Object, t evidence.Type) evidence.Object {
 	object.GetObjectKind().SetGroupVersionKind(t.GVK())
 	entries := object.GetManagedFields()
 	for i := range entries {

@@ -71,7 +71,7 @@ func (s *Source) resourcesIn(ctx context.Context, apiVersion string) ([]metav1.A
 		return resources, nil
 	}
 	var list metav1.APIResourceList
-	if err := s.do(ctx, request{path: apiRoot(apiVersion), deadline: s.deadlines.extension}, into(&list)); err != nil {
+	if err := s.do(ctx, request{path: apiRoot(apiVersion), deadline: s.deadlines.aggregated}, into(&list)); err != nil {
 		return nil, err
 	}
 	resources = slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	errPodGone    = reason("the pod is gone")
-	errPodChanged = reason("the pod changed")
+	errPodGone    = unknownReason("the pod is gone")
+	errPodChanged = unknownReason("the pod changed")
 )
 
 var (
@@ -30,7 +30,7 @@ func (s *Source) tryWrite(ctx context.Context, q evidence.Query) evidence.Answer
 	if err != nil {
 		return unknown(err)
 	}
-	r.deadline, r.relayed = s.deadlines.dryRun, true
+	r.deadline, r.proxied = s.deadlines.dryRun, true
 	var pod metav1.PartialObjectMetadata
 	if err := s.do(ctx, r, into(&pod)); err != nil {
 		return refusedWrite(err)
@@ -39,7 +39,7 @@ func (s *Source) tryWrite(ctx context.Context, q evidence.Query) evidence.Answer
 }
 
 // podPatch is a strategic merge patch. It removes a finalizer by name, where a
-// JSON patch would need its position, and the UID makes it fail on a namesake.
+// JSON patch would need its position, and the UID makes it fail on another pod of the same name.
 type podPatch struct {
 	Metadata struct {
 		UID    types.UID `json:"uid"`
@@ -52,7 +52,7 @@ func dryRunRequest(q evidence.Query) (r request, err error) {
 	r = request{method: http.MethodPatch, query: url.Values{"dryRun": dryRun}, bodyType: string(types.StrategicMergePatchType)}
 	r.path = pods.path(q.Namespace, q.Name)
 	if q.UID == "" {
-		return r, reason("the pod's UID is not known")
+		return r, unknownReason("the pod's UID is not known")
 	}
 	var patch podPatch
 	patch.Metadata.UID = q.UID
@@ -74,14 +74,14 @@ func dryRunRequest(q evidence.Query) (r request, err error) {
 			Preconditions:      &metav1.Preconditions{UID: &q.UID},
 		})
 	default:
-		err = reason("unknown write")
+		err = unknownReason("unknown write")
 	}
 	return r, err
 }
 
 // refusedWrite tells what admission said from what never got that far.
 func refusedWrite(err error) evidence.Answer {
-	r := refusalIn(err)
+	r := httpErrorIn(err)
 	invalid := r.code == http.StatusUnprocessableEntity
 	switch {
 	case !r.isStatus:

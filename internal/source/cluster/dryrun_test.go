@@ -55,7 +55,7 @@ func TestGuard(t *testing.T) {
 func TestWritesNeedPermission(t *testing.T) {
 	f := serve(t, Options{}, http.NotFound)
 	for _, a := range f.fetch(writeQuery(evidence.FinalDelete), writeQuery(evidence.UpdateStatus), podQuery(evidence.MayPatchPods, "api")) {
-		equal(t, "answer", outline(a), "unknown (writes are not allowed)")
+		equal(t, "answer", summarize(a), "unknown (writes are not allowed)")
 	}
 	equal(t, "requests", f.requests(), nil)
 }

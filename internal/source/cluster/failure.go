@@ -15,17 +15,17 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// reason is a failure whose text is fit to be an answer's Why: short, and the
+// unknownReason is a failure whose text is fit to be an answer's Why: short, and the
 // same for every object that fails in that way.
-type reason string
+type unknownReason string
 
-func (r reason) Error() string { return string(r) }
+func (r unknownReason) Error() string { return string(r) }
 
 const (
-	errUnreadable = reason("unreadable reply")
-	errTooLarge   = reason("reply too large")
-	errBadName    = reason("invalid name")
-	errNotServed  = reason("type not served")
+	errUnreadable = unknownReason("unreadable reply")
+	errTooLarge   = unknownReason("reply too large")
+	errBadName    = unknownReason("invalid name")
+	errNotServed  = unknownReason("type not served")
 )
 
 // networkError marks the failure of a request that got as far as the network.
@@ -41,8 +41,8 @@ func pluginFailed(err error) bool {
 	return attempted && !sent
 }
 
-// refusal is a reply with a status other than success.
-type refusal struct {
+// httpError is a reply with a status other than success.
+type httpError struct {
 	code    int
 	message string
 	// isStatus is set when the API server itself spoke, and not a proxy before it.
@@ -53,10 +53,10 @@ type refusal struct {
 	resume string
 }
 
-func (r *refusal) Error() string { return fmt.Sprintf("HTTP %d: %s", r.code, r.message) }
+func (r *httpError) Error() string { return fmt.Sprintf("HTTP %d: %s", r.code, r.message) }
 
-func readRefusal(resp *http.Response) *refusal {
-	r := &refusal{code: resp.StatusCode, retryAfter: resp.Header.Get("Retry-After"), isWebPage: mediaType(resp) == "text/html"}
+func readHTTPError(resp *http.Response) *httpError {
+	r := &httpError{code: resp.StatusCode, retryAfter: resp.Header.Get("Retry-After"), isWebPage: mediaType(resp) == "text/html"}
 	// The code alone is an answer, so a body that breaks off is taken as it is.
 	data, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	var status metav1.Status
@@ -68,17 +68,17 @@ func readRefusal(resp *http.Response) *refusal {
 	return r
 }
 
-// refusalIn returns the refusal that err holds, or one whose code is zero.
-func refusalIn(err error) refusal {
-	if r, ok := errors.AsType[*refusal](err); ok {
+// httpErrorIn returns the httpError that err holds, or one whose code is zero.
+func httpErrorIn(err error) httpError {
+	if r, ok := errors.AsType[*httpError](err); ok {
 		return *r
 	}
-	return refusal{}
+	return httpError{}
 }
 
 // notFound discounts a web page, which says only that something else is at that address.
 func notFound(err error) bool {
-	r := refusalIn(err)
+	r := httpErrorIn(err)
 	return r.code == http.StatusNotFound && !r.isWebPage || errors.Is(err, errNotServed)
 }
 
@@ -100,13 +100,13 @@ func failed(err error) evidence.Answer {
 	return unknown(err)
 }
 
-func unknown(err error) evidence.Answer { return evidence.Answer{Why: why(err)} }
+func unknown(err error) evidence.Answer { return evidence.Answer{Why: reasonOf(err)} }
 
-func why(err error) string {
-	if r, ok := errors.AsType[reason](err); ok {
+func reasonOf(err error) string {
+	if r, ok := errors.AsType[unknownReason](err); ok {
 		return string(r)
 	}
-	switch code := refusalIn(err).code; {
+	switch code := httpErrorIn(err).code; {
 	case code == http.StatusForbidden:
 		return evidence.Forbidden
 	case code == http.StatusUnauthorized:

@@ -15,7 +15,7 @@ import (
 	"github.com/podcause/podcause/internal/gate"
 )
 
-const errGuarded = reason("writes are not allowed")
+const errGuarded = unknownReason("writes are not allowed")
 
 // A server's address may have a path of its own, so only the end is anchored.
 var podWritePath = regexp.MustCompile(`/api/v1/namespaces/[^/]+/pods/[^/]+(/status)?$`)

@@ -19,10 +19,10 @@ const (
 	stateTerminated       = 3
 )
 
-// plainlySound recognises, without decoding or allocating, the pod that nearly
+// clearlyHealthy recognises, without decoding or allocating, the pod that nearly
 // every pod is: running, Ready, and hardly restarted. It is never true of one for
 // which podstate.Suspect holds.
-func plainlySound(pod []byte) bool {
+func clearlyHealthy(pod []byte) bool {
 	var running, ready, mayEnd bool
 	container := func(field protowire.Number, value []byte, number uint64) bool {
 		if field == containerState {

@@ -11,7 +11,7 @@ import (
 	"github.com/podcause/podcause/internal/podstate"
 )
 
-func TestPlainlySoundHidesNoSuspect(t *testing.T) {
+func TestClearlyHealthyHidesNoSuspect(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 7))
 	now := time.Unix(1_800_000_000, 0)
 	rarely := func() bool { return random.IntN(8) == 0 }
@@ -53,11 +53,11 @@ func TestPlainlySoundHidesNoSuspect(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if plainlySound(data) {
+		if clearlyHealthy(data) {
 			sound++
 		}
-		if plainlySound(data) == podstate.Suspect(&pod, now) {
-			t.Fatalf("the wire says sound=%t of %+v", plainlySound(data), pod)
+		if clearlyHealthy(data) == podstate.Suspect(&pod, now) {
+			t.Fatalf("the wire says sound=%t of %+v", clearlyHealthy(data), pod)
 		}
 	}
 	if sound == 0 {

@@ -30,7 +30,7 @@ func (s *Source) Inform(ctx context.Context, spec evidence.WatchSpec, handle fun
 		n.Type = spec.Type
 		handle(n)
 	}}
-	cache.NewReflectorWithOptions(i, nil, relay{i}, cache.ReflectorOptions{
+	cache.NewReflectorWithOptions(i, nil, forwardingStore{i}, cache.ReflectorOptions{
 		Name: spec.Kind,
 		// The default reaches a minute, for which a restarted server would go unwatched.
 		Backoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 8 * time.Second},
@@ -46,7 +46,7 @@ type informer struct {
 }
 
 // IsWatchListSemanticsUnSupported keeps to the plain list, which is compressed
-// and whose sound pods need no decoding.
+// and whose healthy pods need no decoding.
 func (i *informer) IsWatchListSemanticsUnSupported() bool { return true }
 
 // List is required by the reflector, which calls ListWithContext.
@@ -60,15 +60,15 @@ func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptio
 	if err != nil {
 		return nil, i.lost(ctx, err)
 	}
-	var got listed
+	var got listResult
 	if i.spec.OnlyNew {
 		got.version, err = i.presentVersion(ctx, c)
 	} else {
-		got, err = i.list(ctx, listing{
+		got, err = i.list(ctx, listRequest{
 			collection: c, namespace: i.spec.Namespace, labels: i.spec.Labels, fields: i.spec.Fields,
 			cached: options.ResourceVersion != "", notBefore: options.ResourceVersion,
 			decode: func(item encoded, now time.Time) (evidence.Object, error) {
-				if c == pods && item.protobuf && plainlySound(item.data) {
+				if c == pods && item.protobuf && clearlyHealthy(item.data) {
 					return stubOfPod(item.data)
 				}
 				object, err := c.decodeItem(item)
@@ -105,8 +105,8 @@ func (i *informer) lost(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	i.handle(evidence.WatchEvent{EventType: evidence.Disconnected, Why: why(err)})
-	if refusalIn(err).code == http.StatusForbidden {
+	i.handle(evidence.WatchEvent{EventType: evidence.Disconnected, Why: reasonOf(err)})
+	if httpErrorIn(err).code == http.StatusForbidden {
 		pause := min(max(2*time.Duration(i.pause.Load()), firstPause), longestPause)
 		i.pause.Store(int64(pause))
 		sleep(ctx, pause)
@@ -131,8 +131,8 @@ func stubOfPod(pod []byte) (evidence.Object, error) {
 	return &stub{ObjectMeta: metav1.ObjectMeta{Namespace: string(namespace), Name: string(name)}}, cmp.Or(err, nameErr, namespaceErr)
 }
 
-// relay is a reflector's store that turns each call into a WatchEvent.
-type relay struct{ *informer }
+// forwardingStore is a reflector's store that turns each call into a WatchEvent.
+type forwardingStore struct{ *informer }
 
 func objectState(item any) evidence.ObjectState {
 	object := item.(evidence.Object)
@@ -143,26 +143,26 @@ func objectState(item any) evidence.ObjectState {
 	return s
 }
 
-func (r relay) Add(item any) error {
+func (r forwardingStore) Add(item any) error {
 	r.handle(evidence.WatchEvent{EventType: evidence.Changed, Objects: []evidence.ObjectState{objectState(item)}})
 	return nil
 }
 
-func (r relay) Update(item any) error {
+func (r forwardingStore) Update(item any) error {
 	if r.spec.OnlyNew {
 		return nil
 	}
 	return r.Add(item)
 }
 
-func (r relay) Delete(item any) error {
+func (r forwardingStore) Delete(item any) error {
 	if s := objectState(item); !r.spec.OnlyNew {
 		r.handle(evidence.WatchEvent{EventType: evidence.Changed, Objects: []evidence.ObjectState{{Namespace: s.Namespace, Name: s.Name, Deleted: true}}})
 	}
 	return nil
 }
 
-func (r relay) Replace(items []any, _ string) error {
+func (r forwardingStore) Replace(items []any, _ string) error {
 	all := make([]evidence.ObjectState, len(items))
 	for n, item := range items {
 		all[n] = objectState(item)
@@ -171,4 +171,4 @@ func (r relay) Replace(items []any, _ string) error {
 	return nil
 }
 
-func (relay) Resync() error { return nil }
+func (forwardingStore) Resync() error { return nil }

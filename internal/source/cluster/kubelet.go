@@ -11,7 +11,7 @@ const (
 	// callsPerKubelet keeps one dead node from taking every slot.
 	callsPerKubelet = 4
 
-	errKubeletUnreachable = reason("kubelet unreachable")
+	errKubeletUnreachable = unknownReason("kubelet unreachable")
 )
 
 // kubelets remembers the nodes that did not answer, so that each costs one wait.
@@ -21,7 +21,7 @@ type kubelets struct {
 }
 
 type kubelet struct {
-	slots   slots
+	slots   semaphore
 	failure error
 }
 
@@ -32,7 +32,7 @@ func (k *kubelets) call(ctx context.Context, node string, anyway bool, send func
 		return send()
 	}
 	target := k.on(node)
-	if err := target.slots.take(ctx); err != nil {
+	if err := target.slots.acquire(ctx); err != nil {
 		return err
 	}
 	defer target.slots.release()
@@ -45,7 +45,7 @@ func (k *kubelets) call(ctx context.Context, node string, anyway bool, send func
 	}
 
 	switch err = send(); {
-	case cannotRelay(refusalIn(err)):
+	case kubeletUnreachable(httpErrorIn(err)):
 		err = errKubeletUnreachable
 	case !timedOut(err) || ctx.Err() != nil:
 		return err
@@ -63,14 +63,14 @@ func (k *kubelets) on(node string) *kubelet {
 		k.nodes = map[string]*kubelet{}
 	}
 	if k.nodes[node] == nil {
-		k.nodes[node] = &kubelet{slots: make(slots, callsPerKubelet)}
+		k.nodes[node] = &kubelet{slots: make(semaphore, callsPerKubelet)}
 	}
 	return k.nodes[node]
 }
 
-// cannotRelay reports whether the API server failed to reach the kubelet. With a
+// kubeletUnreachable reports whether the API server failed to reach the kubelet. With a
 // 500 it quotes its own failed request; any other 500 concerns one container.
-func cannotRelay(r refusal) bool {
+func kubeletUnreachable(r httpError) bool {
 	switch r.code {
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true

@@ -16,7 +16,7 @@ const (
 	kubeletTailBytes = 1 << 20
 	maxListingBytes  = 1 << 20
 
-	errNoKubeletLog = reason("no log query API, and no log file")
+	errNoKubeletLog = unknownReason("no log query API, and no log file")
 )
 
 // kubeletLogFiles are the places under /var/log that may hold the kubelet's
@@ -32,7 +32,7 @@ func (s *Source) kubeletLog(ctx context.Context, q evidence.Query) evidence.Answ
 		})
 	})
 	if err != nil {
-		return unanswered(err, contactOf(err, 0))
+		return kubeletFailure(err, reachabilityOf(err, 0))
 	}
 	return evidence.Answer{State: evidence.Present, Log: log}
 }
@@ -78,8 +78,8 @@ func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log
 	return nil, failure
 }
 
-// onlyThisLog reports whether a refusal leaves hope for another of the node's logs.
+// onlyThisLog reports whether a refusal concerns one log, so that another is worth trying.
 func onlyThisLog(err error) bool {
-	r := refusalIn(err)
-	return r.code != 0 && r.code != http.StatusForbidden && r.code != http.StatusUnauthorized && !cannotRelay(r)
+	r := httpErrorIn(err)
+	return r.code != 0 && r.code != http.StatusForbidden && r.code != http.StatusUnauthorized && !kubeletUnreachable(r)
 }

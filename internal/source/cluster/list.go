@@ -19,8 +19,8 @@ const (
 	maxResumes = 3
 )
 
-// listing describes one list, however many pages it takes.
-type listing struct {
+// listRequest describes one list, however many pages it takes.
+type listRequest struct {
 	collection
 	namespace, labels, fields string
 	// cached reads from the watch cache in one piece, which is fast and may be a
@@ -35,17 +35,17 @@ type listing struct {
 	decode func(item encoded, now time.Time) (evidence.Object, error)
 }
 
-// listed is what arrived of a list, even one that failed.
-type listed struct {
+// listResult is what arrived of a list, even one that failed.
+type listResult struct {
 	objects []evidence.Object
 	seen    int
 	// version is the resourceVersion from which a watch goes on.
 	version string
 }
 
-func (s *Source) list(ctx context.Context, l listing) (listed, error) {
+func (s *Source) list(ctx context.Context, l listRequest) (listResult, error) {
 	got, err := s.readPages(ctx, l)
-	if err != nil && ctx.Err() == nil && worthRepeating(l, got, err) {
+	if err != nil && ctx.Err() == nil && worthRetrying(l, got, err) {
 		l.cached = false
 		again, againErr := s.readPages(ctx, l)
 		if againErr == nil || again.seen >= got.seen {
@@ -56,11 +56,11 @@ func (s *Source) list(ctx context.Context, l listing) (listed, error) {
 	return got, err
 }
 
-func worthRepeating(l listing, got listed, err error) bool {
-	if _, settled := errors.AsType[reason](err); settled {
+func worthRetrying(l listRequest, got listResult, err error) bool {
+	if _, settled := errors.AsType[unknownReason](err); settled {
 		return false
 	}
-	switch code := refusalIn(err).code; {
+	switch code := httpErrorIn(err).code; {
 	case code == http.StatusTooManyRequests, code >= http.StatusInternalServerError:
 		// A server whose cache is still filling refuses a whole list but serves pages.
 		return l.cached || got.seen > 0
@@ -71,7 +71,7 @@ func worthRepeating(l listing, got listed, err error) bool {
 	return got.seen > 0 || !timedOut(err)
 }
 
-func (s *Source) readPages(ctx context.Context, l listing) (got listed, err error) {
+func (s *Source) readPages(ctx context.Context, l listRequest) (got listResult, err error) {
 	r := request{path: l.path(l.namespace), accept: l.accept("PartialObjectMetadataList"), deadline: s.deadlines.forType(l.Type, s.deadlines.list)}
 	for token, resumes := "", 0; ; {
 		var next string
@@ -80,13 +80,13 @@ func (s *Source) readPages(ctx context.Context, l listing) (got listed, err erro
 			next, err = readPage(resp, l, &got)
 			return err
 		})
-		switch refused := refusalIn(err); {
+		switch refused := httpErrorIn(err); {
 		case refused.code == http.StatusGone && refused.resume != "" && resumes < maxResumes:
 			// The rest comes from a later moment, which harms no diagnosis.
 			token = refused.resume
 			resumes++
 		case token != "" && notFound(err):
-			return got, reason("list cut short")
+			return got, unknownReason("list cut short")
 		case err != nil || next == "":
 			return got, err
 		case next == token:
@@ -97,7 +97,7 @@ func (s *Source) readPages(ctx context.Context, l listing) (got listed, err erro
 	}
 }
 
-func readPage(resp reply, l listing, got *listed) (next string, err error) {
+func readPage(resp reply, l listRequest, got *listResult) (next string, err error) {
 	if l.decode == nil {
 		l.decode = func(item encoded, _ time.Time) (evidence.Object, error) { return l.decodeItem(item) }
 	}
@@ -108,7 +108,7 @@ func readPage(resp reply, l listing, got *listed) (next string, err error) {
 		}
 		got.seen++
 		if object != nil && (l.keep == nil || l.keep(object)) {
-			got.objects = append(got.objects, tidy(object, l.Type))
+			got.objects = append(got.objects, normalize(object, l.Type))
 		}
 		return nil
 	})
@@ -117,7 +117,7 @@ func readPage(resp reply, l listing, got *listed) (next string, err error) {
 	return meta.Continue, err
 }
 
-func (l listing) query(token string) url.Values {
+func (l listRequest) query(token string) url.Values {
 	query := queryOf(map[string]string{"labelSelector": l.labels, "fieldSelector": l.fields, "continue": token})
 	switch {
 	case !l.cached:

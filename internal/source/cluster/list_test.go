@@ -36,7 +36,7 @@ func TestScanKeepsSuspectsByTheServersClock(t *testing.T) {
 				respond(w, encode(list))
 			})
 			a := f.ask(podQuery(evidence.Scan, ""))
-			equal(t, "answer", outline(a), "present deleted looping")
+			equal(t, "answer", summarize(a), "present deleted looping")
 			equal(t, "scanned", a.Scanned, 3)
 			equal(t, "spec", a.Objects[0].(*corev1.Pod).Spec.NodeName, "node1")
 		})
@@ -45,7 +45,7 @@ func TestScanKeepsSuspectsByTheServersClock(t *testing.T) {
 
 func TestAScanIsNeverAbsent(t *testing.T) {
 	f := serve(t, Options{}, http.NotFound)
-	equal(t, "answer", outline(f.ask(podQuery(evidence.Scan, ""))), "unknown (not a Kubernetes API)")
+	equal(t, "answer", summarize(f.ask(podQuery(evidence.Scan, ""))), "unknown (not a Kubernetes API)")
 }
 
 func TestNoPrefixOfAListPassesForTheWhole(t *testing.T) {
@@ -104,7 +104,7 @@ func TestACutScanIsReadAgainInPages(t *testing.T) {
 				}
 			})
 			a := f.ask(podQuery(evidence.Scan, ""))
-			equal(t, fmt.Sprint(name, i), outline(a), c.want)
+			equal(t, fmt.Sprint(name, i), summarize(a), c.want)
 			equal(t, fmt.Sprint(name, i, " scanned"), a.Scanned, len(a.Objects))
 		}
 	}
@@ -118,7 +118,7 @@ func TestAStalledListKeepsWhatArrived(t *testing.T) {
 		hang(w, r)
 	})
 	f.deadlines.list.idle = time.Second
-	equal(t, "answer", outline(f.ask(podQuery(evidence.Scan, ""))), "unknown (timed out) a")
+	equal(t, "answer", summarize(f.ask(podQuery(evidence.Scan, ""))), "unknown (timed out) a")
 }
 
 func TestASlowListOutlivesTheRequestTimeout(t *testing.T) {
@@ -132,5 +132,5 @@ func TestASlowListOutlivesTheRequestTimeout(t *testing.T) {
 		respond(w, asJSON(podList("", "a")))
 	})
 	f.deadlines = deadlinesFor(time.Second)
-	equal(t, "answer", outline(f.ask(podQuery(evidence.Scan, ""))), "present a")
+	equal(t, "answer", summarize(f.ask(podQuery(evidence.Scan, ""))), "present a")
 }

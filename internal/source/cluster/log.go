@@ -34,7 +34,7 @@ var (
 )
 
 func (s *Source) readLog(ctx context.Context, q evidence.Query) evidence.Answer {
-	r := request{path: pods.path(q.Namespace, q.Name, "log"), accept: acceptJSON + ",*/*", deadline: s.deadlines.log, relayed: true, query: url.Values{
+	r := request{path: pods.path(q.Namespace, q.Name, "log"), accept: acceptJSON + ",*/*", deadline: s.deadlines.log, proxied: true, query: url.Values{
 		"container":  {q.Container},
 		"previous":   {strconv.FormatBool(q.Previous)},
 		"timestamps": {"true"},
@@ -50,7 +50,7 @@ func (s *Source) readLog(ctx context.Context, q evidence.Query) evidence.Answer 
 			return err
 		})
 	})
-	switch refused := refusalIn(err); {
+	switch refused := httpErrorIn(err); {
 	case refused.code == http.StatusBadRequest && containsAny(refused.message, noLogRefusals):
 		return evidence.Answer{State: evidence.Absent}
 	case err != nil:
@@ -69,7 +69,7 @@ func logAnswer(log *evidence.Log) evidence.Answer {
 		case containsAny(last, noLogBodies) && n == 1:
 			return evidence.Answer{State: evidence.Absent}
 		case containsAny(last, noLogBodies), strings.HasPrefix(last, "rpc error: "), strings.HasPrefix(last, "failed to read log file"):
-			return unknown(reason("the kubelet could not read it"))
+			return unknown(unknownReason("the kubelet could not read it"))
 		}
 	}
 	return evidence.Answer{State: evidence.Present, Log: log}

@@ -54,7 +54,7 @@ func TestWhatIsNotALog(t *testing.T) {
 			fmt.Fprint(w, c.text)
 		})
 		a := f.ask(logQuery("api", "node1"))
-		equal(t, c.text, outline(a), c.want)
+		equal(t, c.text, summarize(a), c.want)
 		equal(t, c.text+" has a log", a.Log != nil, c.want == "present")
 	}
 }
@@ -88,7 +88,7 @@ func TestAnEndlessLogIsAGap(t *testing.T) {
 			_, err = io.WriteString(w, line)
 		}
 	})
-	equal(t, "answer", outline(f.ask(logQuery("api", "node1"))), "unknown (reply too large)")
+	equal(t, "answer", summarize(f.ask(logQuery("api", "node1"))), "unknown (reply too large)")
 }
 
 func TestADeadKubeletCostsOneWait(t *testing.T) {
@@ -120,7 +120,7 @@ func TestADeadKubeletCostsOneWait(t *testing.T) {
 				equal(t, pod, f.ask(logQuery(pod, "node1")).Why, c.want)
 			}
 			equal(t, "requests", len(f.requests()), c.requests)
-			equal(t, "another node", outline(f.ask(logQuery("elsewhere", "node2"))), "present")
+			equal(t, "another node", summarize(f.ask(logQuery("elsewhere", "node2"))), "present")
 		})
 	}
 }

@@ -12,33 +12,33 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// mergeAt says when one wide list is cheaper than the requests that it replaces.
-type mergeAt struct {
+// mergeThreshold says when one wide list is cheaper than the requests that it replaces.
+type mergeThreshold struct {
 	// queries is how many make a list of their namespace worthwhile.
 	queries int
 	// namespaces is how many make a list of the cluster worthwhile.
 	namespaces int
 }
 
-func mergePoint(c collection) mergeAt {
+func thresholdFor(c collection) mergeThreshold {
 	switch c.Type {
 	case evidence.Events.Type:
 		// With no cache, even a narrow request reads the namespace's every Event
 		// from etcd, and a list of the cluster reads them all.
-		return mergeAt{queries: 3, namespaces: 150}
+		return mergeThreshold{queries: 3, namespaces: 150}
 	case evidence.Pods.Type, evidence.PodMetrics.Type, evidence.Nodes.Type:
-		return mergeAt{queries: 16, namespaces: 50}
+		return mergeThreshold{queries: 16, namespaces: 50}
 	case evidence.Secrets.Type, evidence.ConfigMaps.Type:
 		if !c.metadataOnly {
 			// These are large and private, so none is read unless it was asked for.
-			return mergeAt{queries: math.MaxInt, namespaces: math.MaxInt}
+			return mergeThreshold{queries: math.MaxInt, namespaces: math.MaxInt}
 		}
 	}
-	return mergeAt{queries: 5, namespaces: 10}
+	return mergeThreshold{queries: 5, namespaces: 10}
 }
 
-// home is the namespace that holds the answer to q.
-func (c collection) home(q evidence.Query) string {
+// namespaceOf is the namespace that holds the answer to q.
+func (c collection) namespaceOf(q evidence.Query) string {
 	if q.Verb == evidence.EventsOf {
 		// Events about a cluster-wide object are filed under the default namespace.
 		if r, known := evidence.ResourceOf(q.Type); q.Namespace == "" || known && !r.Namespaced {
@@ -51,7 +51,7 @@ func (c collection) home(q evidence.Query) string {
 	return q.Namespace
 }
 
-// readAcrossNamespaces answers a family, from the widest list that is both
+// readAcrossNamespaces answers a mergeGroup, from the widest list that is both
 // worthwhile and allowed.
 func (b *batch) readAcrossNamespaces(ctx context.Context, c collection, queries []evidence.Query) {
 	byNamespace := map[string][]evidence.Query{}
@@ -62,9 +62,9 @@ func (b *batch) readAcrossNamespaces(ctx context.Context, c collection, queries 
 			continue
 		}
 		mergeable = append(mergeable, q)
-		byNamespace[c.home(q)] = append(byNamespace[c.home(q)], q)
+		byNamespace[c.namespaceOf(q)] = append(byNamespace[c.namespaceOf(q)], q)
 	}
-	wide := len(byNamespace) >= mergePoint(c).namespaces || slices.ContainsFunc(byNamespace[""], listsEverything)
+	wide := len(byNamespace) >= thresholdFor(c).namespaces || slices.ContainsFunc(byNamespace[""], listsEverything)
 	if wide && len(byNamespace) > 1 && b.readMerged(ctx, c, "", mergeable) {
 		return
 	}
@@ -74,7 +74,7 @@ func (b *batch) readAcrossNamespaces(ctx context.Context, c collection, queries 
 }
 
 func (b *batch) readNamespace(ctx context.Context, c collection, namespace string, queries []evidence.Query) {
-	wide := len(queries) >= mergePoint(c).queries || slices.ContainsFunc(queries, listsEverything)
+	wide := len(queries) >= thresholdFor(c).queries || slices.ContainsFunc(queries, listsEverything)
 	if wide && len(queries) > 1 && b.readMerged(ctx, c, namespace, queries) {
 		return
 	}
@@ -92,14 +92,14 @@ func listsEverything(q evidence.Query) bool {
 // if that list is forbidden.
 func (b *batch) readMerged(ctx context.Context, c collection, namespace string, queries []evidence.Query) bool {
 	split := newSplitter(c, queries)
-	got, err := b.list(ctx, listing{
+	got, err := b.list(ctx, listRequest{
 		collection: c, namespace: namespace, fields: sharedFields(queries),
-		keep: func(object evidence.Object) bool { return len(split.askers(object)) > 0 },
+		keep: func(object evidence.Object) bool { return len(split.queriesFor(object)) > 0 },
 	})
-	if refusalIn(err).code == http.StatusForbidden {
+	if httpErrorIn(err).code == http.StatusForbidden {
 		return false
 	}
-	shares := split.share(got.objects)
+	shares := split.distribute(got.objects)
 	for _, q := range queries {
 		switch objects := shares[q]; {
 		case q.Verb != evidence.Get:
@@ -129,8 +129,8 @@ func (s *Source) readOne(ctx context.Context, c collection, q evidence.Query) ev
 	if q.Verb == evidence.Get {
 		return s.get(ctx, c, q.Namespace, q.Name)
 	}
-	l := listing{
-		collection: c, namespace: c.home(q), labels: q.Labels, fields: q.Fields,
+	l := listRequest{
+		collection: c, namespace: c.namespaceOf(q), labels: q.Labels, fields: q.Fields,
 		cached: s.cachedNames && q.Verb == evidence.Index && q.Namespace == "",
 	}
 	if q.Verb == evidence.EventsOf {

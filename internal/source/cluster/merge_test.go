@@ -66,7 +66,7 @@ func TestMergingChangesOnlyTheNumberOfRequests(t *testing.T) {
 	for _, q := range queries {
 		want[q] = alone.ask(q)
 	}
-	equal(t, "a list", outline(want[queries[4]]), "present a b")
+	equal(t, "a list", summarize(want[queries[4]]), "present a b")
 
 	for name, c := range map[string]struct {
 		forbidden func(*http.Request) bool
@@ -95,7 +95,7 @@ func TestACutMergedListProvesNothingAbsent(t *testing.T) {
 	})
 	a, b, all := podQuery(evidence.Get, "a"), podQuery(evidence.Get, "b"), podQuery(evidence.List, "")
 	got := f.fetch(a, b, all)
-	equal(t, "answers", []string{outline(got[a]), outline(got[b]), outline(got[all])},
+	equal(t, "answers", []string{summarize(got[a]), summarize(got[b]), summarize(got[all])},
 		[]string{"present a", "unknown (connection lost)", "unknown (connection lost) a"})
 }
 
@@ -139,11 +139,11 @@ func TestEvents(t *testing.T) {
 	alone, merged := serve(t, Options{}, handle), serve(t, Options{}, handle)
 	var queries []evidence.Query
 	for q, want := range cases {
-		equal(t, "alone", outline(alone.ask(q)), want)
+		equal(t, "alone", summarize(alone.ask(q)), want)
 		queries = append(queries, q)
 	}
 	for q, a := range merged.fetch(queries...) {
-		equal(t, "merged", outline(a), cases[q])
+		equal(t, "merged", summarize(a), cases[q])
 	}
 	equal(t, "requests", merged.requests(), []string{"GET /api/v1/namespaces/default/events", "GET /api/v1/namespaces/shop/events"})
 }

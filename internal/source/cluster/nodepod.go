@@ -18,8 +18,8 @@ import (
 
 const (
 	pollInterval = 150 * time.Millisecond
-	// salvageTime is kept back from a deadline, to read what a slow script has printed.
-	salvageTime = 2 * time.Second
+	// partialOutputTime is kept back from a deadline, to read what a slow script has printed.
+	partialOutputTime = 2 * time.Second
 )
 
 // NodePods runs scripts on nodes, each in a privileged pod that it then removes.
@@ -42,24 +42,24 @@ func (n *NodePods) Run(ctx context.Context, node, script string, out io.Writer) 
 	s := n.source
 	// A user who may not read nodes can still try the pod.
 	if found := s.get(ctx, nodes, "", node); found.State == evidence.Absent {
-		return reason("the node is gone from the API; " + otherWays)
+		return unknownReason("the node is gone from the API; " + captureAlternatives)
 	} else if found.State == evidence.Present {
-		if err := unfit(found.Objects[0].(*corev1.Node)); err != nil {
+		if err := checkCapturable(found.Objects[0].(*corev1.Node)); err != nil {
 			return err
 		}
 	}
 	if ctx.Err() != nil {
-		return reason(why(ctx.Err()))
+		return unknownReason(reasonOf(ctx.Err()))
 	}
 
 	pod := nodePodFor(node, s.nodePodNamespace, n.image, script)
-	created, done := &creation{settled: make(chan struct{})}, make(chan struct{})
+	created, done := &pendingCreate{settled: make(chan struct{})}, make(chan struct{})
 	defer close(done)
 	// Neither the create nor the delete is cancelled with the run: only a create
 	// whose outcome is known can be undone for certain.
 	lasting := context.WithoutCancel(ctx)
 	if !n.track(func() error { <-done; return s.removeNodePod(lasting, pod, created) }) {
-		return reason(evidence.Interrupted)
+		return unknownReason(evidence.Interrupted)
 	}
 	go func() {
 		defer close(created.settled)
@@ -110,16 +110,16 @@ func (s *Source) createPod(ctx context.Context, pod *corev1.Pod) error {
 	}
 	return s.do(ctx, request{
 		method: http.MethodPost, path: pods.path(pod.Namespace), bodyType: acceptJSON, body: body,
-		deadline: s.deadlines.object, relayed: true,
+		deadline: s.deadlines.object, proxied: true,
 	}, discard)
 }
 
 // await returns nil once the pod has a log worth reading. It polls, since a
 // watch would need one more permission.
 func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
-	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > 2*salvageTime {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > 2*partialOutputTime {
 		var cancel context.CancelFunc
-		ctx, cancel = login.WithTimeout(ctx, time.Until(deadline)-salvageTime)
+		ctx, cancel = login.WithTimeout(ctx, time.Until(deadline)-partialOutputTime)
 		defer cancel()
 	}
 	for started := false; ; {
@@ -131,27 +131,27 @@ func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
 				return err
 			}
 		case found.State == evidence.Absent:
-			return reason("something deleted the pod; " + otherWays)
+			return unknownReason("something deleted the pod; " + captureAlternatives)
 		case found.Why == evidence.Forbidden:
-			return reasonf("you may not read pods in namespace %s; choose another with --node-namespace", pod.Namespace)
+			return unknownReasonf("you may not read pods in namespace %s; choose another with --node-namespace", pod.Namespace)
 		}
 		if !sleep(ctx, pollInterval) {
 			if started {
 				return nil
 			}
-			return reason("the pod did not start in time; " + otherWays)
+			return unknownReason("the pod did not start in time; " + captureAlternatives)
 		}
 	}
 }
 
 func (s *Source) copyLog(ctx context.Context, pod *corev1.Pod, out io.Writer) error {
-	r := request{path: pods.path(pod.Namespace, pod.Name, "log"), query: url.Values{"container": {nodePodContainer}}, accept: acceptJSON + ",*/*", deadline: s.deadlines.list, relayed: true}
+	r := request{path: pods.path(pod.Namespace, pod.Name, "log"), query: url.Values{"container": {nodePodContainer}}, accept: acceptJSON + ",*/*", deadline: s.deadlines.list, proxied: true}
 	err := s.do(ctx, r, func(resp reply) error {
 		_, err := io.Copy(out, resp.body)
 		return err
 	})
 	if err != nil {
-		return reasonf("the pod's log could not be read (%s); %s", why(err), otherWays)
+		return unknownReasonf("the pod's log could not be read (%s); %s", reasonOf(err), captureAlternatives)
 	}
 	return nil
 }

@@ -12,21 +12,21 @@ import (
 )
 
 // deleteNow does not wait for the kubelet, which may be what is broken. The pod
-// has no volume and no namesake to come, so nothing can be harmed.
+// has no volume and no replacement of the same name, so nothing can be harmed.
 const deleteNow = `{"apiVersion":"v1","kind":"DeleteOptions","gracePeriodSeconds":0}`
 
-// creation is a create that may still be on its way.
-type creation struct {
+// pendingCreate is a create that may still be on its way.
+type pendingCreate struct {
 	settled chan struct{}
 	// err may be read once settled is closed.
 	err error
 }
 
 // outcome reports whether the create is known to have made a pod, or known not to have.
-func (c *creation) outcome() (made, refused bool) {
+func (c *pendingCreate) outcome() (made, refused bool) {
 	select {
 	case <-c.settled:
-		r := refusalIn(c.err)
+		r := httpErrorIn(c.err)
 		return c.err == nil, r.code != 0 && r.code < http.StatusInternalServerError || admissionRefusal.MatchString(r.message)
 	default:
 		return false, false
@@ -34,15 +34,15 @@ func (c *creation) outcome() (made, refused bool) {
 }
 
 // removeNodePod returns nil once the pod is gone from the API, or was never there.
-func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *creation) error {
+func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *pendingCreate) error {
 	ctx, cancel := context.WithTimeout(ctx, s.deadlines.object.total)
 	defer cancel()
 	// Most creates settle at once, and one that is refused needs no delete.
 	select {
 	case <-created.settled:
-	case <-time.After(headStart):
+	case <-time.After(refusalWait):
 	}
-	remove := request{method: http.MethodDelete, path: pods.path(pod.Namespace, pod.Name), bodyType: acceptJSON, body: []byte(deleteNow), deadline: s.deadlines.extension}
+	remove := request{method: http.MethodDelete, path: pods.path(pod.Namespace, pod.Name), bodyType: acceptJSON, body: []byte(deleteNow), deadline: s.deadlines.aggregated}
 	trouble := evidence.TimedOut
 	for existed := false; ctx.Err() == nil; {
 		// This is read first: a delete that overtook the create proves nothing.
@@ -61,10 +61,10 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *cr
 			return nil
 		case err == nil:
 			trouble = "a finalizer holds it"
-		case refusalIn(err).code == http.StatusForbidden:
-			return s.leftBehind(pod, why(err))
+		case httpErrorIn(err).code == http.StatusForbidden:
+			return s.leftBehind(pod, reasonOf(err))
 		case ctx.Err() == nil:
-			trouble = why(err)
+			trouble = reasonOf(err)
 		}
 		sleep(ctx, 2*pollInterval)
 	}

@@ -109,7 +109,7 @@ func TestNodePodIsAlwaysRemoved(t *testing.T) {
 		"cancelled before the create lands": {func(p *podServer, cancel func()) {
 			p.admit = func(_ http.ResponseWriter, r *http.Request, store func()) {
 				cancel()
-				slow, stop := context.WithTimeout(r.Context(), 2*headStart)
+				slow, stop := context.WithTimeout(r.Context(), 2*refusalWait)
 				defer stop()
 				<-slow.Done()
 				store()

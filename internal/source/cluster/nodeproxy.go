@@ -17,23 +17,23 @@ import (
 )
 
 const (
-	errNoProxy       = reason(evidence.Forbidden)
-	errKubeletHangs  = reason("the kubelet is up, and hangs on this request")
-	errRuntimeSilent = reason("the container runtime does not answer")
+	errNoProxy       = unknownReason(evidence.Forbidden)
+	errKubeletHangs  = unknownReason("the kubelet is up, and hangs on this request")
+	errRuntimeSilent = unknownReason("the container runtime does not answer")
 
-	// headStart is long enough for a refusal to arrive, and short beside a dead kubelet's silence.
-	headStart = 300 * time.Millisecond
+	// refusalWait is long enough for a refusal to arrive, and short beside a dead kubelet's silence.
+	refusalWait = 300 * time.Millisecond
 )
 
-// proxyGrant learns from one request whether nodes/proxy is allowed. Most users
+// proxyAccess learns from one request whether nodes/proxy is allowed. Most users
 // lack it, and a refusal for every node would fill the audit log.
-type proxyGrant struct {
+type proxyAccess struct {
 	first     sync.Once
 	settled   chan struct{}
 	forbidden atomic.Bool
 }
 
-func (g *proxyGrant) try(send func() error) error {
+func (g *proxyAccess) try(send func() error) error {
 	leads := false
 	g.first.Do(func() { leads, g.settled = true, make(chan struct{}) })
 	if leads {
@@ -41,14 +41,14 @@ func (g *proxyGrant) try(send func() error) error {
 	} else {
 		select {
 		case <-g.settled:
-		case <-time.After(headStart):
+		case <-time.After(refusalWait):
 		}
 	}
 	if g.forbidden.Load() {
 		return errNoProxy
 	}
 	err := send()
-	if r := refusalIn(err); r.code == http.StatusForbidden && !fromKubelet(r) {
+	if r := httpErrorIn(err); r.code == http.StatusForbidden && !fromKubelet(r) {
 		g.forbidden.Store(true)
 	}
 	return err
@@ -56,7 +56,7 @@ func (g *proxyGrant) try(send func() error) error {
 
 // viaProxy sends r, whose suffix is the kubelet's own path, through the API server.
 func (s *Source) viaProxy(ctx context.Context, node string, r request, read func(reply) error) error {
-	r.path, r.accept, r.deadline, r.relayed = nodes.path("", node, "proxy"), "*/*", cmp.Or(r.deadline, s.deadlines.log), true
+	r.path, r.accept, r.deadline, r.proxied = nodes.path("", node, "proxy"), "*/*", cmp.Or(r.deadline, s.deadlines.log), true
 	return s.do(ctx, r, read)
 }
 
@@ -73,7 +73,7 @@ func (s *Source) listRunning(ctx context.Context, node string, wait deadline, li
 	// A kubelet whose packets to the API server are dropped hangs while it authorizes a
 	// request. It has nothing at its root, and says so without asking anyone.
 	defer probe("/", func(err error) {
-		if err == nil || fromKubelet(refusalIn(err)) {
+		if err == nil || fromKubelet(httpErrorIn(err)) {
 			heard.Store(true)
 		}
 	}).Stop()
@@ -98,20 +98,20 @@ func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Ans
 	var contact evidence.Contact
 	wait := s.deadlines.log
 	if q.Patient {
-		wait = s.deadlines.silence
+		wait = s.deadlines.deadNode
 	}
 	err := s.proxy.try(func() error {
 		return s.kubelets.call(ctx, q.Node, true, func() error {
 			start := time.Now()
 			err := s.listRunning(ctx, q.Node, wait, &list)
 			if ctx.Err() == nil {
-				contact = contactOf(err, time.Since(start))
+				contact = reachabilityOf(err, time.Since(start))
 			}
 			return err
 		})
 	})
 	if err != nil {
-		return unanswered(err, contact)
+		return kubeletFailure(err, contact)
 	}
 	answer := evidence.Answer{State: evidence.Present}
 	for _, pod := range list.Items {
@@ -130,7 +130,7 @@ func namesOnly(pod corev1.Pod) evidence.Object {
 		kept.Spec.Containers = append(kept.Spec.Containers, corev1.Container{Name: c.Name})
 	}
 	slices.SortFunc(kept.Spec.Containers, func(a, b corev1.Container) int { return strings.Compare(a.Name, b.Name) })
-	return tidy(kept, evidence.Pods.Type)
+	return normalize(kept, evidence.Pods.Type)
 }
 
 func discard(reply) error { return nil }

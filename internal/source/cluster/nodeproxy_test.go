@@ -36,11 +36,11 @@ func TestRunningPodsKeepOnlyNames(t *testing.T) {
 		{"metadata":{"name":"db","namespace":"shop","uid":"u1"},"spec":{"containers":[{"name":"pg","image":"private"}]}}]}`
 	f := serve(t, Options{}, func(w http.ResponseWriter, _ *http.Request) { respond(w, []byte(body)) })
 	a := f.ask(runningOnN1)
-	equal(t, "answer", outline(a), "present db")
+	equal(t, "answer", summarize(a), "present db")
 	equal(t, "spec", a.Objects[0].(*corev1.Pod).Spec, corev1.PodSpec{Containers: []corev1.Container{{Name: "pg"}}})
 	equal(t, "requests", f.requests(), []string{"GET " + proxyRoot + "/runningpods/"})
 	body = "{}"
-	equal(t, "another reply", outline(f.ask(runningOnN1)), "unknown (unreadable reply)")
+	equal(t, "another reply", summarize(f.ask(runningOnN1)), "unknown (unreadable reply)")
 }
 
 func TestProxyRefusalIsNotRepeated(t *testing.T) {
@@ -50,7 +50,7 @@ func TestProxyRefusalIsNotRepeated(t *testing.T) {
 		queries = append(queries, evidence.Query{Verb: evidence.KubeletLog, Node: fmt.Sprint("n", i)})
 	}
 	for _, a := range f.fetch(append(queries, runningOnN1)...) {
-		equal(t, "answer", outline(a), "unknown (forbidden)")
+		equal(t, "answer", summarize(a), "unknown (forbidden)")
 	}
 	equal(t, "requests", len(f.requests()), 1)
 }
@@ -58,12 +58,12 @@ func TestProxyRefusalIsNotRepeated(t *testing.T) {
 func TestSilenceIsBlamedOnKubeletOrRuntime(t *testing.T) {
 	dead := serve(t, Options{}, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	dead.deadlines.log = within(brief)
-	equal(t, "log", outline(dead.ask(logOfN1)), "unknown (timed out)")
-	equal(t, "log again", outline(dead.ask(logOfN1)), "unknown (timed out)")
+	equal(t, "log", summarize(dead.ask(logOfN1)), "unknown (timed out)")
+	equal(t, "log again", summarize(dead.ask(logOfN1)), "unknown (timed out)")
 	equal(t, "requests", len(dead.requests()), 1)
 	equal(t, "so short a wait", dead.ask(runningOnN1), evidence.Answer{Why: evidence.TimedOut, Contact: evidence.NoContact})
-	equal(t, "a full wait", contactOf(context.DeadlineExceeded, deadlinesFor(time.Second).silence.idle), evidence.Silent)
-	equal(t, "the wait of a diagnosis", contactOf(context.DeadlineExceeded, deadlinesFor(0).log.idle), evidence.NoContact)
+	equal(t, "a full wait", reachabilityOf(context.DeadlineExceeded, deadlinesFor(time.Second).deadNode.idle), evidence.Silent)
+	equal(t, "the wait of a diagnosis", reachabilityOf(context.DeadlineExceeded, deadlinesFor(0).log.idle), evidence.NoContact)
 
 	// All but the root needs authorizing, which hangs while the kubelet's packets to the API server are dropped.
 	cutOff := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
@@ -83,7 +83,7 @@ func TestSilenceIsBlamedOnKubeletOrRuntime(t *testing.T) {
 	})
 	f.deadlines.log = within(3 * brief)
 	equal(t, "pods", f.ask(runningOnN1).Why, string(errRuntimeSilent))
-	equal(t, "log", outline(f.ask(logOfN1)), "present")
+	equal(t, "log", summarize(f.ask(logOfN1)), "present")
 }
 
 func TestAPatientQuestionOutwaitsAPlainOne(t *testing.T) {
@@ -205,7 +205,7 @@ func TestKubeletLogKeepsUnmountsAndOwnsUpToDroppedLines(t *testing.T) {
 }
 
 // The kubelet's texts are those of its server's auth filter; the API server's, of apimachinery's proxy.
-func TestAnyReplyOfAKubeletIsContact(t *testing.T) {
+func TestAnyReplyOfAKubeletShowsItIsReachable(t *testing.T) {
 	kubelet := func(code int, text string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, text, code) }
 	}
@@ -260,5 +260,5 @@ func TestOneKubeletsRefusalIsNotTheUsers(t *testing.T) {
 		respond(w, []byte(`{"kind":"PodList"}`))
 	})
 	equal(t, "n1", f.ask(runningOnN1).Why, "the kubelet refuses the API server")
-	equal(t, "n2", outline(f.ask(evidence.Query{Verb: evidence.RunningPods, Type: evidence.Pods.Type, Node: "n2"})), "present")
+	equal(t, "n2", summarize(f.ask(evidence.Query{Verb: evidence.RunningPods, Type: evidence.Pods.Type, Node: "n2"})), "present")
 }

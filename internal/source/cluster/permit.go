@@ -65,22 +65,22 @@ func (p *Permitted) write(ctx context.Context, r request, body any) (err error) 
 		return err
 	}
 	// A write that ended in a 5xx may have been applied, so it is not sent again.
-	r.relayed = true
+	r.proxied = true
 	return asStatus(p.source.do(ctx, r, discard))
 }
 
 func asStatus(err error) error {
-	switch r := refusalIn(err); {
+	switch r := httpErrorIn(err); {
 	case err == nil:
 		return nil
 	case r.isStatus:
 		return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: int32(r.code), Message: r.message}}
 	}
-	return reason(why(err))
+	return unknownReason(reasonOf(err))
 }
 
 // permits passes the write that p allows only with its preconditions, so that it
-// cannot reach a namesake or another finalizer.
+// cannot reach another pod of the same name or another finalizer.
 func permits(p *gate.Permit, req *http.Request) bool {
 	if p == nil || req.URL.RawQuery != "" {
 		return false

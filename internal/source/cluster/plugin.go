@@ -12,30 +12,30 @@ import (
 // request, and again after a 401. It says nothing when it does, so these two
 // stand on either side of it, and mark those parts of a request as a login.
 type (
-	abovePlugin struct {
+	beforePlugin struct {
 		next http.RoundTripper
 		// turn lets one request in at a time. In client-go's own queue, requests
 		// that were cancelled would each start the plugin again.
-		turn slots
+		turn semaphore
 	}
-	belowPlugin struct{ next http.RoundTripper }
+	afterPlugin struct{ next http.RoundTripper }
 )
 
-// pluginVisit is one request's way through the plugin's round tripper.
-type pluginVisit struct {
-	turn slots
+// pluginCall is one request's way through the plugin's round tripper.
+type pluginCall struct {
+	turn semaphore
 	// end is nil while the request is not in there.
 	end func()
 }
 
-type visitKey struct{}
+type pluginCallKey struct{}
 
 // signalDelay is ample for a signal to cancel a context.
 const signalDelay = 200 * time.Millisecond
 
-func (v *pluginVisit) enter(ctx context.Context) error {
+func (v *pluginCall) enter(ctx context.Context) error {
 	end := login.Begin(ctx)
-	if err := v.turn.take(ctx); err != nil {
+	if err := v.turn.acquire(ctx); err != nil {
 		end()
 		return networkError{err}
 	}
@@ -43,7 +43,7 @@ func (v *pluginVisit) enter(ctx context.Context) error {
 	return nil
 }
 
-func (v *pluginVisit) leave() {
+func (v *pluginCall) leave() {
 	if v.end != nil {
 		v.turn.release()
 		v.end()
@@ -51,8 +51,8 @@ func (v *pluginVisit) leave() {
 	}
 }
 
-func (a abovePlugin) RoundTrip(req *http.Request) (*http.Response, error) {
-	visit := &pluginVisit{turn: a.turn}
+func (a beforePlugin) RoundTrip(req *http.Request) (*http.Response, error) {
+	visit := &pluginCall{turn: a.turn}
 	if err := visit.enter(req.Context()); err != nil {
 		if req.Body != nil {
 			req.Body.Close()
@@ -60,7 +60,7 @@ func (a abovePlugin) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer visit.leave()
-	resp, err := a.next.RoundTrip(req.WithContext(context.WithValue(req.Context(), visitKey{}, visit)))
+	resp, err := a.next.RoundTrip(req.WithContext(context.WithValue(req.Context(), pluginCallKey{}, visit)))
 	if visit.end != nil {
 		// The plugin may have failed. Ctrl-C reaches it too, and can kill it before
 		// the context ends, which must not read as a failure or start it again.
@@ -69,8 +69,8 @@ func (a abovePlugin) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-func (b belowPlugin) RoundTrip(req *http.Request) (*http.Response, error) {
-	visit := req.Context().Value(visitKey{}).(*pluginVisit)
+func (b afterPlugin) RoundTrip(req *http.Request) (*http.Response, error) {
+	visit := req.Context().Value(pluginCallKey{}).(*pluginCall)
 	visit.leave()
 	resp, err := b.next.RoundTrip(req)
 	if err != nil || resp.StatusCode != http.StatusUnauthorized {

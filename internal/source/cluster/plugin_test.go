@@ -27,7 +27,7 @@ func TestASlowLoginIsNotCut(t *testing.T) {
 		`sleep 2; echo '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"fresh"}}'`)
 	config.Timeout = 1900 * time.Millisecond
 	f := fake{t: t, Source: sourceFor(t, config, Options{})}
-	equal(t, "answer", outline(f.ask(podQuery(evidence.List, ""))), "present api")
+	equal(t, "answer", summarize(f.ask(podQuery(evidence.List, ""))), "present api")
 }
 
 func TestAFailingPluginRunsOnce(t *testing.T) {

@@ -33,9 +33,9 @@ type request struct {
 	// tail, unless zero, asks for only that many bytes from the end.
 	tail     int
 	deadline deadline
-	// relayed marks a request whose 5xx comes from a kubelet or a webhook. It is
+	// proxied marks a request whose 5xx comes from a kubelet or a webhook. It is
 	// an answer, and a second try would only repeat the wait.
-	relayed bool
+	proxied bool
 }
 
 // reply is a successful response, whose body is closed once it has been read.
@@ -48,10 +48,10 @@ type reply struct {
 	body      io.Reader
 }
 
-// slots bounds how many things happen at once.
-type slots chan struct{}
+// semaphore bounds how many things happen at once.
+type semaphore chan struct{}
 
-func (s slots) take(ctx context.Context) error {
+func (s semaphore) acquire(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -63,17 +63,17 @@ func (s slots) take(ctx context.Context) error {
 	}
 }
 
-func (s slots) release() { <-s }
+func (s semaphore) release() { <-s }
 
 // do sends a request and hands a successful reply to read. Any other reply is
-// returned as a *refusal. rest.Request is not used because it hides the headers
+// returned as an *httpError. rest.Request is not used because it hides the headers
 // of a stream, and its timeout would include a credential plugin's prompt.
 func (s *Source) do(ctx context.Context, r request, read func(reply) error) error {
 	lane := s.readSlots
-	if r.relayed {
-		lane = s.relaySlots
+	if r.proxied {
+		lane = s.proxySlots
 	}
-	if err := lane.take(ctx); err != nil {
+	if err := lane.acquire(ctx); err != nil {
 		return err
 	}
 	// The slot is held through a pause too, which eases off a server that asked for one.
@@ -82,7 +82,7 @@ func (s *Source) do(ctx context.Context, r request, read func(reply) error) erro
 	budget := min(maxRetryWait, cmp.Or(r.deadline.total, r.deadline.idle))
 	for attempt := 1; ; attempt++ {
 		err := s.attempt(ctx, r, read)
-		if attempt == 1 && r.method == "" && s.hasPlugin && s.answered.Load() && refusalIn(err).code == http.StatusUnauthorized {
+		if attempt == 1 && r.method == "" && s.hasPlugin && s.answered.Load() && httpErrorIn(err).code == http.StatusUnauthorized {
 			// Credentials that worked have expired, and the plugin has just renewed them.
 			continue
 		}
@@ -97,8 +97,8 @@ func (s *Source) do(ctx context.Context, r request, read func(reply) error) erro
 }
 
 func (r request) retryAfter(err error) (time.Duration, bool) {
-	refused := refusalIn(err)
-	if refused.code != http.StatusTooManyRequests && (refused.code < http.StatusInternalServerError || r.relayed) {
+	refused := httpErrorIn(err)
+	if refused.code != http.StatusTooManyRequests && (refused.code < http.StatusInternalServerError || r.proxied) {
 		return 0, false
 	}
 	seconds, err := strconv.ParseUint(refused.retryAfter, 10, 16)
@@ -117,7 +117,7 @@ func (s *Source) attempt(ctx context.Context, r request, read func(reply) error)
 		s.rejected.Store(true)
 	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		return readRefusal(resp)
+		return readHTTPError(resp)
 	}
 	modified, _ := http.ParseTime(resp.Header.Get("Last-Modified"))
 	return read(reply{code: resp.StatusCode, date: dateOf(resp.Header), modified: modified, mediaType: mediaType(resp), body: resp.Body})

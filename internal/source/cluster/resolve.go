@@ -30,7 +30,7 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 			return evidence.Type{}, rejected
 		}
 		return evidence.Type{}, fmt.Errorf("cannot look up the type %q: discovery on %s failed (%s); name one of its pods instead",
-			name, s.address(), why(err))
+			name, s.address(), reasonOf(err))
 	}
 	t, unread := s.search(ctx, n, slices.DeleteFunc(apiVersions, func(v string) bool { return !n.Allows(v) }))
 	switch {

@@ -42,7 +42,7 @@ func TestBuiltInTypesNeedNoRequest(t *testing.T) {
 	} {
 		equal(t, name, must(f.ResolveType(t.Context(), name)), want)
 	}
-	equal(t, "contacted", f.firstContact.Load() != nil, false)
+	equal(t, "contacted", f.connectedAt.Load() != nil, false)
 }
 
 func TestResolveByDiscovery(t *testing.T) {
@@ -70,8 +70,8 @@ func TestCustomOwners(t *testing.T) {
 	equal(t, "owner", get(widgets).Objects, []evidence.Object{&metav1.PartialObjectMetadata{
 		TypeMeta: metav1.TypeMeta{APIVersion: "example.com/v1", Kind: "Widget"}, ObjectMeta: metav1.ObjectMeta{Name: "big"},
 	}})
-	equal(t, "unknown kind", outline(get(evidence.Type{APIVersion: "example.com/v1", Kind: "Gadget"})), "absent")
+	equal(t, "unknown kind", summarize(get(evidence.Type{APIVersion: "example.com/v1", Kind: "Gadget"})), "absent")
 	equal(t, "requests", f.requests(), []string{"GET /apis/example.com/v1", "GET /apis/example.com/v1/widgets/big"})
-	equal(t, "unknown group", outline(get(evidence.Type{APIVersion: "gone.io/v1", Kind: "Widget"})), "absent")
-	equal(t, "dead group", outline(get(evidence.Type{APIVersion: "metrics.k8s.io/v1beta1", Kind: "NodeMetrics"})), "unknown (server error 503)")
+	equal(t, "unknown group", summarize(get(evidence.Type{APIVersion: "gone.io/v1", Kind: "Widget"})), "absent")
+	equal(t, "dead group", summarize(get(evidence.Type{APIVersion: "metrics.k8s.io/v1beta1", Kind: "NodeMetrics"})), "unknown (server error 503)")
 }

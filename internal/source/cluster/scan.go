@@ -21,15 +21,15 @@ const (
 )
 
 func (s *Source) scan(ctx context.Context, q evidence.Query) evidence.Answer {
-	var sketch corev1.Pod
-	got, err := s.list(ctx, listing{
+	var partial corev1.Pod
+	got, err := s.list(ctx, listRequest{
 		collection: pods, namespace: q.Namespace, labels: q.Labels, fields: q.Fields, cached: true,
 		decode: func(item encoded, now time.Time) (evidence.Object, error) {
-			if item.protobuf && plainlySound(item.data) {
+			if item.protobuf && clearlyHealthy(item.data) {
 				return nil, nil
 			}
-			sketch = corev1.Pod{}
-			if err := sketchPod(item, &sketch); err != nil || !podstate.Suspect(&sketch, now) {
+			partial = corev1.Pod{}
+			if err := decodeStatusOnly(item, &partial); err != nil || !podstate.Suspect(&partial, now) {
 				return nil, err
 			}
 			pod := &corev1.Pod{}
@@ -38,25 +38,25 @@ func (s *Source) scan(ctx context.Context, q evidence.Query) evidence.Answer {
 	})
 	if notFound(err) {
 		// Every cluster serves pods, and an Absent scan would read as a healthy one.
-		err = reason("not a Kubernetes API")
+		err = unknownReason("not a Kubernetes API")
 	}
 	answer := listAnswer(got.objects, err)
 	answer.Scanned, answer.Owned = got.seen, true
 	return answer
 }
 
-// sketchPod decodes only what podstate.Suspect reads. Nearly every pod is then
+// decodeStatusOnly decodes only what podstate.Suspect reads. Nearly every pod is then
 // thrown away, and its spec would have been most of the work.
-func sketchPod(item encoded, pod *corev1.Pod) error {
+func decodeStatusOnly(item encoded, pod *corev1.Pod) error {
 	if !item.protobuf {
-		var sketch struct {
+		var partial struct {
 			Metadata struct {
 				DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
 			} `json:"metadata"`
 			Status corev1.PodStatus `json:"status"`
 		}
-		err := decodeJSON(item.data, &sketch)
-		pod.DeletionTimestamp, pod.Status = sketch.Metadata.DeletionTimestamp, sketch.Status
+		err := decodeJSON(item.data, &partial)
+		pod.DeletionTimestamp, pod.Status = partial.Metadata.DeletionTimestamp, partial.Status
 		return err
 	}
 	metadata, err := wireField(item.data, podMetadata)
@@ -86,7 +86,7 @@ func (s *Source) troubled(ctx context.Context, q evidence.Query) evidence.Answer
 	if err != nil {
 		return failed(err)
 	}
-	got, err := s.list(ctx, listing{
+	got, err := s.list(ctx, listRequest{
 		collection: c, namespace: q.Namespace, labels: q.Labels, cached: true,
 		keep: func(object evidence.Object) bool { return podstate.Troubled(object) },
 	})

@@ -86,8 +86,8 @@ func (f *fake) ask(q evidence.Query) evidence.Answer {
 	return f.fetch(q)[q]
 }
 
-// outline gives an answer's state, its reason and the names of its objects.
-func outline(a evidence.Answer) string {
+// summarize gives an answer's state, its reason and the names of its objects.
+func summarize(a evidence.Answer) string {
 	text := a.State.String()
 	if a.Why != "" {
 		text += " (" + a.Why + ")"

@@ -33,7 +33,7 @@ type Options struct {
 }
 
 // Source is an evidence.Source for one investigation: it keeps the time of its
-// first contact and the kubelets that failed. It is safe for concurrent use.
+// first connection and the kubelets that failed. It is safe for concurrent use.
 type Source struct {
 	server    *url.URL
 	client    *http.Client
@@ -41,17 +41,17 @@ type Source struct {
 	deadlines deadlines
 	// Requests that wait on a kubelet or a webhook have their own slots, so that
 	// they cannot hold up reads.
-	readSlots, relaySlots slots
+	readSlots, proxySlots semaphore
 	kubelets              kubelets
-	proxy                 proxyGrant
+	proxy                 proxyAccess
 	nodePodNamespace      string
 	cachedNames           bool
 	connection            evidence.Connection
 	// hasPlugin is set when a 401 makes a credential plugin fetch new credentials.
 	hasPlugin bool
 
-	connecting   slots
-	firstContact atomic.Pointer[time.Time]
+	connecting  semaphore
+	connectedAt atomic.Pointer[time.Time]
 	// answered and rejected tell bad credentials from a single refused request.
 	answered, rejected atomic.Bool
 
@@ -73,17 +73,17 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 	}
 	// client-go puts credential plugins outside this wrapper, so the time that a
 	// person takes to log in does not count against a request.
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return watchdog{next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return deadlineTransport{next} })
 	hasPlugin := config.ExecProvider != nil
 	if hasPlugin {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return belowPlugin{next} })
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return afterPlugin{next} })
 	}
 	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("cannot set up a connection to %s: %w; check the kubeconfig", addressOf(server), err)
 	}
 	if hasPlugin {
-		transport = abovePlugin{next: transport, turn: make(slots, 1)}
+		transport = beforePlugin{next: transport, turn: make(semaphore, 1)}
 	}
 	guarded := &guard{next: transport, allowDryRun: opts.AllowDryRun, nodePodNamespace: opts.NodePodNamespace}
 	shared := &Source{
@@ -107,9 +107,9 @@ func (s *Source) Afresh() *Source {
 	return &Source{
 		server: s.server, client: s.client, guard: s.guard, deadlines: s.deadlines,
 		nodePodNamespace: s.nodePodNamespace, cachedNames: s.cachedNames, hasPlugin: s.hasPlugin, connection: s.connection,
-		readSlots:  make(slots, 16),
-		relaySlots: make(slots, 32),
-		connecting: make(slots, 1),
+		readSlots:  make(semaphore, 16),
+		proxySlots: make(semaphore, 32),
+		connecting: make(semaphore, 1),
 		served:     map[string][]metav1.APIResource{},
 	}
 }
@@ -118,10 +118,10 @@ func (s *Source) Afresh() *Source {
 // twice as fast and may be a little stale. Call it before the first Fetch.
 func (s *Source) UseCacheForNames() { s.cachedNames = true }
 
-// Now is the server's time at first contact. It is the client's only if no
+// Now is the server's time when Connect succeeded. It is the client's only if no
 // reply has come, or the reply had no date.
 func (s *Source) Now() time.Time {
-	if t := s.firstContact.Load(); t != nil {
+	if t := s.connectedAt.Load(); t != nil {
 		return *t
 	}
 	return localTime()

@@ -71,7 +71,7 @@ func TestFailuresHaveStableReasons(t *testing.T) {
 				f.deadlines.object, f.deadlines.list = within(brief), deadline{idle: brief}
 			}
 			for q, a := range f.fetch(podQuery(evidence.Get, "api"), podQuery(evidence.List, "")) {
-				equal(t, string(q.Verb), outline(a), want)
+				equal(t, string(q.Verb), summarize(a), want)
 			}
 		})
 	}
@@ -80,7 +80,7 @@ func TestFailuresHaveStableReasons(t *testing.T) {
 func TestANameCannotReachAnotherPath(t *testing.T) {
 	f := serve(t, Options{}, http.NotFound)
 	for _, name := range []string{"", "..", "api/exec", "%2e"} {
-		equal(t, name, outline(f.ask(podQuery(evidence.Get, name))), "unknown (invalid name)")
+		equal(t, name, summarize(f.ask(podQuery(evidence.Get, name))), "unknown (invalid name)")
 	}
 	equal(t, "requests", f.requests(), nil)
 }
@@ -106,7 +106,7 @@ func TestRetryAfter(t *testing.T) {
 			}
 			respond(w, asJSON(new(pendingPod("shop", "api"))))
 		})
-		equal(t, fmt.Sprint(c), outline(f.ask(podQuery(evidence.Get, "api"))), c.want)
+		equal(t, fmt.Sprint(c), summarize(f.ask(podQuery(evidence.Get, "api"))), c.want)
 		equal(t, fmt.Sprint(c, " requests"), len(f.requests()), c.requests)
 	}
 }
@@ -135,5 +135,5 @@ func TestServerBehindAPathPrefix(t *testing.T) {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 	f := fake{t: t, Source: sourceFor(t, &rest.Config{Host: server.URL + "/clusters/one/"}, Options{})}
-	equal(t, "answer", outline(f.ask(podQuery(evidence.List, ""))), "present api")
+	equal(t, "answer", summarize(f.ask(podQuery(evidence.List, ""))), "present api")
 }

@@ -30,13 +30,13 @@ func (c collection) canSplit(q evidence.Query) bool {
 		return validPath(c.path(q.Namespace, q.Name)) && q.Fields == ""
 	}
 	_, err := labels.Parse(q.Labels)
-	return err == nil && validPath(c.path(c.home(q)))
+	return err == nil && validPath(c.path(c.namespaceOf(q)))
 }
 
 func newSplitter(c collection, queries []evidence.Query) splitter {
 	s := splitter{gets: map[address][]evidence.Query{}, events: map[address][]evidence.Query{}, lists: map[string][]selection{}}
 	for _, q := range queries {
-		at := address{namespace: c.home(q), name: q.Name}
+		at := address{namespace: c.namespaceOf(q), name: q.Name}
 		switch q.Verb {
 		case evidence.Get:
 			s.gets[at] = append(s.gets[at], q)
@@ -52,8 +52,8 @@ func newSplitter(c collection, queries []evidence.Query) splitter {
 	return s
 }
 
-// askers lists the queries that object answers.
-func (s splitter) askers(object evidence.Object) []evidence.Query {
+// queriesFor lists the queries that object answers.
+func (s splitter) queriesFor(object evidence.Object) []evidence.Query {
 	namespace := object.GetNamespace()
 	askers := slices.Clone(s.gets[address{namespace: namespace, name: object.GetName()}])
 	if event, ok := object.(*corev1.Event); ok {
@@ -74,12 +74,12 @@ func (s splitter) askers(object evidence.Object) []evidence.Query {
 	return askers
 }
 
-// share deals objects out in order. No two answers get the same pointer, because
+// distribute deals objects out in order. No two answers get the same pointer, because
 // whoever receives them may edit them.
-func (s splitter) share(objects []evidence.Object) map[evidence.Query][]evidence.Object {
+func (s splitter) distribute(objects []evidence.Object) map[evidence.Query][]evidence.Object {
 	shares := map[evidence.Query][]evidence.Object{}
 	for _, object := range objects {
-		for i, q := range s.askers(object) {
+		for i, q := range s.queriesFor(object) {
 			if i > 0 {
 				object = object.DeepCopyObject().(evidence.Object)
 			}

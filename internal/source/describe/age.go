@@ -13,14 +13,14 @@ import (
 // AgePattern matches what kubectl prints for an age.
 const AgePattern = `(?:(?:\d{1,4}[ydhms]){1,3}|<unknown>|<invalid>)`
 
-// origin stands for the moment of the paste until that is known. No Duration
+// relativeEpoch stands for the moment of the paste until that is known. No Duration
 // reaches from it to a real time, and a search for the newest time passes it over.
-var origin = time.Date(1000, 1, 1, 0, 0, 0, 0, time.UTC)
+var relativeEpoch = time.Date(1000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 const (
-	day     = 24 * time.Hour
-	year    = 365 * day
-	longest = 60 * year
+	day    = 24 * time.Hour
+	year   = 365 * day
+	maxAge = 60 * year
 )
 
 var (
@@ -37,7 +37,7 @@ func parseAge(text string) (time.Duration, bool) {
 	var age time.Duration
 	for _, m := range agePart.FindAllStringSubmatch(text, -1) {
 		n, unit := time.Duration(Int32(m[1])), units[m[2]]
-		if n > longest/unit {
+		if n > maxAge/unit {
 			return 0, false
 		}
 		age += n * unit
@@ -45,7 +45,7 @@ func parseAge(text string) (time.Duration, bool) {
 	return age, true
 }
 
-// Ago keeps an age as a time that Settle completes. An unknown age gives the zero time.
+// Ago keeps an age as a time that ResolveAges completes. An unknown age gives the zero time.
 func Ago(text string) metav1.Time {
 	// This is a time a little ahead of the clock of whoever ran kubectl.
 	if text == "<invalid>" {
@@ -58,14 +58,14 @@ func Ago(text string) metav1.Time {
 	return fromNow(-age)
 }
 
-func fromNow(offset time.Duration) metav1.Time { return metav1.NewTime(origin.Add(offset)) }
+func fromNow(offset time.Duration) metav1.Time { return metav1.NewTime(relativeEpoch.Add(offset)) }
 
 // ageOf undoes Ago.
 func ageOf(t metav1.Time) (time.Duration, bool) {
 	if y := t.Year(); y < 700 || y > 1300 {
 		return 0, false
 	}
-	return origin.Sub(t.Time), true
+	return relativeEpoch.Sub(t.Time), true
 }
 
 func isAhead(t metav1.Time) bool {
@@ -73,9 +73,9 @@ func isAhead(t metav1.Time) bool {
 	return ok && age < 0
 }
 
-// Settle turns an object's ages into times. It leaves every other time alone.
-func Settle(object evidence.Object, now time.Time) {
-	settle := func(t *metav1.Time) {
+// ResolveAges turns an object's ages into times. It leaves every other time alone.
+func ResolveAges(object evidence.Object, now time.Time) {
+	resolve := func(t *metav1.Time) {
 		if t == nil {
 			return
 		}
@@ -85,23 +85,23 @@ func Settle(object evidence.Object, now time.Time) {
 	}
 	switch o := object.(type) {
 	case *corev1.Event:
-		settle(&o.FirstTimestamp)
-		settle(&o.LastTimestamp)
+		resolve(&o.FirstTimestamp)
+		resolve(&o.LastTimestamp)
 	case *corev1.Pod:
-		settle(&o.CreationTimestamp)
-		settle(o.DeletionTimestamp)
+		resolve(&o.CreationTimestamp)
+		resolve(o.DeletionTimestamp)
 		for _, s := range o.Status.ContainerStatuses {
 			if run := s.State.Running; run != nil {
-				settle(&run.StartedAt)
+				resolve(&run.StartedAt)
 			}
 			for _, run := range []*corev1.ContainerStateTerminated{s.State.Terminated, s.LastTerminationState.Terminated} {
 				if run != nil {
-					settle(&run.FinishedAt)
+					resolve(&run.FinishedAt)
 				}
 			}
 		}
 		for i := range o.Status.Conditions {
-			settle(&o.Status.Conditions[i].LastTransitionTime)
+			resolve(&o.Status.Conditions[i].LastTransitionTime)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func TestAgreesWithTheAPI(t *testing.T) {
 	if err := json.Unmarshal([]byte(fixture(t, "lab.json")), &served); err != nil {
 		t.Fatal(err)
 	}
-	r := settled(t, fixture(t, "lab.txt"))
+	r := withTimes(t, fixture(t, "lab.txt"))
 	rebuilt := all[*corev1.Pod](r)
 	if len(rebuilt) != len(served.Items) {
 		t.Fatalf("got %d pods, want %d", len(rebuilt), len(served.Items))

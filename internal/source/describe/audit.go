@@ -6,29 +6,29 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
 )
 
 // audit compares a pod's description with what kubectl always prints.
 type audit struct {
-	// flaw is the first reason to doubt that the description is whole.
-	flaw string
-	// grave is set when the doubt is about the pod's state, or about what came after it, and not only about its spec.
-	grave bool
+	// problem is the first sign that the description is incomplete.
+	problem string
+	// affectsState is set when the problem is about the pod's state, or about what came after it, and not only about its spec.
+	affectsState bool
 }
 
-func (a *audit) doubt(grave bool, format string, args ...any) {
-	if a.flaw == "" || grave && !a.grave {
-		a.flaw, a.grave = fmt.Sprintf(format, args...), grave
+func (a *audit) flag(affectsState bool, format string, args ...any) {
+	if a.problem == "" || affectsState && !a.affectsState {
+		a.problem, a.affectsState = fmt.Sprintf(format, args...), affectsState
 	}
 }
 
-func (a *audit) unread(grave bool, r row) {
-	a.doubt(grave, "line %d of its description is not understood", r.line)
+func (a *audit) unread(affectsState bool, r row) {
+	a.flag(affectsState, "line %d of its description is not understood", r.line)
 }
 
-func (a *audit) lacks(grave bool, key string) {
-	a.doubt(grave, "its description lacks a line %q", key+":")
+func (a *audit) lacks(affectsState bool, key string) {
+	a.flag(affectsState, "its description lacks a line %q", key+":")
 }
 
 // isCut allows for --show-events=false, with which the last section is the tolerations.
@@ -60,7 +60,7 @@ func dropLastValue(top fields) {
 func auditPod(top fields) audit {
 	var a audit
 	if isCut(top) {
-		a.doubt(true, "its description is cut short")
+		a.flag(true, "its description is cut short")
 	}
 	for _, key := range []string{"Status", "Containers"} {
 		if !top.has(key) {
@@ -77,12 +77,12 @@ func auditPod(top fields) audit {
 			a.events(f)
 			continue
 		case (f.key == "Status" || f.key == "Node" || slices.Contains(afterContainers, f.key)) && top.get(f.key).line != f.line:
-			a.doubt(true, "line %d belongs to another description, whose start is missing", f.line)
+			a.flag(true, "line %d belongs to another description, whose start is missing", f.line)
 		case strings.HasSuffix(f.key, "Containers"):
 			a.containers(f, top.text("Status") == "Running" && f.key != "Ephemeral Containers")
 		case f.key == "Conditions":
 			a.conditions(f)
-		case last >= 0 && i > last && !slices.Contains(afterContainers, f.key) && !prose.Harmless(f.text):
+		case last >= 0 && i > last && !slices.Contains(afterContainers, f.key) && !linekind.Ignorable(f.text):
 			a.unread(true, f.row)
 		}
 		for _, r := range f.below {
@@ -90,11 +90,11 @@ func auditPod(top fields) audit {
 			case r.text == "":
 			case f.key == "Message" || r.indent > 0:
 				// A section that lost its heading lies under the one before it.
-				if !strings.HasSuffix(f.key, "Containers") && f.key != "Annotations" && prose.ShowsPod(r.text) {
+				if !strings.HasSuffix(f.key, "Containers") && f.key != "Annotations" && linekind.ShowsPod(r.text) {
 					a.unread(true, r)
 				}
 			case r.text == "No volumes.":
-			case !prose.Harmless(r.text):
+			case !linekind.Ignorable(r.text):
 				a.unread(true, r)
 			case i < last:
 				a.unread(false, r)
@@ -130,7 +130,7 @@ func (a *audit) containers(section field, started bool) {
 		seen := map[string]bool{}
 		for _, f := range fs {
 			if seen[f.key] && slices.Contains(containerKeys, f.key) {
-				a.doubt(true, "line %d belongs to another container, whose name is missing", f.line)
+				a.flag(true, "line %d belongs to another container, whose name is missing", f.line)
 			}
 			seen[f.key] = true
 			a.containerField(f)
@@ -206,19 +206,19 @@ func (a *audit) events(section field) {
 		case r.text == "", eventsHeader.MatchString(r.text), ruleRow.MatchString(r.text):
 		case eventRow.MatchString(r.text):
 			rows++
-		case rows == 0, prose.ShowsPod(r.text), r.indent > 0 && (eventLike.MatchString(r.text) || beginsEventType(r.text)):
+		case rows == 0, linekind.ShowsPod(r.text), r.indent > 0 && (eventLike.MatchString(r.text) || beginsEventType(r.text)):
 			a.unread(true, r)
 		}
 	}
 	if rows == 0 && !strings.HasPrefix(section.value, "<none>") {
-		a.doubt(true, "its description is cut short")
+		a.flag(true, "its description is cut short")
 	}
 }
 
 var allAvailable = regexp.MustCompile(`^(\d+) desired \|.*\| (\d+) available \| 0 unavailable$`)
 
-// hidesNothing reports whether the description of a kind that no rule reads is known to show no want of pods.
-func hidesNothing(top fields, rows []row) bool {
+// showsNoMissingPods reports whether the description of a kind that no rule reads is known to show no missing pods.
+func showsNoMissingPods(top fields, rows []row) bool {
 	if m := allAvailable.FindStringSubmatch(top.text("Replicas")); m != nil {
 		return m[1] == m[2]
 	}

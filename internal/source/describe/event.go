@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // SeenPattern matches when an Event was seen. Its groups are the arguments of Date.
@@ -91,7 +91,7 @@ func Source(text string) corev1.EventSource {
 	return corev1.EventSource{Component: strings.TrimSuffix(component, ","), Host: host}
 }
 
-// NameEvents names Events by what they say, so that a second sight of one replaces the first.
+// NameEvents names Events by what they say, so that a second copy of one replaces the first.
 func NameEvents(events []*corev1.Event) {
 	seen := map[uint64]int{}
 	for _, e := range events {
@@ -104,9 +104,9 @@ func NameEvents(events []*corev1.Event) {
 	}
 }
 
-func sendEvents(events []*corev1.Event, sink finds.Sink) {
+func sendEvents(events []*corev1.Event, dst sink.Sink) {
 	NameEvents(events)
 	for _, e := range events {
-		send(sink, evidence.Events.Type, e)
+		send(dst, evidence.Events.Type, e)
 	}
 }

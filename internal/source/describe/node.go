@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 const datePattern = `(\w{3},\s+\d\d \w{3} \d{4} [\d:]{8} [+-]\d{4})`
@@ -21,7 +21,7 @@ var (
 	taintText     = regexp.MustCompile(`^([^\s=:]+)(?:=([^\s:]*))?:(\w+)$`)
 )
 
-func readNode(top fields, sink finds.Sink) error {
+func readNode(top fields, dst sink.Sink) error {
 	node := &corev1.Node{ObjectMeta: readMeta(top)}
 	node.Spec = corev1.NodeSpec{Unschedulable: top.text("Unschedulable") == "true", PodCIDR: top.text("PodCIDR"), ProviderID: top.text("ProviderID")}
 	for _, item := range top.get("Taints").items() {
@@ -39,21 +39,21 @@ func readNode(top fields, sink finds.Sink) error {
 	for _, e := range events {
 		e.Namespace = metav1.NamespaceDefault
 	}
-	momentOfNode(node, renewed, events).tell(sink)
-	sink.Limit(evidence.Limit{
+	printTimeOfNode(node, renewed, events).send(dst)
+	dst.Limit(evidence.Limit{
 		What:    "the volumes attached to node " + node.Name + ", and when it was tainted",
 		Why:     "kubectl describe does not print them",
 		Command: Kubectl("", "get", "node", node.Name, "-o", "yaml"),
 	})
 	name := node.Name
-	send(sink, evidence.Nodes.Type, node)
+	send(dst, evidence.Nodes.Type, node)
 	if !renewed.IsZero() {
-		send(sink, evidence.Leases.Type, &coordinationv1.Lease{
+		send(dst, evidence.Leases.Type, &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: corev1.NamespaceNodeLease},
 			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new(lease.text("HolderIdentity")), RenewTime: new(metav1.NewMicroTime(renewed.Time))},
 		})
 	}
-	sendEvents(events, sink)
+	sendEvents(events, dst)
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func TestNode(t *testing.T) {
-	r := settled(t, fixture(t, "node.txt"))
+	r := withTimes(t, fixture(t, "node.txt"))
 	node, lease := only[*corev1.Node](t, r), only[*coordinationv1.Lease](t, r)
 	same(t, "spec", node.Spec, corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{
 		{Key: "node.kubernetes.io/unreachable", Effect: "NoExecute"}, {Key: "dedicated", Value: "shop", Effect: "NoSchedule"},
@@ -26,7 +26,7 @@ func TestNode(t *testing.T) {
 }
 
 func TestService(t *testing.T) {
-	r := settled(t, fixture(t, "service.txt"))
+	r := withTimes(t, fixture(t, "service.txt"))
 	service, slice := only[*corev1.Service](t, r), only[*discoveryv1.EndpointSlice](t, r)
 	same(t, "selector", service.Spec.Selector, map[string]string{"app": "db", "role": "primary"})
 	same(t, "ports", service.Spec.Ports, []corev1.ServicePort{
@@ -65,7 +65,7 @@ func FuzzDescribe(f *testing.F) {
 			t.Errorf("the error names no line: %v", err)
 		}
 		for _, object := range r.objects {
-			Settle(object, now)
+			ResolveAges(object, now)
 			if _, err := json.Marshal(object); err != nil || object.GetName() == "" {
 				t.Errorf("object %q cannot be saved: %v", object.GetName(), err)
 			}

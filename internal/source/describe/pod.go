@@ -13,10 +13,10 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
-func readPod(top fields, elided bool, from Origin, sink finds.Sink) error {
+func readPod(top fields, elided bool, from Origin, dst sink.Sink) error {
 	pod := &corev1.Pod{ObjectMeta: readMeta(top)}
 	pod.Name, pod.Namespace = cmp.Or(pod.Name, from.Pod), cmp.Or(pod.Namespace, from.Namespace)
 	if pod.Name == "" {
@@ -33,12 +33,12 @@ func readPod(top fields, elided bool, from Origin, sink finds.Sink) error {
 	}
 	form, checked := evidence.Described, auditPod(top)
 	if elided {
-		checked.doubt(true, "dots stand in place of some of its description")
+		checked.flag(true, "dots stand in place of some of its description")
 	}
-	if finds.LostResources(pod) {
-		checked.doubt(false, "its QoS class needs limits or requests that its description lacks")
+	if sink.LacksResourcesForQoS(pod) {
+		checked.flag(false, "its QoS class needs limits or requests that its description lacks")
 	}
-	if checked.flaw != "" {
+	if checked.problem != "" {
 		form = evidence.Abridged
 	}
 	if len(pod.Spec.Containers) == 0 {
@@ -47,16 +47,16 @@ func readPod(top fields, elided bool, from Origin, sink finds.Sink) error {
 	}
 	events := readEvents(top.get("Events"), podRef(pod.Namespace, pod.Name))
 	if form != evidence.Tabled {
-		attribute(events, pod)
+		setFieldPaths(events, pod)
 	}
 	if err := readPhase(top, pod, events); err != nil {
 		return err
 	}
 	noEvents := top.get("Events").value == "<none>"
-	momentOfPod(pod, events, noEvents).tell(sink)
-	tellLimits(pod, checked, sink)
-	Send(sink, evidence.Pods.Type, pod, form)
-	sendEvents(events, sink)
+	printTimeOfPod(pod, events, noEvents).send(dst)
+	sendLimits(pod, checked, dst)
+	Send(dst, evidence.Pods.Type, pod, form)
+	sendEvents(events, dst)
 	return nil
 }
 
@@ -186,7 +186,7 @@ func livePhase(pod *corev1.Pod) corev1.PodPhase {
 	return corev1.PodRunning
 }
 
-func tellLimits(pod *corev1.Pod, checked audit, sink finds.Sink) {
+func sendLimits(pod *corev1.Pod, checked audit, dst sink.Sink) {
 	command := Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml")
 	limit := evidence.Limit{
 		What:    "the finalizers, hooks and restart policy of pod " + pod.Name,
@@ -195,17 +195,17 @@ func tellLimits(pod *corev1.Pod, checked audit, sink finds.Sink) {
 	}
 	switch {
 	// What a cut or garbled description has lost may be of any pod.
-	case checked.grave:
-		sink.Limit(evidence.Limit{What: "part of pod " + pod.Name, Why: checked.flaw, Command: command, HidesPods: true})
+	case checked.affectsState:
+		dst.Limit(evidence.Limit{What: "part of pod " + pod.Name, Why: checked.problem, Command: command, HidesPods: true})
 		return
 	case podstate.Terminal(pod):
 		limit.What = "whether pod " + pod.Name + " is being deleted"
 		limit.Why, limit.HidesPods = "kubectl describe hides the deletion and the finalizers of a pod that has finished", true
-	case checked.flaw != "":
-		limit.What, limit.Why = "part of the spec of pod "+pod.Name, checked.flaw
+	case checked.problem != "":
+		limit.What, limit.Why = "part of the spec of pod "+pod.Name, checked.problem
 	case pod.DeletionTimestamp != nil && isAhead(*pod.DeletionTimestamp):
 		limit.What = "the exact deadline, finalizers and hooks of pod " + pod.Name
 	}
 	limit.Pod = pod.Name
-	sink.Limit(limit)
+	dst.Limit(limit)
 }

@@ -68,7 +68,7 @@ func TestResourcesOfTheWholePod(t *testing.T) {
 }
 
 func TestEvents(t *testing.T) {
-	r := settled(t, fixture(t, "rich.txt"))
+	r := withTimes(t, fixture(t, "rich.txt"))
 	same(t, "moment", r.now, time.Date(2026, 3, 3, 10, 4, 15, 0, time.UTC))
 	var got []string
 	for _, e := range all[*corev1.Event](r) {
@@ -84,7 +84,7 @@ func TestEvents(t *testing.T) {
 }
 
 func TestOldKubectl(t *testing.T) {
-	r := settled(t, fixture(t, "old.txt"))
+	r := withTimes(t, fixture(t, "old.txt"))
 	pod, e := only[*corev1.Pod](t, r), only[*corev1.Event](t, r)
 	same(t, "deadline", pod.DeletionTimestamp.Time, time.Date(2017, 9, 1, 17, 0, 30, 0, time.UTC))
 	same(t, "labels", pod.Labels, map[string]string{"app": "worker", "track": "stable"})
@@ -112,30 +112,30 @@ func TestDeadline(t *testing.T) {
 			t.Fatal(err)
 		}
 		pod := only[*corev1.Pod](t, r)
-		Settle(pod, now)
-		Settle(pod, now.Add(time.Hour))
+		ResolveAges(pod, now)
+		ResolveAges(pod, now.Add(time.Hour))
 		same(t, "lasts "+c.lasts, pod.DeletionTimestamp.Sub(now), c.want)
 	}
 }
 
 func TestOnlyAFinishedPodMayHideItsDeletion(t *testing.T) {
 	text := fixture(t, "rich.txt")
-	same(t, "running", settled(t, text).limits[0].HidesPods, false)
-	limit := settled(t, strings.Replace(text, "Running", "Failed", 1)).limits[0]
+	same(t, "running", withTimes(t, text).limits[0].HidesPods, false)
+	limit := withTimes(t, strings.Replace(text, "Running", "Failed", 1)).limits[0]
 	same(t, "failed", limit.HidesPods, true)
 	same(t, "command", limit.Command, "kubectl get pod shop-7d9c-x2v4q -o yaml -n retail")
 }
 
 func TestLayoutIsNotNeeded(t *testing.T) {
 	text := fixture(t, "lab.txt")
-	want := all[*corev1.Pod](settled(t, text))
+	want := all[*corev1.Pod](withTimes(t, text))
 	for name, mangled := range map[string]string{
 		"copied from a web page": regexp.MustCompile(`(?m)^ `).ReplaceAllString(regexp.MustCompile(` +`).ReplaceAllString(text, " "), ""),
 		"double spaced":          strings.ReplaceAll(text, "\n", "\n\n"),
 		"indented but the first": strings.ReplaceAll(text, "\n", "\n    "),
 		"spaces collapsed":       regexp.MustCompile(` +`).ReplaceAllString(text, " "),
 	} {
-		same(t, name, all[*corev1.Pod](settled(t, mangled)), want)
+		same(t, name, all[*corev1.Pod](withTimes(t, mangled)), want)
 	}
 }
 
@@ -160,17 +160,17 @@ func TestWhatIsCutOrNotUnderstoodIsMarked(t *testing.T) {
 		"a garbled probe":         {with("http-get", "http#get"), false},
 		"a limit with no heading": {with("    Limits:\n", ""), false},
 	} {
-		r := settled(t, c.text)
+		r := withTimes(t, c.text)
 		same(t, name, []any{evidence.FormOf(only[*corev1.Pod](t, r)), r.limits[0].HidesPods}, []any{evidence.Abridged, c.hidesPods})
 	}
 	head, _, _ := strings.Cut(text, "Events:\n  Type")
-	for _, pod := range all[*corev1.Pod](settled(t, fixture(t, "lab.txt")+"\n"+head+"\nAny ideas?\n")) {
+	for _, pod := range all[*corev1.Pod](withTimes(t, fixture(t, "lab.txt")+"\n"+head+"\nAny ideas?\n")) {
 		same(t, pod.Name, evidence.ShowsUnset(pod), true)
 	}
 }
 
 func TestAbridgedPodClaimsNothingOfItsContainers(t *testing.T) {
-	r := settled(t, "Name: db-0\nNamespace: retail\nNode: worker-2/10.0.0.2\n...\nStatus: Terminating (lasts 3h)\n")
+	r := withTimes(t, "Name: db-0\nNamespace: retail\nNode: worker-2/10.0.0.2\n...\nStatus: Terminating (lasts 3h)\n")
 	pod := only[*corev1.Pod](t, r)
 	same(t, "pod", []any{evidence.FormOf(pod), pod.Status.Phase, pod.Spec.NodeName, r.limits[0].HidesPods}, []any{evidence.Tabled, corev1.PodPhase(""), "worker-2", true})
 }

@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 var servicePort = regexp.MustCompile(`^(?:(\S+)\s+)?([\w-]+)/(\w+)$`)
 
-func readService(top fields, sink finds.Sink) error {
+func readService(top fields, dst sink.Sink) error {
 	service := &corev1.Service{ObjectMeta: readMeta(top), Spec: corev1.ServiceSpec{
 		Selector:        top.get("Selector").pairs(),
 		Type:            corev1.ServiceType(top.text("Type")),
@@ -37,7 +37,7 @@ func readService(top fields, sink finds.Sink) error {
 		case f.key == "Port" && m == nil:
 			return f.expected("a port such as 80/TCP")
 		case f.key == "Port":
-			service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: shown(m[1]), Port: Int32(m[2]), Protocol: corev1.Protocol(m[3])})
+			service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: valueOrEmpty(m[1]), Port: Int32(m[2]), Protocol: corev1.Protocol(m[3])})
 			port = &service.Spec.Ports[len(service.Spec.Ports)-1]
 		case f.key == "TargetPort" && m != nil:
 			port.TargetPort = intstr.Parse(m[2])
@@ -46,17 +46,17 @@ func readService(top fields, sink finds.Sink) error {
 		}
 	}
 	name, namespace := service.Name, service.Namespace
-	sink.Limit(evidence.Limit{
+	dst.Limit(evidence.Limit{
 		What:    "the pods behind Service " + name,
 		Why:     "kubectl describe prints only the first few addresses",
 		Command: Kubectl(namespace, "get", "endpointslices", "-l", discoveryv1.LabelServiceName+"="+name, "-o", "yaml"),
 	})
-	send(sink, evidence.Services.Type, service)
+	send(dst, evidence.Services.Type, service)
 	if top.has("Endpoints") {
 		slice.ObjectMeta = metav1.ObjectMeta{Name: name, Namespace: namespace, Labels: map[string]string{discoveryv1.LabelServiceName: name}}
-		send(sink, evidence.EndpointSlices.Type, &slice.EndpointSlice)
+		send(dst, evidence.EndpointSlices.Type, &slice.EndpointSlice)
 	}
-	sendEvents(readEvents(top.get("Events"), corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: namespace, Name: name}), sink)
+	sendEvents(readEvents(top.get("Events"), corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: namespace, Name: name}), dst)
 	return nil
 }
 

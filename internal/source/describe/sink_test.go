@@ -10,12 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // recorder keeps what descriptions yield. They have no logs, so the rest of the Sink is never called.
 type recorder struct {
-	finds.Sink
+	sink.Sink
 	objects []evidence.Object
 	now     time.Time
 	limits  []evidence.Limit
@@ -50,15 +50,15 @@ func readAll(text string) (*recorder, error) {
 	return r, nil
 }
 
-// settled reads a text, and settles it at the moment that it implies.
-func settled(t *testing.T, text string) *recorder {
+// withTimes reads a text, and settles it at the moment that it implies.
+func withTimes(t *testing.T, text string) *recorder {
 	t.Helper()
 	r, err := readAll(text)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, object := range r.objects {
-		Settle(object, r.now)
+		ResolveAges(object, r.now)
 	}
 	return r
 }
@@ -83,7 +83,7 @@ func only[T evidence.Object](t *testing.T, r *recorder) T {
 
 func podOf(t *testing.T, text string) *corev1.Pod {
 	t.Helper()
-	return only[*corev1.Pod](t, settled(t, text))
+	return only[*corev1.Pod](t, withTimes(t, text))
 }
 
 func fixture(t testing.TB, name string) string {

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
 	"github.com/podcause/podcause/internal/source/objects"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 const startMark = "==== START logs for container "
@@ -26,11 +26,11 @@ var perNamespace = []evidence.Type{
 	evidence.DaemonSets.Type, evidence.Deployments.Type, evidence.ReplicaSets.Type, evidence.Pods.Type,
 }
 
-// Sink is the part of finds.Sink that a dump goes to.
+// Sink is the part of sink.Sink that a dump goes to.
 type Sink interface {
 	objects.Sink
-	Whole(t evidence.Type, namespace string)
-	Log(of finds.LogOf, lines []evidence.LogLine)
+	Complete(t evidence.Type, namespace string)
+	Log(of sink.LogKey, lines []evidence.LogLine)
 }
 
 // Summary is what a text held.
@@ -41,33 +41,33 @@ type Summary struct {
 }
 
 // Read reads a dump, or one of its logs.txt. Plain JSON or YAML reads as it does with objects.Read.
-func Read(input objects.Input, sink Sink) (Summary, error) {
+func Read(input objects.Input, dst Sink) (Summary, error) {
 	var all Summary
 	text := &splitter{in: bufio.NewReaderSize(input.Text, 64<<10), line: cmp.Or(input.Line, 1), atStart: true}
 	for {
 		input.Text, input.Line = text, text.line
-		part, err := objects.Read(input, sink)
+		part, err := objects.Read(input, dst)
 		all.Objects, all.Lists = all.Objects+part.Objects, append(all.Lists, part.Lists...)
 		all.Stray, all.Unread = all.Stray+part.Stray, cmp.Or(all.Unread, part.Unread)
 		if err != nil {
 			return all, err
 		}
 		if text.log == nil {
-			all.Dump = markWhole(all.Lists, sink) || all.Dump
+			all.Dump = markComplete(all.Lists, dst) || all.Dump
 			if endsEarly(all.Lists) {
-				sink.Limit(evidence.Limit{What: "the rest of the dump in " + input.Name, Why: "it ends before the pods of its last namespace", HidesPods: true})
+				dst.Limit(evidence.Limit{What: "the rest of the dump in " + input.Name, Why: "it ends before the pods of its last namespace", HidesPods: true})
 			}
 			return all, nil
 		}
 		all.Dump = true
-		if err := text.readLog(input.Name, sink); err != nil {
+		if err := text.readLog(input.Name, dst); err != nil {
 			return all, err
 		}
 	}
 }
 
-// markWhole trusts lists to be unfiltered only where they come in the dump's own order.
-func markWhole(lists []objects.List, sink Sink) (found bool) {
+// markComplete trusts lists to be unfiltered only where they come in the dump's own order.
+func markComplete(lists []objects.List, dst Sink) (found bool) {
 	for i := range len(lists) - len(perNamespace) + 1 {
 		run := lists[i : i+len(perNamespace)]
 		if !slices.EqualFunc(run, perNamespace, declares) {
@@ -75,7 +75,7 @@ func markWhole(lists []objects.List, sink Sink) (found bool) {
 		}
 		found = true
 		if i > 0 && lists[i-1].Declared == evidence.Nodes.Type && !lists[i-1].Partial {
-			sink.Whole(evidence.Nodes.Type, "")
+			dst.Complete(evidence.Nodes.Type, "")
 		}
 		var namespace string
 		for _, l := range run {
@@ -83,7 +83,7 @@ func markWhole(lists []objects.List, sink Sink) (found bool) {
 		}
 		for _, l := range run {
 			if namespace != "" && l.Only(l.Declared, namespace) {
-				sink.Whole(l.Declared, namespace)
+				dst.Complete(l.Declared, namespace)
 			}
 		}
 	}
@@ -110,7 +110,7 @@ type splitter struct {
 	line    int
 	atStart bool
 	// log is set while a log is next.
-	log *finds.LogOf
+	log *sink.LogKey
 }
 
 // next returns a line, or a piece of a long one, and whether that starts the line.
@@ -154,16 +154,16 @@ func (s *splitter) startsLog(line []byte) bool {
 	}
 	m := startLine.FindSubmatch(line)
 	if m != nil {
-		s.log = &finds.LogOf{Container: string(m[1]), Namespace: string(m[2]), Pod: string(m[3])}
+		s.log = &sink.LogKey{Container: string(m[1]), Namespace: string(m[2]), Pod: string(m[3])}
 	}
 	return m != nil
 }
 
-func (s *splitter) readLog(file string, sink Sink) error {
+func (s *splitter) readLog(file string, dst Sink) error {
 	of := *s.log
 	s.log = nil
 	end := []byte("==== END logs for container " + of.Container + " of pod " + of.Namespace + "/" + of.Pod + " ====")
-	var tail finds.Tail
+	var tail sink.Tail
 	for {
 		piece, starts, err := s.next()
 		cut := errors.Is(err, io.EOF)
@@ -172,7 +172,7 @@ func (s *splitter) readLog(file string, sink Sink) error {
 		}
 		// The middle of a log would pass for a crash's last words, so one with no end is dropped.
 		if cut || starts && s.startsLog(piece) {
-			sink.Limit(evidence.Limit{What: "the log of " + of.Container + " in pod " + of.Namespace + "/" + of.Pod, Why: "it is cut short in " + file, HidesPods: true})
+			dst.Limit(evidence.Limit{What: "the log of " + of.Container + " in pod " + of.Namespace + "/" + of.Pod, Why: "it is cut short in " + file, HidesPods: true})
 			return nil
 		}
 		// The mark follows the last line directly when that has no newline.
@@ -182,7 +182,7 @@ func (s *splitter) readLog(file string, sink Sink) error {
 		}
 		if ended {
 			if lines, ok := tail.Lines(); ok {
-				sink.Log(of, lines)
+				dst.Log(of, lines)
 			}
 			return nil
 		}

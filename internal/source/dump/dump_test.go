@@ -9,27 +9,27 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/finds"
 	"github.com/podcause/podcause/internal/source/objects"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
-// sink notes the calls that a dump makes.
-type sink struct {
-	finds.Sink
+// dst notes the calls that a dump makes.
+type dst struct {
+	sink.Sink
 	calls []string
 }
 
-func (s *sink) note(words ...any) {
+func (s *dst) note(words ...any) {
 	s.calls = append(s.calls, strings.TrimSpace(fmt.Sprintln(words...)))
 }
 
-func (s *sink) Object(t evidence.Type, o evidence.Object, _ evidence.Form) {
+func (s *dst) Object(t evidence.Type, o evidence.Object, _ evidence.Form) {
 	s.note(t.Kind, o.GetName())
 }
-func (s *sink) Whole(t evidence.Type, namespace string) { s.note("whole", t.Kind, namespace) }
-func (s *sink) Limit(l evidence.Limit)                  { s.note("limit", l.What) }
+func (s *dst) Complete(t evidence.Type, namespace string) { s.note("whole", t.Kind, namespace) }
+func (s *dst) Limit(l evidence.Limit)                     { s.note("limit", l.What) }
 
-func (s *sink) Log(of finds.LogOf, lines []evidence.LogLine) {
+func (s *dst) Log(of sink.LogKey, lines []evidence.LogLine) {
 	var texts []string
 	for _, line := range lines {
 		texts = append(texts, line.Text)
@@ -60,7 +60,7 @@ var (
 )
 
 func read(text string) ([]string, Summary, error) {
-	s := &sink{}
+	s := &dst{}
 	summary, err := Read(objects.Input{Text: strings.NewReader(text)}, s)
 	return s.calls, summary, err
 }

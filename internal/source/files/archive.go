@@ -60,7 +60,7 @@ func (l *loader) readStream(m member, r io.Reader) error {
 			return err
 		}
 		m.nesting++
-		return l.readStream(m, l.meter.expansion(unzipped))
+		return l.readStream(m, l.budget.countExpanded(unzipped))
 	case bytes.HasPrefix(start, []byte(zipMagic)):
 		data, err := readWhole(in, "a zip that is piped or inside another archive")
 		if err != nil {
@@ -77,8 +77,8 @@ func (l *loader) readTar(m member, r io.Reader) error {
 	c := l.open(m)
 	defer c.close()
 	var offset int64
-	for archive := tar.NewReader(counted{r, &l.meter, &offset}); ; {
-		// A fault in the rest of a member comes again from Next.
+	for archive := tar.NewReader(countingReader{r, &l.budget, &offset}); ; {
+		// An error in the rest of a member comes again from Next.
 		_, _ = io.Copy(io.Discard, archive)
 		before := offset
 		header, err := archive.Next()
@@ -92,7 +92,7 @@ func (l *loader) readTar(m member, r io.Reader) error {
 		case err != nil:
 			return err
 		}
-		if err := l.meter.addMember(); err != nil {
+		if err := l.budget.addMember(); err != nil {
 			return err
 		}
 		open := func() (io.ReadCloser, error) { return io.NopCloser(archive), nil }
@@ -134,14 +134,14 @@ func (l *loader) readZip(m member, r io.ReaderAt, size int64) error {
 	defer c.close()
 	var listed []listedMember
 	for _, file := range archive.File {
-		if err := l.meter.addMember(); err != nil {
+		if err := l.budget.addMember(); err != nil {
 			return err
 		}
 		// Windows PowerShell writes backslashes.
 		switch name := strings.ReplaceAll(file.Name, `\`, "/"); {
 		case file.Mode().IsDir(), strings.HasSuffix(name, "/"):
 		case file.Mode().IsRegular():
-			listed = append(listed, c.list(name, through(l.meter.expansion, file.Open)))
+			listed = append(listed, c.list(name, through(l.budget.countExpanded, file.Open)))
 		default:
 			listed = append(listed, c.list(name, refuseLink))
 		}
@@ -172,11 +172,11 @@ func (l *loader) readFolder(m member, dir string) error {
 			l.failures = append(l.failures, failure{member: c.place(name), err: err, hidesPods: true})
 		case entry.Type().IsRegular():
 			open := func() (io.ReadCloser, error) { return root.Open(name) }
-			listed = append(listed, c.list(name, through(l.meter.source, open)))
+			listed = append(listed, c.list(name, through(l.budget.countInput, open)))
 		case !entry.IsDir():
 			listed = append(listed, c.list(name, refuseLink))
 		}
-		return l.meter.addMember()
+		return l.budget.addMember()
 	})
 	if err != nil {
 		return err

@@ -16,51 +16,51 @@ const (
 	normalBytes = 32 << 20
 	// Past maxEventBytes, none are.
 	maxEventBytes = 64 << 20
-	// liveEventBytes is about what an Event takes that is not packed.
-	liveEventBytes = 1500
+	// decodedEventBytes is about what an Event takes that is not packed.
+	decodedEventBytes = 1500
 )
 
-// subject is what an Event is about. Its namespace is empty if that is unknown or there is none.
-type subject struct{ kind, namespace, name string }
+// involvedObject is what an Event is about. Its namespace is empty if that is unknown or there is none.
+type involvedObject struct{ kind, namespace, name string }
 
 type events struct {
-	about map[subject][]heldEvent
+	about map[involvedObject][]storedEvent
 	bytes int
 }
 
-type heldEvent struct {
+type storedEvent struct {
 	id string
-	// live is set for an Event that has ages in place of times. Any other is packed as protobuf.
-	live   *corev1.Event
-	packed []byte
+	// decoded is set for an Event that has ages in place of times. Any other is packed as protobuf.
+	decoded *corev1.Event
+	packed  []byte
 }
 
-func saying(e *corev1.Event) string { return e.Reason + " " + strings.TrimSpace(e.Message) }
+func eventText(e *corev1.Event) string { return e.Reason + " " + strings.TrimSpace(e.Message) }
 
-func (h heldEvent) size() int {
-	if h.live != nil {
-		return liveEventBytes + len(h.id)
+func (h storedEvent) size() int {
+	if h.decoded != nil {
+		return decodedEventBytes + len(h.id)
 	}
 	return entryBytes + len(h.packed)
 }
 
-// add reports false if it had no room for a warning.
+// add reports false if it had no memory left for a warning.
 func (s *events) add(e *corev1.Event) bool {
 	if s.bytes > maxEventBytes || s.bytes > normalBytes && e.Type == corev1.EventTypeNormal {
 		return e.Type == corev1.EventTypeNormal
 	}
-	about := subject{e.InvolvedObject.Kind, cmp.Or(e.InvolvedObject.Namespace, e.Namespace), e.InvolvedObject.Name}
+	about := involvedObject{e.InvolvedObject.Kind, cmp.Or(e.InvolvedObject.Namespace, e.Namespace), e.InvolvedObject.Name}
 	if r, known := evidence.ResourceOf(evidence.Type{APIVersion: "v1", Kind: about.kind}); known && !r.Namespaced {
 		about.namespace = ""
 	}
-	h := heldEvent{id: cmp.Or(e.Name, saying(e))}
+	h := storedEvent{id: cmp.Or(e.Name, eventText(e))}
 	if evidence.FormOf(e) == evidence.Exact {
 		h.packed, _ = e.Marshal()
 	} else {
-		h.id, h.live = e.InvolvedObject.FieldPath+" "+saying(e), e
+		h.id, h.decoded = e.InvolvedObject.FieldPath+" "+eventText(e), e
 	}
 	held := s.about[about]
-	gone := slices.IndexFunc(held, func(other heldEvent) bool { return other.id == h.id })
+	gone := slices.IndexFunc(held, func(other storedEvent) bool { return other.id == h.id })
 	if gone < 0 && len(held) == maxEventsEach {
 		gone = 0
 	}
@@ -74,25 +74,25 @@ func (s *events) add(e *corev1.Event) bool {
 
 // of finds an object's Events. One that was described gives way to the same one in full.
 func (s *events) of(q evidence.Query) []evidence.Object {
-	held := s.about[subject{q.Kind, q.Namespace, q.Name}]
+	held := s.about[involvedObject{q.Kind, q.Namespace, q.Name}]
 	if q.Namespace != "" {
-		held = slices.Concat(held, s.about[subject{q.Kind, "", q.Name}])
+		held = slices.Concat(held, s.about[involvedObject{q.Kind, "", q.Name}])
 	}
 	var found []evidence.Object
 	said := map[string]bool{}
 	for _, h := range held {
 		e := &corev1.Event{}
-		if h.live != nil || e.Unmarshal(h.packed) != nil {
+		if h.decoded != nil || e.Unmarshal(h.packed) != nil {
 			continue
 		}
 		// An earlier pod of a StatefulSet had the same name.
-		if uid := e.InvolvedObject.UID; uid == "" || q.UID == "" || uid == q.UID || isMadeUp(q.UID) {
-			found, said[saying(e)] = append(found, about(q, e)), true
+		if uid := e.InvolvedObject.UID; uid == "" || q.UID == "" || uid == q.UID || isSynthetic(q.UID) {
+			found, said[eventText(e)] = append(found, about(q, e)), true
 		}
 	}
 	for _, h := range held {
-		if h.live != nil && !said[saying(h.live)] {
-			found = append(found, about(q, h.live.DeepCopy()))
+		if h.decoded != nil && !said[eventText(h.decoded)] {
+			found = append(found, about(q, h.decoded.DeepCopy()))
 		}
 	}
 	return found

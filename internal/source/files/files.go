@@ -49,21 +49,21 @@ type loader struct {
 	store        *store
 	snapshot     *evidence.Snapshot
 	snapshotFile string
-	bareLogs     []bareLog
+	unattributed []unattributedLog
 	// failures are the files, and the members of folders and archives, that could not be read.
 	failures []failure
-	meter    meter
+	budget   readBudget
 }
 
 // Read reads every path, until the context ends. What cannot be read is a limit of
 // the result, and an error if no pod was read at all. Its errors name the file.
 func Read(ctx context.Context, options Options) (Result, error) {
-	l := loader{store: newStore(), meter: meter{stopped: func() error { return stopReason(ctx) }}}
+	l := loader{store: newStore(), budget: readBudget{stopped: func() error { return stopReason(ctx) }}}
 	for _, path := range options.Paths {
 		top := member{name: options.nameOf(path)}
 		switch err := l.readPath(ctx, top, path, options.Stdin); {
 		case errors.Is(err, context.Canceled), errors.Is(err, errLimit), errors.Is(err, errTwoSnapshots), errors.As(err, new(*fs.PathError)):
-			return Result{}, top.blame(err)
+			return Result{}, top.wrapError(err)
 		case err != nil:
 			l.failures = append(l.failures, failure{member: top, err: err, hidesPods: true})
 		}
@@ -104,10 +104,10 @@ func (l *loader) readPath(ctx context.Context, top member, path string, stdin io
 	}
 	defer file.Close()
 	if isZip(file) {
-		l.meter.given += info.Size()
+		l.budget.inputBytes += info.Size()
 		return l.readZip(top, file, info.Size())
 	}
-	return l.readStream(top, l.meter.source(file))
+	return l.readStream(top, l.budget.countInput(file))
 }
 
 // readPipe stops waiting when the context ends. Neither opening a pipe nor reading one can be interrupted.
@@ -123,11 +123,11 @@ func (l *loader) readPipe(ctx context.Context, top member, open opener) error {
 		}
 		in.CloseWithError(err)
 	}()
-	return l.readStream(top, l.meter.source(out))
+	return l.readStream(top, l.budget.countInput(out))
 }
 
-// blame puts the file's name before an error, in place of the system call and the path.
-func (m member) blame(err error) error {
+// wrapError puts the file's name before an error, in place of the system call and the path.
+func (m member) wrapError(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
@@ -144,7 +144,7 @@ func (m member) blame(err error) error {
 func (l *loader) noPods(options Options) error {
 	for _, f := range l.failures {
 		if f.hidesPods {
-			return f.member.blame(f.err)
+			return f.member.wrapError(f.err)
 		}
 	}
 	switch {
@@ -152,10 +152,10 @@ func (l *loader) noPods(options Options) error {
 		return fmt.Errorf("%s is a node capture, which needs the cluster's side too\n"+
 			"Make that with `kubectl podcause --save snap.json`, and add -f snap.json", l.store.captures[0].File)
 	case len(l.failures) > 0:
-		return l.failures[0].member.blame(l.failures[0].err)
+		return l.failures[0].member.wrapError(l.failures[0].err)
 	case len(options.Paths) > 1:
 		return fmt.Errorf("no pod in %s or the other files; %s", options.nameOf(options.Paths[0]), expected)
-	case len(l.bareLogs) > 0 || len(l.store.logs.byOwner) > 0:
+	case len(l.unattributed) > 0 || len(l.store.logs.byOwner) > 0:
 		return fmt.Errorf("%s: no pod in this text; %s\nA log needs its pod: add that with another -f", options.nameOf(options.Paths[0]), expected)
 	}
 	return fmt.Errorf("%s: no pod in it; %s", options.nameOf(options.Paths[0]), expected)
@@ -174,7 +174,7 @@ func (l *loader) withSnapshot(options Options) (Result, error) {
 		if err := saved.AddCaptures(snapshot, s.captures); err != nil {
 			return Result{}, err
 		}
-		if s.finds -= len(s.captures); s.finds == 0 && len(l.bareLogs) == 0 && len(l.failures) == 0 {
+		if s.received -= len(s.captures); s.received == 0 && len(l.unattributed) == 0 && len(l.failures) == 0 {
 			return result, nil
 		}
 		s.captures = nil

@@ -17,13 +17,13 @@ import (
 	"github.com/podcause/podcause/internal/source/saved"
 )
 
-const madeUpPrefix = "unknown-"
+const syntheticPrefix = "unknown-"
 
-func isMadeUp(uid types.UID) bool { return strings.HasPrefix(string(uid), madeUpPrefix) }
+func isSynthetic(uid types.UID) bool { return strings.HasPrefix(string(uid), syntheticPrefix) }
 
-func madeUpUID(kind, namespace, name string) types.UID {
+func syntheticUID(kind, namespace, name string) types.UID {
 	sum := sha256.Sum256([]byte(kind + "/" + namespace + "/" + name))
-	return types.UID(fmt.Sprintf("%s%x", madeUpPrefix, sum[:8]))
+	return types.UID(fmt.Sprintf("%s%x", syntheticPrefix, sum[:8]))
 }
 
 // finish joins up what the readers found, now that all of it is known.
@@ -32,15 +32,15 @@ func (l *loader) finish(options Options) (*Source, error) {
 	s.placeInNamespaces(options.Namespace)
 	now := s.now(options.Now)
 	now.at = now.at.UTC().Truncate(time.Second)
-	s.complete(now.at)
+	s.fillTimesAndUIDs(now.at)
 	var covered time.Time
 	if l.snapshot != nil {
 		covered = l.snapshot.Now
 	}
 	s.noteUnseen(options.Namespace, now.at, covered)
 	s.attachLogs()
-	for _, bare := range l.bareLogs {
-		if err := s.attachBare(bare); err != nil {
+	for _, bare := range l.unattributed {
+		if err := s.attachUnattributed(bare); err != nil {
 			s.Limit(evidence.Limit{What: bare.member.name, Why: err.Error(), HidesPods: !bare.plain || !bare.member.found || bare.member.HoldsPods})
 		}
 	}
@@ -57,7 +57,7 @@ func (l *loader) finish(options Options) (*Source, error) {
 	return newSource(s, now, captures), nil
 }
 
-// placeInNamespaces finds a namespace for what states none: that of its namesake
+// placeInNamespaces finds a namespace for each object that has none: that of an object of the same name
 // elsewhere in the files, the one asked for, the only one in the files, or default.
 func (s *store) placeInNamespaces(asked string) {
 	homes := map[string]string{}
@@ -107,13 +107,13 @@ func (s *store) placeInNamespaces(asked string) {
 	}
 }
 
-// complete gives times and UIDs to what was shown without them.
-func (s *store) complete(now time.Time) {
+// fillTimesAndUIDs gives times and UIDs to what was shown without them.
+func (s *store) fillTimesAndUIDs(now time.Time) {
 	settle := func(kind string, object evidence.Object) {
 		if evidence.FormOf(object) != evidence.Exact {
-			describe.Settle(object, now)
+			describe.ResolveAges(object, now)
 		}
-		object.SetUID(cmp.Or(object.GetUID(), madeUpUID(kind, object.GetNamespace(), object.GetName())))
+		object.SetUID(cmp.Or(object.GetUID(), syntheticUID(kind, object.GetNamespace(), object.GetName())))
 	}
 	for t, objects := range s.others {
 		for _, object := range objects {
@@ -121,14 +121,14 @@ func (s *store) complete(now time.Time) {
 		}
 	}
 	for key, held := range s.pods.byName {
-		if held.live == nil && !held.unsettled {
+		if held.decoded == nil && !held.incomplete {
 			continue
 		}
 		if pod := held.pod(); pod != nil {
 			pod.Namespace = key.Namespace
 			settle(evidence.Pods.Kind, pod)
 			s.linkOwners(pod)
-			if held.suspect = podstate.Suspect(pod, time.Time{}); held.live == nil {
+			if held.suspect = podstate.Suspect(pod, time.Time{}); held.decoded == nil {
 				held.packed, _ = pod.Marshal()
 			}
 			s.pods.byName[key] = held
@@ -136,8 +136,8 @@ func (s *store) complete(now time.Time) {
 	}
 	for _, list := range s.events.about {
 		for _, held := range list {
-			if held.live != nil {
-				describe.Settle(held.live, now)
+			if held.decoded != nil {
+				describe.ResolveAges(held.decoded, now)
 			}
 		}
 	}
@@ -150,7 +150,7 @@ func (s *store) linkOwners(pod *corev1.Pod) {
 		if link.UID != "" {
 			continue
 		}
-		link.UID = madeUpUID(link.Kind, pod.Namespace, link.Name)
+		link.UID = syntheticUID(link.Kind, pod.Namespace, link.Name)
 		owners := s.others[evidence.Type{APIVersion: link.APIVersion, Kind: link.Kind}]
 		for _, namespace := range []string{"", pod.Namespace} {
 			if owner, ok := owners[types.NamespacedName{Namespace: namespace, Name: link.Name}]; ok {

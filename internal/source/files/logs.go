@@ -16,30 +16,30 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/source/finds"
 	"github.com/podcause/podcause/internal/source/paste"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 const (
 	maxTailBytes = 256 << 10
 	// spareBytes bounds the logs of pods that are healthy, or have not been read yet.
-	spareBytes  = 48 << 20
-	lineBytes   = 40
-	maxBareLogs = 32
-	maxLogs     = 100_000
+	spareBytes          = 48 << 20
+	lineBytes           = 40
+	maxUnattributedLogs = 32
+	maxLogs             = 100_000
 )
 
 var errUnrecognised = errors.New("nothing in it is recognised")
 
 type logs struct {
-	byOwner map[finds.LogOf]evidence.Log
+	byOwner map[sink.LogKey]evidence.Log
 	spare   int
 	// swept is how many pods had been read when logs were last dropped.
 	swept int
 }
 
-// bareLog is a text in which nothing was recognised.
-type bareLog struct {
+// unattributedLog is a text in which nothing was recognised.
+type unattributedLog struct {
 	member member
 	lines  []evidence.LogLine
 	// fault is why it is not JSON, if it starts like that.
@@ -52,15 +52,15 @@ type bareLog struct {
 
 func tailOf(lines []evidence.LogLine) (log evidence.Log, size int) {
 	from := len(lines)
-	for from > 0 && len(lines)-from < finds.TailLines && size < maxTailBytes {
+	for from > 0 && len(lines)-from < sink.TailLines && size < maxTailBytes {
 		from--
 		size += len(lines[from].Text) + lineBytes
 	}
 	return evidence.Log{Lines: slices.Clone(lines[from:]), Cut: from > 0}, size
 }
 
-// add reports false if it had no room for a log that may be needed.
-func (s *logs) add(of finds.LogOf, lines []evidence.LogLine, p *pods) bool {
+// add reports false if it had no memory left for a log that may be needed.
+func (s *logs) add(of sink.LogKey, lines []evidence.LogLine, p *pods) bool {
 	if len(s.byOwner) >= maxLogs {
 		return false
 	}
@@ -107,7 +107,7 @@ func (s *store) attachLogs() {
 			}
 		}
 	}
-	order := func(a, b finds.LogOf) int {
+	order := func(a, b sink.LogKey) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Container, b.Container),
 			cmp.Compare(strconv.FormatBool(a.Previous), strconv.FormatBool(b.Previous)))
 	}
@@ -121,7 +121,7 @@ func (s *store) attachLogs() {
 			log := s.logs.byOwner[of]
 			delete(s.logs.byOwner, of)
 			s.logs.byOwner[ownerIn(pod, of)] = log
-		} else if !known && !s.isWhole(evidence.Pods.Type, of.Namespace) {
+		} else if !known && !s.isComplete(evidence.Pods.Type, of.Namespace) {
 			s.Limit(evidence.Limit{
 				What: "the pod that the log of " + cmp.Or(of.Pod, "an unnamed pod") + " belongs to", Why: "no one pod in the files fits",
 				HidesPods: len(byName[of.Pod]) == 0 || of.Namespace != "" && of.Pod != "",
@@ -130,7 +130,7 @@ func (s *store) attachLogs() {
 	}
 }
 
-func ownerIn(pod *corev1.Pod, of finds.LogOf) finds.LogOf {
+func ownerIn(pod *corev1.Pod, of sink.LogKey) sink.LogKey {
 	has := func(name string) bool {
 		return slices.ContainsFunc(podstate.Containers(pod), func(c podstate.Container) bool { return c.Name == name })
 	}
@@ -145,8 +145,8 @@ func ownerIn(pod *corev1.Pod, of finds.LogOf) finds.LogOf {
 	return of
 }
 
-// attachBare takes a text as the log of the only pod. That is a guess, which is no ground for an all-clear unless the text is plainly a log.
-func (s *store) attachBare(bare bareLog) error {
+// attachUnattributed takes a text as the log of the only pod. That is a guess, which is no ground for an all-clear unless the text is plainly a log.
+func (s *store) attachUnattributed(bare unattributedLog) error {
 	var pod *corev1.Pod
 	for _, held := range s.pods.byName {
 		if len(s.pods.byName) > 1 {
@@ -169,7 +169,7 @@ func (s *store) attachBare(bare bareLog) error {
 	}
 	// It stands for both runs, unless another file is plainly the other one.
 	for _, previous := range []bool{false, true} {
-		of := finds.LogOf{Namespace: pod.Namespace, Pod: pod.Name, Container: container, Previous: previous}
+		of := sink.LogKey{Namespace: pod.Namespace, Pod: pod.Name, Container: container, Previous: previous}
 		if _, held := s.logs.byOwner[of]; !held || previous == strings.Contains(file, "prev") {
 			s.logs.byOwner[of], _ = tailOf(bare.lines)
 		}
@@ -205,7 +205,7 @@ func containerOf(pod *corev1.Pod, file string) (string, bool) {
 // logOf finds a log. While a container is not running, its other log is of the
 // same run or of the one before it in the loop, and serves as well.
 func (s *store) logOf(q evidence.Query) (evidence.Log, bool) {
-	of := finds.LogOf{Namespace: q.Namespace, Pod: q.Name, Container: q.Container, Previous: q.Previous}
+	of := sink.LogKey{Namespace: q.Namespace, Pod: q.Name, Container: q.Container, Previous: q.Previous}
 	log, held := s.logs.byOwner[of]
 	pod := s.pods.byName[types.NamespacedName{Namespace: q.Namespace, Name: q.Name}].pod()
 	if held || pod == nil {

@@ -16,42 +16,42 @@ import (
 	"github.com/podcause/podcause/internal/source/describe"
 )
 
-// Healthy pods are kept in full until they take fullBytes, then in outline until
+// Healthy pods are kept in full until they take fullBytes, then stripped down until
 // outlineBytes, and after that by name and node alone.
 const (
-	fullBytes    = 4 << 20
-	outlineBytes = 40 << 20
+	fullBytes     = 4 << 20
+	strippedBytes = 40 << 20
 )
 
 // endOfTime makes every restart an old one, as the zero time makes every restart a recent one.
 var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 
 type pods struct {
-	byName       map[types.NamespacedName]heldPod
+	byName       map[types.NamespacedName]storedPod
 	healthyBytes int
-	// live is the weight of the pods that are not packed.
-	live int
+	// decodedOverhead is the overhead of the pods that are not packed.
+	decodedOverhead int
 	// added counts all that were given.
 	added int32
 	// cluster is where the next pod is from.
 	cluster unique.Handle[string]
 }
 
-type heldPod struct {
-	// live is set for a pod that is suspect at any time.
-	live *corev1.Pod
+type storedPod struct {
+	// decoded is set for a pod that is suspect at any time.
+	decoded *corev1.Pod
 	// packed is any other pod as protobuf, which is a fifth of the size.
 	packed  []byte
 	node    string
 	cluster unique.Handle[string]
 	// suspect is set if the pod may be one, depending on the time.
 	suspect bool
-	// unsettled is set for a pod that lacks its namespace, its UID or its times.
-	unsettled bool
-	richness  int8
+	// incomplete is set for a pod that lacks its namespace, its UID or its times.
+	incomplete  bool
+	detailLevel int8
 	// order is its place in the input.
-	order  int32
-	weight int
+	order    int32
+	overhead int
 }
 
 // outcome is what became of a pod that was added.
@@ -59,17 +59,17 @@ type outcome int8
 
 const (
 	kept outcome = iota
-	noRoom
-	// disagrees means that the later sight of a pod shows it broken, and gave way to a fuller one that does not.
+	overMemoryLimit
+	// disagrees means that the later copy of a pod shows it broken, and gave way to a fuller one that does not.
 	disagrees
-	// hidesNamesake means that a pod that may be broken gave way to another pod of the same name.
-	hidesNamesake
+	// nameCollision means that a pod that may be broken gave way to another pod of the same name.
+	nameCollision
 )
 
 // pod is nil when only the name was kept.
-func (h heldPod) pod() *corev1.Pod {
+func (h storedPod) pod() *corev1.Pod {
 	if h.packed == nil {
-		return h.live
+		return h.decoded
 	}
 	pod := &corev1.Pod{}
 	pod.SetGroupVersionKind(evidence.Pods.GVK())
@@ -82,43 +82,43 @@ func (h heldPod) pod() *corev1.Pod {
 func (p *pods) add(pod *corev1.Pod) outcome {
 	key := types.NamespacedName{Namespace: unique.Make(pod.Namespace).Value(), Name: strings.Clone(pod.Name)}
 	p.added++
-	h := heldPod{
-		node: unique.Make(pod.Spec.NodeName).Value(), suspect: podstate.Suspect(pod, time.Time{}), richness: richness(pod), order: p.added,
-		cluster:   p.cluster,
-		unsettled: evidence.FormOf(pod) != evidence.Exact || pod.Namespace == "" || pod.UID == "",
+	h := storedPod{
+		node: unique.Make(pod.Spec.NodeName).Value(), suspect: podstate.Suspect(pod, time.Time{}), detailLevel: detailLevel(pod), order: p.added,
+		cluster:    p.cluster,
+		incomplete: evidence.FormOf(pod) != evidence.Exact || pod.Namespace == "" || pod.UID == "",
 	}
 	held, known := p.byName[key]
 	live := podstate.Suspect(pod, endOfTime)
 	if live {
-		h.weight = weight(pod)
+		h.overhead = podOverhead(pod)
 	}
 	switch {
-	case p.live-held.weight+h.weight > maxLivePods, !live && !known && len(p.byName) >= maxPods:
-		return noRoom
+	case p.decodedOverhead-held.overhead+h.overhead > maxDecodedPods, !live && !known && len(p.byName) >= maxPods:
+		return overMemoryLimit
 	case live:
-		h.live = pod
+		h.decoded = pod
 	case h.suspect || p.healthyBytes < fullBytes:
 		h.packed, _ = pod.Marshal()
-	case p.healthyBytes < outlineBytes:
-		h.packed, _ = outline(pod).Marshal()
+	case p.healthyBytes < strippedBytes:
+		h.packed, _ = stripPod(pod).Marshal()
 	}
 	p.count(h, 1)
 	return p.put(key, h)
 }
 
-// put keeps the fuller of two sights of a pod, and of two that are as full the later.
-func (p *pods) put(key types.NamespacedName, h heldPod) outcome {
+// put keeps the fuller of two copies of a pod, and of two that are as full the later.
+func (p *pods) put(key types.NamespacedName, h storedPod) outcome {
 	other, known := p.byName[key]
-	if known && cmp.Or(cmp.Compare(other.richness, h.richness), cmp.Compare(other.order, h.order)) > 0 {
+	if known && cmp.Or(cmp.Compare(other.detailLevel, h.detailLevel), cmp.Compare(other.order, h.order)) > 0 {
 		h, other = other, h
 	}
 	p.byName[key] = h
 	p.count(other, -1)
-	if other.order > h.order && other.richness > 0 && (other.live != nil && h.live == nil || other.suspect && !h.suspect) {
+	if other.order > h.order && other.detailLevel > 0 && (other.decoded != nil && h.decoded == nil || other.suspect && !h.suspect) {
 		return disagrees
 	}
-	if other.suspect && other.richness > 0 && areTwo(other, h) {
-		return hidesNamesake
+	if other.suspect && other.detailLevel > 0 && areDifferentPods(other, h) {
+		return nameCollision
 	}
 	return kept
 }
@@ -126,14 +126,14 @@ func (p *pods) put(key types.NamespacedName, h heldPod) outcome {
 // clockSkew is allowed between the times that a node and the API server write.
 const clockSkew = time.Minute
 
-// areTwo reports whether the pod that is kept is neither the one that is lost, nor its replacement.
-func areTwo(lost, held heldPod) bool {
+// areDifferentPods reports whether the pod that is kept is neither the one that is lost, nor its replacement.
+func areDifferentPods(lost, held storedPod) bool {
 	was, is := lost.pod(), held.pod()
 	if was == nil {
 		return false
 	}
 	last := was.CreationTimestamp.Time
-	seePod(was, func(times ...metav1.Time) {
+	visitPodTimes(was, func(times ...metav1.Time) {
 		for _, t := range times {
 			if t.After(last) {
 				last = t.Time
@@ -141,7 +141,7 @@ func areTwo(lost, held heldPod) bool {
 		}
 	})
 	switch {
-	case lost.live == nil && evidence.FormOf(was) == evidence.Tabled && !podstate.Suspect(was, describe.Ago("0s").Time):
+	case lost.decoded == nil && evidence.FormOf(was) == evidence.Tabled && !podstate.Suspect(was, describe.Ago("0s").Time):
 		return false
 	case is == nil || is.UID == "" || was.UID == "":
 		return lost.cluster != held.cluster
@@ -149,9 +149,9 @@ func areTwo(lost, held heldPod) bool {
 	return is.UID != was.UID && (lost.cluster != held.cluster || !is.CreationTimestamp.IsZero() && is.CreationTimestamp.Add(clockSkew).Before(last))
 }
 
-func (p *pods) count(h heldPod, sign int) {
-	if h.live != nil {
-		p.live += sign * h.weight
+func (p *pods) count(h storedPod, sign int) {
+	if h.decoded != nil {
+		p.decodedOverhead += sign * h.overhead
 	} else if !h.suspect {
 		p.healthyBytes += sign * len(h.packed)
 	}
@@ -171,7 +171,7 @@ func (p *pods) adopt(snapshot *evidence.Snapshot) {
 		a, _ := snapshot.Lookup(q)
 		for _, o := range a.Objects {
 			if pod, ok := o.(*corev1.Pod); ok {
-				if held, known := p.byName[keyOf(pod)]; !known || held.richness < richness(pod) {
+				if held, known := p.byName[keyOf(pod)]; !known || held.detailLevel < detailLevel(pod) {
 					p.add(pod.DeepCopy())
 				}
 			}
@@ -179,8 +179,8 @@ func (p *pods) adopt(snapshot *evidence.Snapshot) {
 	}
 }
 
-// outline keeps what rules ask of a broken pod's healthy neighbours, owners and backends.
-func outline(pod *corev1.Pod) *corev1.Pod {
+// stripPod keeps what rules ask of a broken pod's healthy neighbours, owners and backends.
+func stripPod(pod *corev1.Pod) *corev1.Pod {
 	out := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, CreationTimestamp: pod.CreationTimestamp,

@@ -3,13 +3,13 @@ package files
 import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/dump"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // recorder is a dump.Sink that holds back what a reading found, until that reading is known to be right.
 type recorder []func(dump.Sink)
 
-// maxRecorded finds are held. A reading that has more is made again.
+// maxRecorded calls are held. A text that makes more is read again.
 const maxRecorded = 10_000
 
 func (r *recorder) add(call func(dump.Sink)) {
@@ -34,11 +34,11 @@ func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence
 	r.add(func(s dump.Sink) { s.Object(t, object, form) })
 }
 
-func (r *recorder) Whole(t evidence.Type, namespace string) {
-	r.add(func(s dump.Sink) { s.Whole(t, namespace) })
+func (r *recorder) Complete(t evidence.Type, namespace string) {
+	r.add(func(s dump.Sink) { s.Complete(t, namespace) })
 }
 
-func (r *recorder) Log(of finds.LogOf, lines []evidence.LogLine) {
+func (r *recorder) Log(of sink.LogKey, lines []evidence.LogLine) {
 	r.add(func(s dump.Sink) { s.Log(of, lines) })
 }
 

@@ -48,7 +48,7 @@ func (s *Source) Everything() evidence.Scope {
 	if !s.snapshotLeads {
 		scope = evidence.Scope{AllNamespaces: true, DeepAdmission: scope.DeepAdmission, DeepNode: scope.DeepNode || len(s.captures) > 0}
 	}
-	scope.Files = &evidence.Files{Clock: s.now.how, Exact: s.now.exact, Limits: s.store.limits}
+	scope.Files = &evidence.Files{Clock: s.now.basis, Exact: s.now.exact, Limits: s.store.limits}
 	if earlier := s.snapshotScoped.Files; earlier != nil {
 		scope.Files.Limits = slices.Concat(earlier.Limits, s.store.limits)
 	}
@@ -89,7 +89,7 @@ func (s *Source) Aim(scope evidence.Scope) (evidence.Scope, error) {
 }
 
 func (s *Source) checkScan(scope evidence.Scope) error {
-	if scope.AllNamespaces || len(s.pods[scope.Namespace]) > 0 || s.store.isWhole(evidence.Pods.Type, scope.Namespace) {
+	if scope.AllNamespaces || len(s.pods[scope.Namespace]) > 0 || s.store.isComplete(evidence.Pods.Type, scope.Namespace) {
 		return nil
 	}
 	namespaces := slices.Sorted(maps.Keys(s.pods))[1:]

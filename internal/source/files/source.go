@@ -19,7 +19,7 @@ import (
 // Source is an evidence.Source over what files held.
 type Source struct {
 	store *store
-	now   moment
+	now   inferredTime
 	// others answers for every type but pods and Events, which are too many to keep unpacked.
 	others *saved.Source
 	// pods has the pods' names in order, by namespace. All of them are under the empty name.
@@ -33,11 +33,11 @@ type Source struct {
 	snapshotScoped evidence.Scope
 }
 
-func newSource(s *store, now moment, captures map[string]string) *Source {
-	stocks := map[evidence.Type]saved.Stock{}
-	for _, t := range slices.Concat(slices.Collect(maps.Keys(s.others)), slices.Collect(maps.Keys(s.whole))) {
+func newSource(s *store, now inferredTime, captures map[string]string) *Source {
+	stocks := map[evidence.Type]saved.ObjectSet{}
+	for _, t := range slices.Concat(slices.Collect(maps.Keys(s.others)), slices.Collect(maps.Keys(s.complete))) {
 		if t != evidence.Pods.Type && t != evidence.Events.Type {
-			stocks[t] = saved.Stock{Objects: slices.Collect(maps.Values(s.others[t])), Whole: slices.Sorted(maps.Keys(s.whole[t]))}
+			stocks[t] = saved.ObjectSet{Objects: slices.Collect(maps.Values(s.others[t])), Complete: slices.Sorted(maps.Keys(s.complete[t]))}
 		}
 	}
 	all := slices.SortedFunc(maps.Keys(s.pods.byName), func(a, b types.NamespacedName) int {
@@ -47,7 +47,7 @@ func newSource(s *store, now moment, captures map[string]string) *Source {
 	for i, key := range all {
 		pods[key.Namespace] = all[i-len(pods[key.Namespace]) : i+1]
 	}
-	return &Source{store: s, now: now, others: saved.Over(stocks), pods: pods, captures: captures, targeted: map[evidence.Query]bool{}}
+	return &Source{store: s, now: now, others: saved.FromObjects(stocks), pods: pods, captures: captures, targeted: map[evidence.Query]bool{}}
 }
 
 func (s *Source) join(snapshot *evidence.Snapshot, leads bool) {
@@ -95,12 +95,12 @@ func (s *Source) answer(q evidence.Query) evidence.Answer {
 			return s.answerForPods(q)
 		}
 		a := s.others.Answer(q)
-		if q.Verb == evidence.Troubled && a.State == evidence.Unknown && q.Namespace == "" && s.wholeBesidePods(q.Type) {
+		if q.Verb == evidence.Troubled && a.State == evidence.Unknown && q.Namespace == "" && s.completeWherePodsAre(q.Type) {
 			a.State = evidence.Present
 		}
 		return a
 	case evidence.EventsOf:
-		if found := s.store.events.of(q); len(found) > 0 || q.Namespace != "" && s.store.isWhole(evidence.Events.Type, q.Namespace) {
+		if found := s.store.events.of(q); len(found) > 0 || q.Namespace != "" && s.store.isComplete(evidence.Events.Type, q.Namespace) {
 			return evidence.Answer{State: evidence.Present, Objects: found}
 		}
 	case evidence.ReadLog:
@@ -117,10 +117,10 @@ func (s *Source) answer(q evidence.Query) evidence.Answer {
 	return evidence.Answer{}
 }
 
-// wholeBesidePods reports whether a type is whole in every namespace that has pods, which are the scope.
-func (s *Source) wholeBesidePods(t evidence.Type) bool {
+// completeWherePodsAre reports whether a type is complete in every namespace that has pods, which are the scope.
+func (s *Source) completeWherePodsAre(t evidence.Type) bool {
 	for namespace := range s.pods {
-		if namespace != "" && !s.store.isWhole(t, namespace) {
+		if namespace != "" && !s.store.isComplete(t, namespace) {
 			return false
 		}
 	}
@@ -149,7 +149,7 @@ func (s *Source) hasNode(name string) bool {
 }
 
 func (s *Source) answerForPods(q evidence.Query) evidence.Answer {
-	whole := s.store.isWhole(q.Type, q.Namespace)
+	whole := s.store.isComplete(q.Type, q.Namespace)
 	if q.Verb == evidence.Get {
 		held, known := s.store.pods.byName[types.NamespacedName{Namespace: q.Namespace, Name: q.Name}]
 		if pod := held.pod(); pod != nil {

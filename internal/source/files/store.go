@@ -14,9 +14,9 @@ import (
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/describe"
-	"github.com/podcause/podcause/internal/source/finds"
 	"github.com/podcause/podcause/internal/source/objects"
 	"github.com/podcause/podcause/internal/source/saved"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 const (
@@ -27,41 +27,41 @@ const (
 	maxValueBytes = 80 << 10
 )
 
-// store is the finds.Sink that keeps what rules may ask for.
+// store is the sink.Sink that keeps what rules may ask for.
 type store struct {
 	// file is the one being read.
 	file string
-	// finds counts all that readers have given, other than limits and times.
-	finds int
-	// doubts counts the parts that were not understood.
-	doubts int
+	// received counts all that readers have given, other than limits and times.
+	received int
+	// unparsedParts counts the parts that were not understood.
+	unparsedParts int
 
 	pods     pods
 	events   events
 	logs     logs
 	others   map[evidence.Type]map[types.NamespacedName]evidence.Object
-	whole    map[evidence.Type]map[string]bool
+	complete map[evidence.Type]map[string]bool
 	kubelets map[string][]string
 	captures []saved.Capture
 	limits   []evidence.Limit
-	// doubted has the open doubts by the name of their pod.
-	doubted map[string][]doubt
-	clock   clock
-	// dropped has the types of which some objects had no room.
+	// suspicions has the open suspicions by the name of their pod.
+	suspicions map[string][]suspicion
+	clock      clock
+	// dropped has the types of which some objects did not fit in memory.
 	dropped                  map[evidence.Type]bool
 	otherBytes, kubeletBytes int
 }
 
 func newStore() *store {
 	return &store{
-		pods:     pods{byName: map[types.NamespacedName]heldPod{}, cluster: unique.Make("")},
-		events:   events{about: map[subject][]heldEvent{}},
-		logs:     logs{byOwner: map[finds.LogOf]evidence.Log{}},
-		others:   map[evidence.Type]map[types.NamespacedName]evidence.Object{},
-		whole:    map[evidence.Type]map[string]bool{},
-		doubted:  map[string][]doubt{},
-		kubelets: map[string][]string{},
-		dropped:  map[evidence.Type]bool{},
+		pods:       pods{byName: map[types.NamespacedName]storedPod{}, cluster: unique.Make("")},
+		events:     events{about: map[involvedObject][]storedEvent{}},
+		logs:       logs{byOwner: map[sink.LogKey]evidence.Log{}},
+		others:     map[evidence.Type]map[types.NamespacedName]evidence.Object{},
+		complete:   map[evidence.Type]map[string]bool{},
+		suspicions: map[string][]suspicion{},
+		kubelets:   map[string][]string{},
+		dropped:    map[evidence.Type]bool{},
 	}
 }
 
@@ -69,8 +69,8 @@ func keyOf(o metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
 }
 
-// richness orders the forms of one object.
-func richness(o evidence.Object) int8 {
+// detailLevel orders the forms of one object.
+func detailLevel(o evidence.Object) int8 {
 	pod, isPod := o.(*corev1.Pod)
 	switch evidence.FormOf(o) {
 	case evidence.Described:
@@ -90,15 +90,15 @@ func richness(o evidence.Object) int8 {
 }
 
 func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
-	if s.finds++; form == evidence.Abridged {
-		s.doubts++
+	if s.received++; form == evidence.Abridged {
+		s.unparsedParts++
 	}
 	form.Mark(object)
 	s.clock.read(object, s.file)
-	lighten(object)
+	dropBulk(object)
 	switch object := object.(type) {
 	case *corev1.Pod:
-		s.settleDoubts(keyOf(object))
+		s.dropRefuted(keyOf(object))
 		if became := s.pods.add(object); became != kept {
 			s.noteOutcome(keyOf(object), became)
 		}
@@ -111,7 +111,7 @@ func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Fo
 			s.otherBytes += overhead(object)
 		}
 		if s.otherBytes > maxOtherBytes {
-			s.drop(t, objects.BearsOnPods(t))
+			s.drop(t, objects.MayHidePods(t))
 		} else {
 			s.addOther(t, object)
 		}
@@ -121,12 +121,12 @@ func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Fo
 func (s *store) noteOutcome(pod types.NamespacedName, became outcome) {
 	limit := evidence.Limit{Command: describe.Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml"), Pod: pod.Name, HidesPods: true}
 	switch became {
-	case noRoom:
+	case overMemoryLimit:
 		s.drop(evidence.Pods.Type, true)
 		return
 	case disagrees:
 		limit.What, limit.Why = "the present state of pod "+pod.Name, "the files show it healthy, and further on they show less of it and that it is not"
-	case hidesNamesake:
+	case nameCollision:
 		limit.What = "another pod named " + pod.Name + ", which may be broken"
 		limit.Why = "the files have that name from two clusters, or for two pods, and only one is examined; give each by itself"
 	}
@@ -139,13 +139,13 @@ func (s *store) addOther(t evidence.Type, object evidence.Object) {
 	if s.others[t] == nil {
 		s.others[t] = map[types.NamespacedName]evidence.Object{}
 	}
-	if held, ok := s.others[t][keyOf(object)]; !ok || richness(object) >= richness(held) {
+	if held, ok := s.others[t][keyOf(object)]; !ok || detailLevel(object) >= detailLevel(held) {
 		s.others[t][keyOf(object)] = object
 	}
 }
 
-// lighten drops at once the bulk that a snapshot would drop later.
-func lighten(object evidence.Object) {
+// dropBulk drops at once the bulk that a snapshot would drop later.
+func dropBulk(object evidence.Object) {
 	object.SetManagedFields(slices.DeleteFunc(object.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
 		return e.FieldsV1 == nil || !bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:finalizers"`))
 	}))
@@ -169,29 +169,29 @@ func lighten(object evidence.Object) {
 	}
 }
 
-func (s *store) Whole(t evidence.Type, namespace string) {
+func (s *store) Complete(t evidence.Type, namespace string) {
 	if s.dropped[t] {
 		return
 	}
-	if s.whole[t] == nil {
-		s.whole[t] = map[string]bool{}
+	if s.complete[t] == nil {
+		s.complete[t] = map[string]bool{}
 	}
-	s.whole[t][namespace] = true
+	s.complete[t][namespace] = true
 }
 
-func (s *store) isWhole(t evidence.Type, namespace string) bool {
-	return s.whole[t][""] || s.whole[t][namespace]
+func (s *store) isComplete(t evidence.Type, namespace string) bool {
+	return s.complete[t][""] || s.complete[t][namespace]
 }
 
-func (s *store) Log(of finds.LogOf, lines []evidence.LogLine) {
-	s.finds++
+func (s *store) Log(of sink.LogKey, lines []evidence.LogLine) {
+	s.received++
 	if !s.logs.add(of, lines, &s.pods) {
 		s.Limit(evidence.Limit{What: "some logs", Why: "too many came before their pods; unpack the archive, and give the folder"})
 	}
 }
 
 func (s *store) KubeletLog(node string, lines []string) {
-	s.finds++
+	s.received++
 	all, known := s.kubelets[node]
 	if !known && s.kubeletBytes > maxKubeletBytes {
 		s.Limit(evidence.Limit{What: "the logs of some kubelets", Why: "there are more than are kept; give one node's at a time"})
@@ -209,7 +209,7 @@ func (s *store) KubeletLog(node string, lines []string) {
 }
 
 func (s *store) Capture(text string) {
-	s.finds++
+	s.received++
 	if len(s.captures) == maxCaptures {
 		s.Limit(evidence.Limit{What: "some node captures", Why: "there are more than are kept"})
 		return
@@ -221,13 +221,13 @@ func (s *store) Capture(text string) {
 	}
 }
 
-func (s *store) Time(at time.Time, how string) { s.clock.observe(at, how) }
+func (s *store) Time(at time.Time, basis string) { s.clock.observe(at, basis) }
 
 func (s *store) Limit(limit evidence.Limit) {
 	if limit.HidesPods && limit.Pod == "" {
-		s.doubts++
+		s.unparsedParts++
 	}
-	// What may hide a pod has room of its own, so that it is named.
+	// What may hide a pod has a quota of its own, so that it is named.
 	if len(s.limits) >= 2*maxLimits || len(s.limits) >= maxLimits && !limit.HidesPods {
 		limit = evidence.Limit{What: "further parts of the files", Why: "too many to list", HidesPods: limit.HidesPods}
 	}

@@ -16,18 +16,18 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/bundle"
 	"github.com/podcause/podcause/internal/source/dump"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/linekind"
 	"github.com/podcause/podcause/internal/source/objects"
 	"github.com/podcause/podcause/internal/source/paste"
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 const (
 	sniffBytes = 64 << 10
 	// shortBytes is the most that is held to try more than one reading. Longer JSON and YAML is streamed.
 	shortBytes = 4 << 20
-	// salvageBytes of a pipe that stalled are still read once the time is up.
-	salvageBytes = 256 << 10
+	// partialInputBytes of a pipe that stalled are still read once the time is up.
+	partialInputBytes = 256 << 10
 )
 
 var (
@@ -63,12 +63,12 @@ func (l *loader) readText(m member, raw *bufio.Reader) error {
 	case isBinary(start):
 		return cmp.Or(err, fmt.Errorf("%w; %s", errBinary, expected))
 	}
-	// What came before a cut or a time-out is still read, and the fault is then told in place of any other.
-	text = io.MultiReader(l.meter.timed(bytes.NewReader(short)), text)
+	// What came before a cut or a time-out is still read, and the error is then reported in place of any other.
+	text = io.MultiReader(l.budget.checkTimeout(bytes.NewReader(short)), text)
 	switch {
 	case err != nil && !snapshotStart.Match(start):
-		arrived := loader{store: l.store, meter: meter{stopped: func() error { return nil }}}
-		if len(short) <= salvageBytes || !errors.Is(err, errTimedOut) {
+		arrived := loader{store: l.store, budget: readBudget{stopped: func() error { return nil }}}
+		if len(short) <= partialInputBytes || !errors.Is(err, errTimedOut) {
 			_ = arrived.readAsItIs(m, short)
 		}
 		return err
@@ -89,12 +89,12 @@ func (l *loader) readText(m member, raw *bufio.Reader) error {
 		}
 		return err
 	}
-	var tail finds.Tail
+	var tail sink.Tail
 	summary, err := l.readPaste(m, io.TeeReader(text, &tail))
 	if err != nil || summary.Found || summary.Known {
 		return err
 	}
-	return l.keepLog(bareLog{member: m}, summary, &tail)
+	return l.keepLog(unattributedLog{member: m}, summary, &tail)
 }
 
 // isBinary allows the few control bytes that a log may hold.
@@ -121,7 +121,7 @@ func (l *loader) readSnapshot(m member, text io.Reader) (err error) {
 func (l *loader) stream(m member, text io.Reader) error {
 	summary, err := dump.Read(objects.Input{Name: m.name, Text: text, Hint: m.hint()}, l.store)
 	if err == nil {
-		l.account(m, summary)
+		l.recordCoverage(m, summary)
 	}
 	return err
 }
@@ -133,8 +133,8 @@ func (m member) hint() evidence.Type {
 	return evidence.Type{}
 }
 
-// account notes how much of the cluster a file of objects stands for.
-func (l *loader) account(m member, summary dump.Summary) {
+// recordCoverage notes how much of the cluster a file of objects stands for.
+func (l *loader) recordCoverage(m member, summary dump.Summary) {
 	empty := summary.Objects == 0 && len(summary.Lists) == 0
 	switch {
 	case summary.Unread > 0:
@@ -148,15 +148,15 @@ func (l *loader) account(m member, summary dump.Summary) {
 		return
 	}
 	if list := summary.Lists[0]; list.Only(m.Type, m.Namespace) && (m.InBundle || list.Declared == m.Type) {
-		l.store.Whole(m.Type, m.Namespace)
+		l.store.Complete(m.Type, m.Namespace)
 	}
 }
 
 // readShort joins wrapped lines if the text is not understood as it is, and is understood whole then.
 func (l *loader) readShort(m member, text []byte) error {
 	understood := func(text []byte) bool {
-		trial := loader{store: newStore(), meter: l.meter}
-		return trial.readAsItIs(m, text) == nil && trial.store.doubts == 0 && len(trial.store.pods.byName) > 0
+		trial := loader{store: newStore(), budget: l.budget}
+		return trial.readAsItIs(m, text) == nil && trial.store.unparsedParts == 0 && len(trial.store.pods.byName) > 0
 	}
 	if joined := unwrap(text); joined != nil && !understood(text) && understood(joined) {
 		text = joined
@@ -166,7 +166,9 @@ func (l *loader) readShort(m member, text []byte) error {
 
 // readAsItIs takes a text as JSON or YAML if all of it is, and else as a paste.
 func (l *loader) readAsItIs(m member, text []byte) error {
-	input := func() objects.Input { return objects.Input{Name: m.name, Text: l.meter.timed(bytes.NewReader(text))} }
+	input := func() objects.Input {
+		return objects.Input{Name: m.name, Text: l.budget.checkTimeout(bytes.NewReader(text))}
+	}
 	var tried recorder
 	summary, fault := dump.Read(input(), &tried)
 	accept := func() error {
@@ -174,7 +176,7 @@ func (l *loader) readAsItIs(m member, text []byte) error {
 			summary, fault = dump.Read(input(), l.store)
 		}
 		if fault == nil {
-			l.account(m, summary)
+			l.recordCoverage(m, summary)
 		}
 		return fault
 	}
@@ -190,22 +192,22 @@ func (l *loader) readAsItIs(m member, text []byte) error {
 		l.store.Capture(string(text))
 		return nil
 	}
-	before := l.store.finds
+	before := l.store.received
 	pasted, err := l.readPaste(m, input().Text)
 	switch {
-	case err != nil || l.store.finds > before:
+	case err != nil || l.store.received > before:
 		return err
 	case structured || broken:
 		return accept()
 	case pasted.Found || pasted.Known:
 		return nil
 	}
-	log := bareLog{member: m}
+	log := unattributedLog{member: m}
 	if startsStructured(text) {
 		// It is broken JSON, unless a pod turns up whose log it may be.
 		log.fault = fault
 	}
-	var tail finds.Tail
+	var tail sink.Tail
 	_, _ = tail.Write(text)
 	return l.keepLog(log, pasted, &tail)
 }
@@ -222,7 +224,7 @@ func isCapture(text []byte) bool {
 	before, rest, _ := bytes.Cut(text, []byte("podcause-capture "))
 	_, after, _ := bytes.Cut(rest, []byte("podcause-capture end "))
 	for line := range bytes.Lines(slices.Concat(before, after)) {
-		if prose.ShowsPod(strings.TrimSpace(string(line))) {
+		if linekind.ShowsPod(strings.TrimSpace(string(line))) {
 			return false
 		}
 	}
@@ -231,8 +233,8 @@ func isCapture(text []byte) bool {
 
 func (l *loader) readPaste(m member, text io.Reader) (paste.Summary, error) {
 	unread := 0
-	summary, err := paste.Read(m.name, text, l.meter.stopped, l.store, func(block string, line int) error {
-		read, err := dump.Read(objects.Input{Name: m.name, Text: l.meter.timed(strings.NewReader(block)), Line: line}, l.store)
+	summary, err := paste.Read(m.name, text, l.budget.stopped, l.store, func(block string, line int) error {
+		read, err := dump.Read(objects.Input{Name: m.name, Text: l.budget.checkTimeout(strings.NewReader(block)), Line: line}, l.store)
 		unread = cmp.Or(unread, read.Unread)
 		return err
 	})
@@ -242,7 +244,7 @@ func (l *loader) readPaste(m member, text io.Reader) (paste.Summary, error) {
 	return summary, err
 }
 
-func (l *loader) keepLog(log bareLog, read paste.Summary, tail *finds.Tail) error {
+func (l *loader) keepLog(log unattributedLog, read paste.Summary, tail *sink.Tail) error {
 	lines, ok := tail.Lines()
 	log.lines, log.line = lines, max(read.Unread, 1)
 	log.plain = !read.ShowsPod && !read.NotStarted && (read.Log || log.member.namedAsLog())
@@ -253,8 +255,8 @@ func (l *loader) keepLog(log bareLog, read paste.Summary, tail *finds.Tail) erro
 		})
 	case read.ShowsPod && !read.Log && !log.member.namedAsLog():
 		return cmp.Or(log.fault, fmt.Errorf("no pod in this text can be read, from line %d on; %s", log.line, expected))
-	case len(l.bareLogs) < maxBareLogs:
-		l.bareLogs = append(l.bareLogs, log)
+	case len(l.unattributed) < maxUnattributedLogs:
+		l.unattributed = append(l.unattributed, log)
 	case !log.plain:
 		return cmp.Or(log.fault, errUnrecognised)
 	default:

@@ -135,10 +135,10 @@ func TestOnlyATargetsPodsStandForAll(t *testing.T) {
 }
 
 func TestHealthyPodsShrinkPastTheirBudget(t *testing.T) {
-	for used, want := range map[int]int{fullBytes: 1, outlineBytes: 0} {
-		l := loader{store: newStore(), meter: meter{stopped: t.Context().Err}}
+	for used, want := range map[int]int{fullBytes: 1, strippedBytes: 0} {
+		l := loader{store: newStore(), budget: readBudget{stopped: t.Context().Err}}
 		l.store.pods.healthyBytes = used
-		l.store.Whole(evidence.Pods.Type, "shop")
+		l.store.Complete(evidence.Pods.Type, "shop")
 		must(0, l.readStream(member{}, strings.NewReader(listOf("List", healthy, asJSON(crashing)))))
 		s := must(l.finish(Options{}))
 		a := ask(s, evidence.Query{Verb: evidence.List, Type: evidence.Pods.Type, Namespace: "shop", Labels: "app=web"})

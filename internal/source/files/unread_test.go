@@ -119,15 +119,15 @@ func TestALinkIsALimit(t *testing.T) {
 	}
 }
 
-func TestObjectsThatHaveNoRoomAreALimit(t *testing.T) {
+func TestObjectsOverTheMemoryLimitAreReported(t *testing.T) {
 	s := newStore()
-	s.Whole(evidence.Pods.Type, "shop")
-	for i := range maxLivePods + 1 {
+	s.Complete(evidence.Pods.Type, "shop")
+	for i := range maxDecodedPods + 1 {
 		pod := &corev1.Pod{}
 		pod.Name = fmt.Sprint("p", i)
 		s.Object(evidence.Pods.Type, pod, evidence.Exact)
 	}
-	if len(s.pods.byName) != maxLivePods || len(s.limits) != 1 || !s.limits[0].HidesPods || s.isWhole(evidence.Pods.Type, "shop") {
+	if len(s.pods.byName) != maxDecodedPods || len(s.limits) != 1 || !s.limits[0].HidesPods || s.isComplete(evidence.Pods.Type, "shop") {
 		t.Errorf("%d pods, and the limits %+v", len(s.pods.byName), s.limits)
 	}
 }

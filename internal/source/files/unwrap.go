@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
 )
 
 // The widths at which terminals and mail programs wrap lines.
@@ -32,7 +32,7 @@ func unwrap(text []byte) []byte {
 		word, _, _ := bytes.Cut(body, []byte(" "))
 		// The line above was full, or had no room for this one's first word.
 		full := above == width || len(word) > 0 && above > 0 && above+1+utf8.RuneCount(word) > width
-		if full && len(body) > 0 && !ownStart.Match(body) && !prose.ShowsPod(string(body)) {
+		if full && len(body) > 0 && !ownStart.Match(body) && !linekind.ShowsPod(string(body)) {
 			if out, joined = out[:len(out)-1], true; above < width && out[len(out)-1] != ' ' {
 				out = append(out, ' ')
 			}

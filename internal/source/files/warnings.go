@@ -27,7 +27,7 @@ const (
 var (
 	workloadKinds    = []string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob"}
 	creationFailures = []string{"FailedCreate", "ReplicaSetCreateError"}
-	// podFailures are a workload's word of pods that a whole list of them would show.
+	// podFailures are the reasons with which a workload reports failed pods. A complete list of pods would show those.
 	podFailures = []string{"BackoffLimitExceeded", "DeadlineExceeded", "FailedDaemonPod"}
 	// endedBy has, for a Warning's reason, that of the Event which shows it to be over.
 	endedBy = map[string]string{
@@ -46,12 +46,12 @@ func seenAt(e *corev1.Event) time.Time {
 }
 
 // unpack returns an object's Events, if one of them may have a word in its type or its reason.
-func (s *events) unpack(about subject, word string) (all []*corev1.Event) {
-	if !slices.ContainsFunc(s.about[about], func(h heldEvent) bool { return h.live != nil || bytes.Contains(h.packed, []byte(word)) }) {
+func (s *events) unpack(about involvedObject, word string) (all []*corev1.Event) {
+	if !slices.ContainsFunc(s.about[about], func(h storedEvent) bool { return h.decoded != nil || bytes.Contains(h.packed, []byte(word)) }) {
 		return nil
 	}
 	for _, h := range s.about[about] {
-		if e := cmp.Or(h.live, &corev1.Event{}); h.live != nil || e.Unmarshal(h.packed) == nil {
+		if e := cmp.Or(h.decoded, &corev1.Event{}); h.decoded != nil || e.Unmarshal(h.packed) == nil {
 			all = append(all, e)
 		}
 	}
@@ -59,15 +59,15 @@ func (s *events) unpack(about subject, word string) (all []*corev1.Event) {
 }
 
 // deletedPods are those that a controller says it has deleted.
-func (s *events) deletedPods() map[subject]bool {
-	deleted := map[subject]bool{}
+func (s *events) deletedPods() map[involvedObject]bool {
+	deleted := map[involvedObject]bool{}
 	for about := range s.about {
 		if !slices.Contains(workloadKinds, about.kind) {
 			continue
 		}
 		for _, e := range s.unpack(about, "SuccessfulDelete") {
 			if name, ok := strings.CutPrefix(e.Message, "Deleted pod: "); ok && e.Reason == "SuccessfulDelete" {
-				deleted[subject{evidence.Pods.Kind, about.namespace, strings.TrimSpace(name)}] = true
+				deleted[involvedObject{evidence.Pods.Kind, about.namespace, strings.TrimSpace(name)}] = true
 			}
 		}
 	}
@@ -86,7 +86,7 @@ func (s *store) unseenWarnings(find finder, asked string, now, covered time.Time
 			if !isFresh(e, now, covered) || isOver(e, all) || deleted[about] && e.Reason != "FailedKillPod" {
 				continue
 			}
-			if lack := s.lackBehind(e, about, find, now); lack != "" {
+			if lack := s.whatIsMissing(e, about, find, now); lack != "" {
 				limits = append(limits, warningLimit(e, about, lack))
 				break
 			}
@@ -95,7 +95,7 @@ func (s *store) unseenWarnings(find finder, asked string, now, covered time.Time
 	return limits
 }
 
-func warningLimit(e *corev1.Event, about subject, lack string) evidence.Limit {
+func warningLimit(e *corev1.Event, about involvedObject, lack string) evidence.Limit {
 	kind := strings.ToLower(about.kind)
 	limit := evidence.Limit{
 		What: fmt.Sprintf("the state of %s %s", kind, about.name), Why: fmt.Sprintf("it has a recent %.60s Warning, and %s", e.Reason, lack),
@@ -126,20 +126,20 @@ func isOver(warning *corev1.Event, all []*corev1.Event) bool {
 			// Probes fail while a pod that was deleted shuts down.
 			return e.Reason == "Killing" && strings.HasPrefix(e.Message, "Stopping container") && seenAt(warning).Sub(seenAt(e)) < 2*clockSkew
 		case warning.Reason == "FailedCreate" && (strings.Contains(e.Message, "Claim") || seenAt(e).Equal(seenAt(warning))):
-			// One pass can create a claim or some pods, and be refused the rest.
+			// One pass can create a PVC or some pods, and be refused the rest.
 			return false
 		}
 		return e.Reason == endedBy[warning.Reason] && !seenAt(e).IsZero() && !seenAt(e).Before(seenAt(warning))
 	})
 }
 
-// lackBehind says what the files lack to account for a Warning, if anything.
-func (s *store) lackBehind(e *corev1.Event, about subject, find finder, now time.Time) string {
+// whatIsMissing says what the files lack to account for a Warning, if anything.
+func (s *store) whatIsMissing(e *corev1.Event, about involvedObject, find finder, now time.Time) string {
 	const absent = "the files do not show it"
-	allPods := s.isWhole(evidence.Pods.Type, about.namespace)
+	allPods := s.isComplete(evidence.Pods.Type, about.namespace)
 	if about.kind != evidence.Pods.Kind {
 		t := describe.TypeOf(about.kind)
-		if !slices.Contains(creationFailures, e.Reason) && (allPods || !slices.Contains(podFailures, e.Reason)) || s.isWhole(t, about.namespace) {
+		if !slices.Contains(creationFailures, e.Reason) && (allPods || !slices.Contains(podFailures, e.Reason)) || s.isComplete(t, about.namespace) {
 			return ""
 		}
 		for key := range s.others[t] {
@@ -165,7 +165,7 @@ func outdates(e *corev1.Event, pod *corev1.Pod, now time.Time) bool {
 	}
 	// A description and its Events are of one moment.
 	form, uid := evidence.FormOf(pod), e.InvolvedObject.UID
-	if form == evidence.Described || uid != "" && uid != pod.UID && !isMadeUp(pod.UID) || form == evidence.Tabled && seenAt(e).Before(pod.CreationTimestamp.Add(startUp)) {
+	if form == evidence.Described || uid != "" && uid != pod.UID && !isSynthetic(pod.UID) || form == evidence.Tabled && seenAt(e).Before(pod.CreationTimestamp.Add(startUp)) {
 		return false
 	}
 	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)

@@ -20,7 +20,7 @@ func (r *reader) next(began int) (byte, error) {
 		r.line++
 	}
 	if err != nil && errors.Is(err, io.EOF) {
-		return 0, faultAt(r.line, "the JSON is cut short; expected the end of what opens on line %d", began)
+		return 0, errorAt(r.line, "the JSON is cut short; expected the end of what opens on line %d", began)
 	}
 	return c, err
 }
@@ -65,7 +65,7 @@ func (r *reader) jsonItems(l *list, depth int) error {
 		case c == '[':
 			err = r.jsonItems(l, depth+1)
 		default:
-			err = faultAt(r.line, "expected an object or the end of the list, and found %q", c)
+			err = errorAt(r.line, "expected an object or the end of the list, and found %q", c)
 		}
 		if err != nil {
 			return err
@@ -74,7 +74,7 @@ func (r *reader) jsonItems(l *list, depth int) error {
 }
 
 func tooDeep(line int) error {
-	return faultAt(line, "values nest more than %d deep, which is the limit", maxDepth)
+	return errorAt(line, "values nest more than %d deep, which is the limit", maxDepth)
 }
 
 // jsonObject finds the end of an object, from after its opening brace, and leaves
@@ -131,10 +131,10 @@ func (r *reader) itemsOf(text []byte, own *list, began, depth int) (*list, error
 	case key == nil || own != nil:
 		return own, nil
 	case key[1][0] == 'I':
-		return nil, faultAt(r.line, "%s", oldDump)
+		return nil, errorAt(r.line, "%s", oldDump)
 	}
 	own = &list{line: began, cutAt: len(text)}
-	// A fault in these first fields is reported when the whole object is decoded.
+	// An error in these first fields is reported when the whole object is decoded.
 	if h, err := r.jsonOf(append(bytes.Clone(text), "[]}"...), began).header(); err == nil {
 		own.Declared = h.itemType()
 	}
@@ -156,7 +156,7 @@ func (r *reader) jsonString(text []byte, began int) ([]byte, error) {
 		case c == '"':
 			return text, nil
 		case c == '\n':
-			return nil, faultAt(r.line-1, "expected a closing quote; the JSON is cut short here, or a terminal wrapped the line")
+			return nil, errorAt(r.line-1, "expected a closing quote; the JSON is cut short here, or a terminal wrapped the line")
 		}
 	}
 	return nil, tooLarge(began)

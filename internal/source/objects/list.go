@@ -54,7 +54,7 @@ func (l *list) note(t evidence.Type, namespace string) {
 func (l *list) wait(v value) error {
 	l.waiting = append(l.waiting, v)
 	if l.waitingBytes += len(v.json) + valueBytes; l.waitingBytes > maxWaitingBytes {
-		return faultAt(v.line, "more than %d MiB of items have no kind, which is the limit", maxWaitingBytes>>20)
+		return errorAt(v.line, "more than %d MiB of items have no kind, which is the limit", maxWaitingBytes>>20)
 	}
 	return nil
 }
@@ -69,9 +69,9 @@ func (r *reader) inlineList(v value, h header) error {
 	}
 	l := &list{line: v.line, List: List{Declared: h.itemType()}}
 	for _, item := range inline.Items {
-		inner := value{json: item, line: v.line, flaw: v.flaw}
+		inner := value{json: item, line: v.line, damage: v.damage}
 		if h, _ := inner.header(); h.isList() {
-			return faultAt(v.line, "expected objects in this list, and found another list")
+			return errorAt(v.line, "expected objects in this list, and found another list")
 		}
 		if err := r.value(inner, l, nil); err != nil {
 			return err
@@ -82,7 +82,7 @@ func (r *reader) inlineList(v value, h header) error {
 
 func (r *reader) closeList(l *list, h header) error {
 	if len(r.Lists) >= maxLists {
-		return faultAt(l.line, "there are more than %d lists, which is the limit", maxLists)
+		return errorAt(l.line, "there are more than %d lists, which is the limit", maxLists)
 	}
 	l.Declared = h.itemType()
 	for _, v := range l.waiting {
@@ -101,7 +101,7 @@ func (r *reader) closeList(l *list, h header) error {
 		l.Partial = true
 		r.sink.Limit(evidence.Limit{
 			What: fmt.Sprintf("the rest of the list at line %d of %s", l.line, r.Name), Why: why,
-			HidesPods: l.Mixed || t.Kind == "" || BearsOnPods(t),
+			HidesPods: l.Mixed || t.Kind == "" || MayHidePods(t),
 		})
 	}
 	r.Lists = append(r.Lists, l.List)

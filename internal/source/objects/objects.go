@@ -12,7 +12,7 @@ import (
 	"regexp"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
 )
 
 const (
@@ -23,12 +23,12 @@ const (
 	maxDepth = 200
 	// maxLists is far more than a dump has, with seven for each namespace.
 	maxLists = 200_000
-	// maxFaults is how many broken YAML documents and items are passed over.
-	maxFaults   = 100
+	// maxErrors is how many broken YAML documents and items are passed over.
+	maxErrors   = 100
 	bufferBytes = 64 << 10
 )
 
-// Sink is the part of finds.Sink that objects go to.
+// Sink is the part of sink.Sink that objects go to.
 type Sink interface {
 	Object(t evidence.Type, object evidence.Object, form evidence.Form)
 	Limit(limit evidence.Limit)
@@ -55,7 +55,7 @@ type Summary struct {
 	Unread int
 }
 
-// Error is a fault in the text, as opposed to a failure to read it.
+// Error is an error in the text, as opposed to a failure to read it.
 type Error struct {
 	Line    int
 	Problem string
@@ -63,16 +63,16 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
-func faultAt(line int, format string, args ...any) error {
+func errorAt(line int, format string, args ...any) error {
 	return &Error{Line: line, Problem: fmt.Sprintf(format, args...)}
 }
 
 func tooLarge(line int) error {
-	return faultAt(line, "one object takes more than %d MiB, which is the limit", maxObjectBytes>>20)
+	return errorAt(line, "one object takes more than %d MiB, which is the limit", maxObjectBytes>>20)
 }
 
 func tooMany(line int) error {
-	return faultAt(line, "one object has more than %d values, which is the limit", maxParts)
+	return errorAt(line, "one object has more than %d values, which is the limit", maxParts)
 }
 
 type reader struct {
@@ -85,9 +85,9 @@ type reader struct {
 	// flow is set inside a value that is YAML in braces, as -o kyaml prints.
 	flow bool
 	doc  *document
-	// fault is the first of the faults that the reading went on after.
-	fault  error
-	faults int
+	// firstError is the first of the errors that did not stop the reading.
+	firstError error
+	errorCount int
 }
 
 // Read gives the sink every object in a run of JSON values and YAML documents.
@@ -96,18 +96,18 @@ func Read(input Input, sink Sink) (Summary, error) {
 	r := reader{Input: input, in: bufio.NewReaderSize(input.Text, bufferBytes), sink: sink, line: cmp.Or(input.Line, 1)}
 	err := r.all()
 	if _, inText := errors.AsType[*Error](err); err == nil || inText {
-		err = cmp.Or(r.fault, err)
+		err = cmp.Or(r.firstError, err)
 	}
 	return r.Summary, err
 }
 
-// passOver keeps a fault for the end, so that one broken document does not cost the others.
-func (r *reader) passOver(err error) error {
+// deferError keeps an error for the end, so that one broken document does not cost the others.
+func (r *reader) deferError(err error) error {
 	if err == nil {
 		return nil
 	}
-	r.fault = cmp.Or(r.fault, err)
-	if r.faults++; r.faults > maxFaults {
+	r.firstError = cmp.Or(r.firstError, err)
+	if r.errorCount++; r.errorCount > maxErrors {
 		return err
 	}
 	return nil
@@ -176,7 +176,7 @@ func (r *reader) readLine(line []byte) ([]byte, error) {
 }
 
 func (r *reader) stray(text []byte) {
-	if r.Stray++; r.Unread == 0 && !prose.Harmless(string(text)) {
+	if r.Stray++; r.Unread == 0 && !linekind.Ignorable(string(text)) {
 		r.Unread = r.line
 	}
 }

@@ -12,20 +12,20 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-type sink struct {
+type fakeSink struct {
 	names   []string
 	objects []evidence.Object
 	limits  []evidence.Limit
 }
 
-func (s *sink) Object(t evidence.Type, o evidence.Object, _ evidence.Form) {
+func (s *fakeSink) Object(t evidence.Type, o evidence.Object, _ evidence.Form) {
 	s.names, s.objects = append(s.names, t.APIVersion+"/"+t.Kind+"/"+o.GetName()), append(s.objects, o)
 }
 
-func (s *sink) Limit(l evidence.Limit) { s.limits = append(s.limits, l) }
+func (s *fakeSink) Limit(l evidence.Limit) { s.limits = append(s.limits, l) }
 
-func read(text string) (*sink, Summary, error) {
-	s := &sink{}
+func read(text string) (*fakeSink, Summary, error) {
+	s := &fakeSink{}
 	summary, err := Read(Input{Name: "in", Text: strings.NewReader(text)}, s)
 	return s, summary, err
 }

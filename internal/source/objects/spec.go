@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // resourceName matches the names that the API server accepts for a container.
@@ -104,7 +104,7 @@ func trimmedFrom(pod *corev1.Pod, v value) string {
 	if pod.Status.Phase == "" || !podstate.Suspect(pod, time.Time{}) {
 		return ""
 	}
-	if finds.LostResources(pod) {
+	if sink.LacksResourcesForQoS(pod) {
 		return fmt.Sprintf("its qosClass is %s, which needs limits or requests that it lacks", pod.Status.QOSClass)
 	}
 	if lostLimitInStatus(pod) {

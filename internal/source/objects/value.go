@@ -23,8 +23,8 @@ type value struct {
 	json []byte
 	line int
 	err  error
-	// flaw says why the text is not all of the object.
-	flaw string
+	// damage says why the text is not all of the object.
+	damage string
 	// last is set for YAML that the text ends with, and that may therefore be cut.
 	last bool
 }
@@ -38,14 +38,14 @@ func (v value) decode(into any) error {
 		return v.line + bytes.Count(v.json[:min(max(int(offset)-1, 0), len(v.json))], []byte("\n"))
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return faultAt(lineOf(syntax.Offset), "expected JSON as `kubectl get -o json` prints it: %v", syntax)
+		return errorAt(lineOf(syntax.Offset), "expected JSON as `kubectl get -o json` prints it: %v", syntax)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		// This decoder accepts a number where a string belongs, as in a port that lost its quotes.
 		if yaml.Unmarshal(v.json, into) == nil {
 			return nil
 		}
-		return faultAt(lineOf(wrong.Offset), "expected %s for %s, and found %s", wrong.Type, cmp.Or(wrong.Field, "the object"), wrong.Value)
+		return errorAt(lineOf(wrong.Offset), "expected %s for %s, and found %s", wrong.Type, cmp.Or(wrong.Field, "the object"), wrong.Value)
 	}
 	if _, ok := errors.AsType[*time.ParseError](err); ok {
 		if respelt := respellTimes(v.json); !bytes.Equal(respelt, v.json) {
@@ -53,7 +53,7 @@ func (v value) decode(into any) error {
 		}
 	}
 	if err != nil {
-		return faultAt(v.line, "the object that starts here has a bad value: %.200v", err)
+		return errorAt(v.line, "the object that starts here has a bad value: %.200v", err)
 	}
 	return nil
 }
@@ -112,13 +112,13 @@ func (h header) isList() bool { return strings.HasSuffix(h.Kind, "List") && !boo
 // itemType is the type of a list's items. It is empty for kubectl's own List.
 func (h header) itemType() evidence.Type {
 	if kind := strings.TrimSuffix(h.Kind, "List"); h.isList() && kind != "" {
-		return current(evidence.Type{APIVersion: h.APIVersion, Kind: kind})
+		return currentVersion(evidence.Type{APIVersion: h.APIVersion, Kind: kind})
 	}
 	return evidence.Type{}
 }
 
-// shape recognises the types that come in long lists, which cannot wait for a kind at the list's end.
-func (h header) shape() evidence.Type {
+// inferType recognises the types that come in long lists, which cannot wait for a kind at the list's end.
+func (h header) inferType() evidence.Type {
 	switch {
 	case bool(h.Spec.Containers || h.Status.ContainerStatuses || h.Status.QOSClass):
 		return evidence.Pods.Type
@@ -151,9 +151,9 @@ func (r *reader) value(v value, parent, own *list) error {
 	if parent != nil {
 		declared = parent.Declared
 	}
-	t := cmp.Or(declared, h.shape(), r.Hint)
+	t := cmp.Or(declared, h.inferType(), r.Hint)
 	if h.Kind != "" {
-		t = current(h.Type)
+		t = currentVersion(h.Type)
 	}
 	switch {
 	case !bool(h.Metadata.Name) && t != evidence.Pods.Type && !bool(h.InvolvedObject):
@@ -196,20 +196,20 @@ func (r *reader) object(v value, t evidence.Type, parent *list) error {
 	if t == newEvents {
 		t = evidence.Events.Type
 	}
-	if v.last && BearsOnPods(t) && object.GetResourceVersion() != "" && !bytes.Contains(v.json, []byte(`"status":{`)) {
-		v.flaw = cutShort
+	if v.last && MayHidePods(t) && object.GetResourceVersion() != "" && !bytes.Contains(v.json, []byte(`"status":{`)) {
+		v.damage = cutShort
 	}
-	// Rules take these types at their word, so one that is not whole is left out.
-	if v.flaw != "" && t != evidence.Events.Type {
+	// Rules trust every field of these types, so an incomplete one is left out.
+	if v.damage != "" && t != evidence.Events.Type {
 		r.sink.Limit(evidence.Limit{
-			What: fmt.Sprintf("the %s at line %d of %s", t.Kind, v.line, r.Name), Why: v.flaw, HidesPods: BearsOnPods(t) || v.flaw != cutShort,
+			What: fmt.Sprintf("the %s at line %d of %s", t.Kind, v.line, r.Name), Why: v.damage, HidesPods: MayHidePods(t) || v.damage != cutShort,
 		})
 		if parent != nil {
 			parent.Partial = true
 		}
 		return nil
 	}
-	if v.flaw == twiceOver {
+	if v.damage == duplicateField {
 		r.skip(v, parent)
 	}
 	r.send(t, object, evidence.Exact, parent)
@@ -217,23 +217,23 @@ func (r *reader) object(v value, t evidence.Type, parent *list) error {
 }
 
 func (r *reader) pod(v value, parent *list) error {
-	pod, flaw, err := decodePod(v)
+	pod, damage, err := decodePod(v)
 	if err != nil {
 		return err
 	}
-	flaw = cmp.Or(v.flaw, missingFrom(pod, v.last), endsEarly(pod, v), garbledResource(pod), flaw)
-	if v.last && flaw != "" {
+	damage = cmp.Or(v.damage, missingFrom(pod, v.last), endsEarly(pod, v), garbledResource(pod), damage)
+	if v.last && damage != "" {
 		pod = cmp.Or(withoutLastValue(v), pod)
 	}
 	pod.Name = cmp.Or(pod.Name, strings.TrimSuffix(pod.GenerateName, "-"), "unnamed")
 	form := evidence.Exact
-	if flaw != "" {
+	if damage != "" {
 		form = evidence.Abridged
 		if len(pod.Spec.Containers) == 0 {
 			fillSpec(pod)
 		}
 		r.sink.Limit(evidence.Limit{
-			What: fmt.Sprintf("part of the pod at line %d of %s", v.line, r.Name), Why: flaw, Command: "kubectl get pods -A -o yaml", HidesPods: true,
+			What: fmt.Sprintf("part of the pod at line %d of %s", v.line, r.Name), Why: damage, Command: "kubectl get pods -A -o yaml", HidesPods: true,
 		})
 		if parent != nil {
 			parent.Partial = true

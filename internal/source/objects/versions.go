@@ -13,23 +13,23 @@ import (
 
 var newEvents = evidence.Type{APIVersion: "events.k8s.io/v1", Kind: "Event"}
 
-// stable are the types whose beta versions have the same fields, as far as rules read them.
-var stable = []evidence.Type{
+// stableTypes are the types whose beta versions have the same fields, as far as rules read them.
+var stableTypes = []evidence.Type{
 	evidence.Pods.Type, evidence.Events.Type, evidence.Nodes.Type, evidence.Services.Type, newEvents,
 	evidence.Deployments.Type, evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type,
 	evidence.Jobs.Type, evidence.CronJobs.Type, evidence.Budgets.Type, evidence.EndpointSlices.Type, evidence.NetworkPolicies.Type,
 }
 
-// current gives the version that rules ask for in place of an older or a missing one.
-func current(t evidence.Type) evidence.Type {
+// currentVersion gives the version that rules ask for in place of an older or a missing one.
+func currentVersion(t evidence.Type) evidence.Type {
 	group := t.GVK().Group
-	i := slices.IndexFunc(stable, func(s evidence.Type) bool {
+	i := slices.IndexFunc(stableTypes, func(s evidence.Type) bool {
 		return strings.EqualFold(s.Kind, t.Kind) && (t.APIVersion == "" || group == "extensions" || group == s.GVK().Group)
 	})
 	if i < 0 {
 		return t
 	}
-	return stable[i]
+	return stableTypes[i]
 }
 
 func decodeAs(v value, t evidence.Type) (evidence.Object, error) {

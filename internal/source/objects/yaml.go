@@ -10,23 +10,23 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
 )
 
 // batchBytes of items are parsed together, so that in a short list one may refer to another's anchor.
 const batchBytes = 256 << 10
 
-const longestKey = 256
+const maxKeyBytes = 256
 
-// mostBlanks is the longest run of blank lines and comments that is kept.
-const mostBlanks = 1000
+// maxBlanks is the longest run of blank lines and comments that is kept.
+const maxBlanks = 1000
 
 var (
 	// topKey leaves out capitals, with which describe and warnings start.
 	topKey    = regexp.MustCompile(`^["']?([a-z_$][\w./-]*)["']? *:(?:[ \t]+(.*))?$`)
 	separator = regexp.MustCompile(`^---(?:\s|$)`)
 	elision   = regexp.MustCompile(`(?m)^[ -]*(?:\.{3,}|…|[\[(<]\.{3}[\])>]) *$`)
-	yamlFault = regexp.MustCompile(`(?s)line (\d+): (.*)`)
+	yamlError = regexp.MustCompile(`(?s)line (\d+): (.*)`)
 )
 
 // document is a YAML document that is being read.
@@ -62,12 +62,12 @@ func (r *reader) yamlLine(line []byte) error {
 	switch {
 	case len(text) == 0 || text[0] == '#' || d == nil && text[0] == '%':
 		if d == nil {
-			if prose.Elision(string(text)) {
+			if linekind.IsElision(string(text)) {
 				r.stray(text)
 			}
 			return nil
 		}
-		if d.blanks++; d.blanks > mostBlanks {
+		if d.blanks++; d.blanks > maxBlanks {
 			return nil
 		}
 		if d.held != nil {
@@ -86,8 +86,8 @@ func (r *reader) yamlLine(line []byte) error {
 		}
 		return r.extend(line, indent, true)
 	}
-	if colon := bytes.IndexByte(text, ':'); colon > 0 && colon < longestKey {
-		key := topKey.FindSubmatch(text[:min(len(text), 2*longestKey)])
+	if colon := bytes.IndexByte(text, ':'); colon > 0 && colon < maxKeyBytes {
+		key := topKey.FindSubmatch(text[:min(len(text), 2*maxKeyBytes)])
 		if key != nil && string(key[1]) != "error" && string(key[1]) != "warning" {
 			return r.field(line, indent, string(key[1]), len(key[2]) == 0 || key[2][0] == '#')
 		}
@@ -129,7 +129,7 @@ func (r *reader) field(line []byte, indent int, key string, opens bool) error {
 	d.count(line)
 	if key == "items" && opens {
 		d.list, d.inItems, d.dash = &list{line: d.line}, true, -1
-		// A fault in these first fields is reported when the document ends.
+		// An error in these first fields is reported when the document ends.
 		if h, err := fromYAML(d.head, d.line).header(); err == nil {
 			d.list.Declared = h.itemType()
 		}
@@ -196,7 +196,7 @@ func (r *reader) flushItems(d *document) error {
 	d.batch, d.starts, d.parts = d.batch[:0], nil, 0
 	var items []json.RawMessage
 	batch := parseYAML(text, starts[0].line)
-	together := batch.flaw == "" && batch.decode(&items) == nil && len(items) == len(starts)
+	together := batch.damage == "" && batch.decode(&items) == nil && len(items) == len(starts)
 	for i, from := range starts {
 		last := i == len(starts)-1
 		var item value
@@ -212,11 +212,11 @@ func (r *reader) flushItems(d *document) error {
 			item.yaml = text[from.offset:]
 		}
 		if last && d.list.cut {
-			item.flaw = cutShort
+			item.damage = cutShort
 		}
 		err := r.value(item, d.list, nil)
 		d.list.Partial = d.list.Partial || err != nil
-		if err := r.passOver(err); err != nil {
+		if err := r.deferError(err); err != nil {
 			return err
 		}
 	}
@@ -228,7 +228,7 @@ func parseItem(text []byte, line int) value {
 	v := parseYAML(text, line)
 	var items []json.RawMessage
 	if v.err = v.decode(&items); v.err == nil && len(items) != 1 {
-		v.err = faultAt(line, "expected one item of a list")
+		v.err = errorAt(line, "expected one item of a list")
 	}
 	if v.err == nil {
 		v.json = items[0]
@@ -253,23 +253,23 @@ func (r *reader) endDocument() error {
 		return r.closeList(d.list, header{})
 	}
 	head := parseYAML(d.head, d.line)
-	if head.last, head.yaml = d.last, d.head; head.flaw != "" && d.list != nil {
+	if head.last, head.yaml = d.last, d.head; head.damage != "" && d.list != nil {
 		r.skip(head, d.list)
 	}
-	return r.passOver(r.value(head, nil, d.list))
+	return r.deferError(r.value(head, nil, d.list))
 }
 
 // parseYAML passes over the dots that people put in place of lines, unless they are part of a string.
 func parseYAML(text []byte, line int) value {
 	v := fromYAML(text, line)
 	if v.err == nil && hasOmission(text, v.json) {
-		v.flaw = commentedOut
+		v.damage = commentedOut
 	}
 	if v.err == nil && !bytes.Contains(text, []byte("\n...")) || !elision.Match(text) {
 		return v
 	}
 	v = fromYAML(elision.ReplaceAll(text, nil), line)
-	v.flaw = leftOut
+	v.damage = elided
 	return v
 }
 
@@ -299,12 +299,12 @@ func fromYAML(text []byte, line int) value {
 		return value{json: converted, line: line}
 	}
 	if converted, err = yaml.YAMLToJSON(text); err == nil {
-		return value{json: converted, line: line, flaw: twiceOver}
+		return value{json: converted, line: line, damage: duplicateField}
 	}
 	problem := strings.TrimPrefix(err.Error(), "yaml: ")
-	if m := yamlFault.FindStringSubmatch(problem); m != nil {
+	if m := yamlError.FindStringSubmatch(problem); m != nil {
 		within, _ := strconv.Atoi(m[1])
 		line, problem = line+cmp.Or(within, 1)-1, m[2]
 	}
-	return value{err: faultAt(line, "expected YAML as `kubectl get -o yaml` prints it: %.200s", problem)}
+	return value{err: errorAt(line, "expected YAML as `kubectl get -o yaml` prints it: %.200s", problem)}
 }

@@ -44,11 +44,11 @@ func (r *reader) readJSON(lines []string, first int) int {
 	text := strings.Join(block, "\n")
 	switch {
 	case !strings.Contains(text, `"metadata"`) || !objectKey.MatchString(text):
-		r.leftOverBlock(block, first)
+		r.unparsedBlock(block, first)
 	case len(block) > 1 || json.Valid([]byte(text)):
 		r.readObjects(text, first)
 	default:
-		r.faultAt(first, "the rest of this JSON object")
+		r.addErrorAt(first, "the rest of this JSON object")
 	}
 	return len(block)
 }
@@ -74,11 +74,11 @@ func nesting(line string, depth int) (after, end int) {
 	return depth, len(line)
 }
 
-// leftOverBlock judges lines that only looked like an object or a description.
-func (r *reader) leftOverBlock(block []string, first int) {
+// unparsedBlock judges lines that only looked like an object or a description.
+func (r *reader) unparsedBlock(block []string, first int) {
 	for i, line := range block {
 		if text := strings.TrimSpace(line); text != "" {
-			r.leftOver(text, first+i, command{}, false)
+			r.unparsedLine(text, first+i, command{}, false)
 		}
 	}
 }
@@ -119,7 +119,7 @@ func (r *reader) readYAML(lines []string, first int) int {
 	if hasObject || metadataKey.MatchString(block[0]) && (block[0] == "- metadata:" || slices.ContainsFunc(block, isSpec)) {
 		r.readObjects(strings.Join(untab(block), "\n")+"\n", first)
 	} else {
-		r.leftOverBlock(block, first)
+		r.unparsedBlock(block, first)
 	}
 	return len(block)
 }
@@ -154,5 +154,5 @@ func untab(lines []string) []string {
 func (r *reader) readObjects(block string, first int) {
 	err := r.objects(block, first)
 	r.Found = r.Found || err == nil
-	r.fault(err)
+	r.addError(err)
 }

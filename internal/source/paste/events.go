@@ -35,7 +35,7 @@ func (r *reader) readEvents(lines []string, c command) int {
 	limit := evidence.Limit{What: "the exact times of the Events in a table", Why: "kubectl get events prints only ages"}
 	for _, line := range lines {
 		e := eventOfRow(strings.TrimSpace(line))
-		if e == nil || len(events) == mostRows {
+		if e == nil || len(events) == maxRows {
 			break
 		}
 		if len(events) == 0 {

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/kubeletlog"
-	"github.com/podcause/podcause/internal/source/finds"
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // record is one entry of a log in klog's format.
@@ -14,7 +14,7 @@ type record struct {
 	lines []string
 }
 
-// kubeletLog gathers the klog records of a passage. They count once one of them is surely the kubelet's.
+// kubeletLog gathers the klog records of a section. They count once one of them is surely the kubelet's.
 type kubeletLog struct {
 	records []record
 	certain bool
@@ -35,7 +35,7 @@ func (k *kubeletLog) add(line string) bool {
 	case k.open && e.Continues(k.last().lines[0]):
 		k.last().lines = append(k.last().lines, e.Text)
 		k.open = !strings.HasPrefix(e.Text, ">")
-		return k.certain && !prose.ShowsPod(line)
+		return k.certain && !linekind.ShowsPod(line)
 	default:
 		k.open = false
 	}
@@ -45,7 +45,7 @@ func (k *kubeletLog) add(line string) bool {
 func (k *kubeletLog) last() *record { return &k.records[len(k.records)-1] }
 
 // send gives each node's records to the sink, and reports whether there were any.
-func (k *kubeletLog) send(sink finds.Sink) bool {
+func (k *kubeletLog) send(dst sink.Sink) bool {
 	if !k.certain {
 		return false
 	}
@@ -58,7 +58,7 @@ func (k *kubeletLog) send(sink finds.Sink) bool {
 		byHost[r.host] = append(byHost[r.host], strings.Join(r.lines, "\n"))
 	}
 	for _, host := range hosts {
-		sink.KubeletLog(host, byHost[host])
+		dst.KubeletLog(host, byHost[host])
 	}
 	return len(hosts) > 0
 }

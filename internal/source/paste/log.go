@@ -8,17 +8,17 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/describe"
-	"github.com/podcause/podcause/internal/source/finds"
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 var (
 	defaulted = regexp.MustCompile(`^Default(?:ed container "([^"]+)" out of: |ing container name to ([\w-]+)\.)`)
 	chosenPod = regexp.MustCompile(`^Found \d+ pods, using pod/(\S+)$`)
-	// chatter is what kubectl says before a log, without failing.
-	chatter = regexp.MustCompile(`^(?:Use '\w+ describe pod/|[EW]\d{4} [\d:.]+ +\d+ memcache\.go:)`)
-	// refusal is what kubectl or the kubelet says instead of a log.
-	refusal = regexp.MustCompile(`^(?:Error from server\b|Unable to connect to the server: |The connection to the server \S+ was refused|` +
+	// kubectlNotice is what kubectl says before a log, without failing.
+	kubectlNotice = regexp.MustCompile(`^(?:Use '\w+ describe pod/|[EW]\d{4} [\d:.]+ +\d+ memcache\.go:)`)
+	// logError is what kubectl or the kubelet says instead of a log.
+	logError = regexp.MustCompile(`^(?:Error from server\b|Unable to connect to the server: |The connection to the server \S+ was refused|` +
 		`unable to retrieve container logs for |failed to try resolving symlinks in path |failed to get container status |failed to open log file |No resources found|` +
 		`error: (?:You must be logged in|a container name must be specified|container \S+ is not valid for pod|expected 'logs |` +
 		`error from server|unknown (?:shorthand )?flag|timed out waiting for the condition|only one of -c|cannot get the logs))`)
@@ -30,13 +30,13 @@ var (
 
 // podLog is the output of one kubectl logs, which with --prefix is of several containers.
 type podLog struct {
-	of    finds.LogOf
-	order []finds.LogOf
-	lines map[finds.LogOf][]evidence.LogLine
+	of    sink.LogKey
+	order []sink.LogKey
+	lines map[sink.LogKey][]evidence.LogLine
 }
 
-// mostLogs bounds the containers whose lines one command's output is sorted into.
-const mostLogs = 200
+// maxLogs bounds the containers whose lines one command's output is sorted into.
+const maxLogs = 200
 
 // add keeps one line more than a sink does, so that it can tell that the log was cut.
 func (l *podLog) add(text string, stamped bool) {
@@ -47,12 +47,12 @@ func (l *podLog) add(text string, stamped bool) {
 	}
 	held, known := l.lines[l.of]
 	switch {
-	case !known && len(l.order) == mostLogs:
+	case !known && len(l.order) == maxLogs:
 		return
 	case !known:
 		l.order = append(l.order, l.of)
-	case len(held) > 2*finds.TailLines:
-		held = slices.Delete(held, 0, finds.TailLines)
+	case len(held) > 2*sink.TailLines:
+		held = slices.Delete(held, 0, sink.TailLines)
 	}
 	if len(text) > longestRow {
 		text = strings.ToValidUTF8(strings.Clone(text[:longestRow]), "")
@@ -65,28 +65,28 @@ func (l *podLog) add(text string, stamped bool) {
 }
 
 // readLog reads the output of kubectl logs.
-func (r *reader) readLog(p passage) {
+func (r *reader) readLog(p section) {
 	c, lines := p.command, trimLog(p.lines)
 	// A table or a description that was pasted with no command above it runs on from the log.
-	if i := slices.IndexFunc(p.lines, func(line string) bool { return prose.ShowsPod(line) && !prose.Logged(line) }); i >= 0 {
-		r.hidden(p.first + i)
+	if i := slices.IndexFunc(p.lines, func(line string) bool { return linekind.ShowsPod(line) && !linekind.IsLog(line) }); i >= 0 {
+		r.unparsedPodLine(p.first + i)
 	}
 	for _, line := range lines {
 		if m := notStartedIn(strings.TrimSpace(line)); m != nil {
-			r.doubt(c.namespace, m[1]+m[2], "kubectl logs found a container of it not running, and the files do not show why", finds.NoSight)
+			r.suspect(c.namespace, m[1]+m[2], "kubectl logs found a container of it not running, and the files do not show why", sink.NeverRefuted)
 		}
 	}
 	if r.log == nil {
-		of := finds.LogOf{Namespace: c.namespace, Pod: c.pod(), Container: c.container, Previous: c.previous}
+		of := sink.LogKey{Namespace: c.namespace, Pod: c.pod(), Container: c.container, Previous: c.previous}
 		if len(c.args) == 2 {
 			of.Container = cmp.Or(of.Container, literal(c.args[1]))
 		}
 		lines = readPreamble(lines, &of)
 		switch {
-		case len(lines) > 0 && len(lines) <= 2 && refusal.MatchString(lines[0]):
+		case len(lines) > 0 && len(lines) <= 2 && logError.MatchString(lines[0]):
 			r.limit(logLimit(of, "kubectl said: "+lines[0]))
 			if of.Pod != "" && !isNothingFound(lines[0]) && !strings.Contains(lines[0], "(NotFound)") && notStartedIn(lines[0]) == nil {
-				r.doubt(c.namespace, of.Pod, "its log was asked for, and it is not in the files", finds.AnySight)
+				r.suspect(c.namespace, of.Pod, "its log was asked for, and it is not in the files", sink.RefutedByAnyForm)
 			}
 			return
 		case len(lines) == 0 && (!p.closed || !c.prompted || !r.Found || c.filtered):
@@ -95,7 +95,7 @@ func (r *reader) readLog(p passage) {
 		case c.filtered:
 			r.limit(logLimit(of, r.name+" has only the lines that passed a filter"))
 		}
-		r.Found, r.log = true, &podLog{of: of, lines: map[finds.LogOf][]evidence.LogLine{}}
+		r.Found, r.log = true, &podLog{of: of, lines: map[sink.LogKey][]evidence.LogLine{}}
 	}
 	for _, text := range lines {
 		r.log.add(text, c.timestamps)
@@ -104,10 +104,10 @@ func (r *reader) readLog(p passage) {
 		return
 	}
 	if len(r.log.order) == 0 {
-		r.sink.Log(r.log.of, nil)
+		r.dst.Log(r.log.of, nil)
 	}
 	for _, of := range r.log.order {
-		r.sink.Log(of, r.log.lines[of])
+		r.dst.Log(of, r.log.lines[of])
 	}
 	r.log = nil
 }
@@ -119,9 +119,9 @@ func notStartedIn(line string) []string {
 	return notStarted.FindStringSubmatch(line)
 }
 
-func (r *reader) doubt(namespace, pod, why string, settledBy finds.Sight) {
+func (r *reader) suspect(namespace, pod, why string, settledBy sink.Refutation) {
 	pod = strings.Clone(pod)
-	r.sink.Doubt(finds.Doubt{Namespace: strings.Clone(namespace), SettledBy: settledBy, Limit: evidence.Limit{
+	r.dst.Suspect(sink.Suspicion{Namespace: strings.Clone(namespace), Refutation: settledBy, Limit: evidence.Limit{
 		What: "the state of pod " + pod, Why: why, Command: describe.Kubectl(namespace, "get", "pod", pod, "-o", "yaml"), Pod: pod, HidesPods: true,
 	}})
 }
@@ -147,21 +147,21 @@ func trimLog(lines []string) []string {
 }
 
 // readPreamble takes kubectl's notes on which log it chose, and returns the rest.
-func readPreamble(lines []string, of *finds.LogOf) []string {
+func readPreamble(lines []string, of *sink.LogKey) []string {
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
 		if m := defaulted.FindStringSubmatch(line); m != nil {
 			of.Container = m[1] + m[2]
 		} else if m := chosenPod.FindStringSubmatch(line); m != nil {
 			of.Pod = m[1]
-		} else if !chatter.MatchString(line) {
+		} else if !kubectlNotice.MatchString(line) {
 			return lines[i:]
 		}
 	}
 	return nil
 }
 
-func logLimit(of finds.LogOf, why string) evidence.Limit {
+func logLimit(of sink.LogKey, why string) evidence.Limit {
 	if of.Pod == "" {
 		return evidence.Limit{What: "a pod's log", Why: why}
 	}

@@ -13,11 +13,11 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/source/describe"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
-// mostFaults bounds the unreadable parts that one text reports.
-const mostFaults = 10
+// maxErrors bounds the unreadable parts that one text reports.
+const maxErrors = 10
 
 // Summary is what became of a text.
 type Summary struct {
@@ -37,18 +37,18 @@ type Summary struct {
 // time. It calls objects for each embedded JSON or YAML block (line is where it starts).
 // A part that is recognised and cannot be read is an error when there is nothing
 // else, and otherwise a limit. The reading ends as soon as stopped returns an error.
-func Read(name string, text io.Reader, stopped func() error, sink finds.Sink, objects func(block string, line int) error) (Summary, error) {
-	r := &reader{name: name, stopped: stopped, sink: sink, objects: objects}
+func Read(name string, text io.Reader, stopped func() error, dst sink.Sink, objects func(block string, line int) error) (Summary, error) {
+	r := &reader{name: name, stopped: stopped, dst: dst, objects: objects}
 	defer r.enter("")
 	if err := cmp.Or(split(text, r), stopped()); err != nil {
 		return r.Summary, err
 	}
 	r.Log = 2*r.logged > r.lines
-	if len(r.faults) > 0 && !r.Found {
-		return r.Summary, r.faults[0]
+	if len(r.errs) > 0 && !r.Found {
+		return r.Summary, r.errs[0]
 	}
-	for _, fault := range r.faults {
-		sink.Limit(evidence.Limit{What: "part of " + name, Why: fault.Error(), HidesPods: true})
+	for _, fault := range r.errs {
+		dst.Limit(evidence.Limit{What: "part of " + name, Why: fault.Error(), HidesPods: true})
 	}
 	return r.Summary, nil
 }
@@ -57,24 +57,24 @@ type reader struct {
 	Summary
 	name    string
 	stopped func() error
-	sink    finds.Sink
+	dst     sink.Sink
 	objects func(block string, line int) error
-	faults  []error
-	// told is the last limit, which the rows of a table repeat.
-	told evidence.Limit
+	errs    []error
+	// lastLimit is the last limit, which the rows of a table repeat.
+	lastLimit evidence.Limit
 	// lines counts those that no reader took, and logged those of them that are a log's.
 	lines, logged int
 	// context is the last that a command switched to, and cluster the one that the sink was told.
 	context, cluster string
-	// These are of the passage that is being read, which may come in parts.
+	// These are of the section that is being read, which may come in parts.
 	kubelet              kubeletLog
 	log                  *podLog
 	answered, underTable bool
 }
 
-// read takes a passage, or as much of an unfinished one as can be read without its
+// read takes a section, or as much of an unfinished one as can be read without its
 // further lines. It returns the number of lines that it is done with.
-func (r *reader) read(p passage) int {
+func (r *reader) read(p section) int {
 	if r.context = cmp.Or(p.command.switchesTo(), r.context); p.command.verb != "" {
 		r.enter(cmp.Or(p.command.cluster, r.context))
 	}
@@ -83,7 +83,7 @@ func (r *reader) read(p passage) int {
 		return len(p.lines)
 	}
 	done := r.scan(p)
-	if r.kubelet.certain = r.kubelet.certain || p.command.kubeletLog; r.kubelet.send(r.sink) {
+	if r.kubelet.certain = r.kubelet.certain || p.command.kubeletLog; r.kubelet.send(r.dst) {
 		r.Found = true
 		r.limit(evidence.Limit{
 			What:    "the rest of the kubelet's log",
@@ -105,13 +105,13 @@ func (r *reader) read(p passage) int {
 func (r *reader) enter(cluster string) {
 	if r.cluster != cluster {
 		r.cluster = cluster
-		r.sink.Cluster(cluster)
+		r.dst.Cluster(cluster)
 	}
 }
 
-// scan reads whatever it recognises in a passage, and judges the rest.
-func (r *reader) scan(p passage) int {
-	lines, plain, end := p.lines, tidy(p.lines), len(p.lines)
+// scan reads whatever it recognises in a section, and judges the rest.
+func (r *reader) scan(p section) int {
+	lines, plain, end := p.lines, normalize(p.lines), len(p.lines)
 	// What starts in the first half has the second to end in.
 	if p.unfinished {
 		end = (end + 1) / 2
@@ -137,14 +137,14 @@ func (r *reader) scan(p passage) int {
 		case strings.Contains(text, "SEEN") && eventsHeader.MatchString(text):
 			taken, table = 1, true
 		case isOtherHeader(text):
-			taken, table = r.passTable(plain[i:]), true
+			taken, table = r.skipTable(plain[i:]), true
 		case startsJSON(plain[i:]):
 			taken = r.readJSON(lines[i:], p.first+i)
 		case startsYAML(text):
 			taken = r.readYAML(lines[i:], p.first+i)
 		}
 		if taken == 0 && !r.kubelet.add(lines[i]) && text != "" {
-			r.leftOver(text, p.first+i, p.command, r.underTable)
+			r.unparsedLine(text, p.first+i, p.command, r.underTable)
 		}
 		r.answered, r.underTable = r.answered || taken > 0 || isNothingFound(text), table
 		i += max(taken, 1)
@@ -164,13 +164,13 @@ func (r *reader) readDescription(lines []string, first int, c command) int {
 	if c.verb == "describe" {
 		from.Pod = c.pod()
 	}
-	taken, found, err := describe.Read(lines, from, startsOther, r.sink)
+	taken, found, err := describe.Read(lines, from, startsOther, r.dst)
 	if errors.Is(err, describe.ErrUnfamiliar) {
-		r.leftOverBlock(lines[:taken], first)
+		r.unparsedBlock(lines[:taken], first)
 		return taken
 	}
 	r.Found, r.Known = r.Found || found, r.Known || err == nil
-	r.fault(err)
+	r.addError(err)
 	return taken
 }
 
@@ -181,24 +181,24 @@ func (r *reader) readCapture(lines []string) int {
 			break
 		}
 	}
-	r.sink.Capture(strings.Join(dedent(lines[:end], indentOf(lines[0])), "\n") + "\n")
+	r.dst.Capture(strings.Join(dedent(lines[:end], indentOf(lines[0])), "\n") + "\n")
 	r.Found = true
 	return end
 }
 
-func (r *reader) fault(err error) {
-	if err != nil && len(r.faults) < mostFaults {
-		r.faults = append(r.faults, err)
+func (r *reader) addError(err error) {
+	if err != nil && len(r.errs) < maxErrors {
+		r.errs = append(r.errs, err)
 	}
 }
 
-func (r *reader) faultAt(line int, expected string) {
-	r.fault(fmt.Errorf("line %d: expected %s", line, expected))
+func (r *reader) addErrorAt(line int, expected string) {
+	r.addError(fmt.Errorf("line %d: expected %s", line, expected))
 }
 
 func (r *reader) limit(limit evidence.Limit) {
-	if r.told != limit {
-		r.told = limit
-		r.sink.Limit(limit)
+	if r.lastLimit != limit {
+		r.lastLimit = limit
+		r.dst.Limit(limit)
 	}
 }

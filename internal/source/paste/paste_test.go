@@ -149,7 +149,7 @@ func TestWhatNoReaderTookIsUnread(t *testing.T) {
 	}
 }
 
-func TestALongPassageIsReadInParts(t *testing.T) {
+func TestALongSectionIsReadInParts(t *testing.T) {
 	filler := strings.Repeat("\n", windowLines-5)
 	r := read(t, filler+described+filler+"$ kubectl logs web\n"+strings.Repeat("a\n", windowLines+7)+"boom\n")
 	same(t, "finds", r.finds[:2], []string{"describe Pod shop/web", "describe Event shop/web"})

@@ -13,8 +13,8 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/source/describe"
-	"github.com/podcause/podcause/internal/source/finds"
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 const namePattern = `([a-z0-9][a-z0-9.-]*)`
@@ -28,8 +28,8 @@ var (
 	startFailure = regexp.MustCompile(`Image|^Create|^ContainerCreating$|^PodInitializing$|^RegistryUnavailable$|^rpc error`)
 )
 
-// mostRows of a table are read in one go.
-const mostRows = 5000
+// maxRows of a table are read in one go.
+const maxRows = 5000
 
 // longestRow is far more than a row with all its labels takes.
 const longestRow = 4 << 10
@@ -39,7 +39,7 @@ func isPodsLine(text string) bool {
 }
 
 func cellsOfRow(text string) []string {
-	if len(text) > longestRow || !prose.HasFraction(text) {
+	if len(text) > longestRow || !linekind.HasFraction(text) {
 		return nil
 	}
 	return podRow.FindStringSubmatch(text)
@@ -53,7 +53,7 @@ func (r *reader) readPods(lines []string, c command) int {
 		Command: describe.Kubectl(c.namespace, "get", "pods,events", "-o", "yaml"),
 	}
 	taken, everywhere := 0, describe.Kubectl("", "get", "pods,events", "-A", "-o", "yaml")
-	for i, line := range lines[:min(len(lines), mostRows)] {
+	for i, line := range lines[:min(len(lines), maxRows)] {
 		text := strings.TrimSpace(line)
 		m := cellsOfRow(text)
 		// Some tools put a blank line after every line, and some a rule under the header.
@@ -61,7 +61,7 @@ func (r *reader) readPods(lines []string, c command) int {
 			continue
 		}
 		// A second READY among the further columns is that of a row that lost its line break.
-		if m == nil || prose.ShowsPod(m[9]) {
+		if m == nil || linekind.ShowsPod(m[9]) {
 			break
 		}
 		pod := podOfRow(m)
@@ -71,7 +71,7 @@ func (r *reader) readPods(lines []string, c command) int {
 		r.limit(limit)
 		r.send(evidence.Pods.Type, pod)
 		if describe.Ago(m[7]).Time.IsZero() && mayStillRestart(describe.Int32(m[6]), m[8]) {
-			r.doubt(pod.Namespace, pod.Name, "its row has "+m[6]+" restarts at the age of "+m[8]+", and does not say when the last was", finds.FullSight)
+			r.suspect(pod.Namespace, pod.Name, "its row has "+m[6]+" restarts at the age of "+m[8]+", and does not say when the last was", sink.RefutedByFullForm)
 		}
 		taken = i + 1
 	}
@@ -80,18 +80,18 @@ func (r *reader) readPods(lines []string, c command) int {
 
 const (
 	manyRestarts = 10
-	// calmRun is the mean time between restarts above which a few of them are taken for old ones.
-	calmRun = 6 * time.Hour
+	// stableUptime is the mean time between restarts above which a few of them are taken for old ones.
+	stableUptime = 6 * time.Hour
 )
 
 // mayStillRestart reports whether restarts with no date are too many to be taken for old ones.
 func mayStillRestart(restarts int32, age string) bool {
 	created := describe.Ago(age)
-	return restarts >= manyRestarts || restarts >= 2 && (created.IsZero() || describe.Ago("0s").Sub(created.Time) < time.Duration(restarts)*calmRun)
+	return restarts >= manyRestarts || restarts >= 2 && (created.IsZero() || describe.Ago("0s").Sub(created.Time) < time.Duration(restarts)*stableUptime)
 }
 
 func (r *reader) send(t evidence.Type, object evidence.Object) {
-	describe.Send(r.sink, t, object, evidence.Tabled)
+	describe.Send(r.dst, t, object, evidence.Tabled)
 	r.Found = true
 }
 
@@ -159,7 +159,7 @@ func readWideColumns(pod *corev1.Pod, cells []string) {
 	}
 }
 
-// readStatusColumn sets the phase only where the row settles it. A container that has ended shows alike
+// readStatusColumn sets the phase only where the row determines it. A container that has ended shows alike
 // in a pod that has finished and between two restarts, so alive says whether the other columns show life.
 func readStatusColumn(pod *corev1.Pod, container *corev1.ContainerStatus, status string, alive bool) {
 	switch status {

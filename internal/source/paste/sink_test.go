@@ -11,7 +11,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/describe"
-	"github.com/podcause/podcause/internal/source/finds"
+	"github.com/podcause/podcause/internal/source/sink"
 )
 
 var now = time.Date(2026, 3, 3, 12, 0, 0, 0, time.UTC)
@@ -30,7 +30,7 @@ func (r *recorder) note(format string, args ...any) {
 }
 
 func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
-	describe.Settle(object, now)
+	describe.ResolveAges(object, now)
 	r.objects = append(r.objects, object)
 	name := object.GetName()
 	if e, ok := object.(*corev1.Event); ok {
@@ -39,7 +39,7 @@ func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence
 	r.note("%s %s %s/%s", form, t.Kind, object.GetNamespace(), name)
 }
 
-func (r *recorder) Log(of finds.LogOf, lines []evidence.LogLine) {
+func (r *recorder) Log(of sink.LogKey, lines []evidence.LogLine) {
 	var texts []string
 	for _, line := range lines {
 		texts = append(texts, line.Text)
@@ -52,10 +52,12 @@ func (r *recorder) KubeletLog(node string, lines []string) {
 	r.note("kubelet %s: %s", node, strings.Join(lines, "|"))
 }
 
-func (r *recorder) Whole(t evidence.Type, namespace string) { r.note("whole %s %s", t.Kind, namespace) }
-func (r *recorder) Capture(text string)                     { r.note("capture %s", text) }
-func (r *recorder) Time(time.Time, string)                  {}
-func (r *recorder) Limit(limit evidence.Limit)              { r.limits = append(r.limits, limit) }
+func (r *recorder) Complete(t evidence.Type, namespace string) {
+	r.note("whole %s %s", t.Kind, namespace)
+}
+func (r *recorder) Capture(text string)        { r.note("capture %s", text) }
+func (r *recorder) Time(time.Time, string)     {}
+func (r *recorder) Limit(limit evidence.Limit) { r.limits = append(r.limits, limit) }
 
 func (r *recorder) block(text string, line int) error {
 	r.note("block at %d: %s", line, strings.TrimSpace(text))
@@ -86,5 +88,5 @@ func yields(t *testing.T, text string, want ...string) {
 	same(t, text, read(t, text).finds, want)
 }
 
-func (r *recorder) Doubt(finds.Doubt) {}
-func (r *recorder) Cluster(string)    {}
+func (r *recorder) Suspect(sink.Suspicion) {}
+func (r *recorder) Cluster(string)         {}

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// passage is a run of lines between commands and fences.
-type passage struct {
+// section is a run of lines between commands and fences.
+type section struct {
 	// first is the number of the first line.
 	first int
 	lines []string
@@ -20,7 +20,7 @@ type passage struct {
 	unfinished bool
 }
 
-// A passage is read in parts once it has this many lines or bytes.
+// A section is read in parts once it has this many lines or bytes.
 const (
 	windowLines = 256 << 10
 	windowBytes = 16 << 20
@@ -35,8 +35,8 @@ var (
 
 type splitter struct {
 	reader  *reader
-	current passage
-	// held is the size of the current passage, with its tabs expanded.
+	current section
+	// held is the size of the current section, with its tabs expanded.
 	held int
 	// depth is the number of quotation marks on the run of lines that the next one is in.
 	depth  int
@@ -45,9 +45,9 @@ type splitter struct {
 	announced command
 }
 
-// split cuts a text at its fences and commands, and has each passage read.
+// split cuts a text at its fences and commands, and has each section read.
 func split(text io.Reader, r *reader) (err error) {
-	s := splitter{reader: r, current: passage{first: 1}}
+	s := splitter{reader: r, current: section{first: 1}}
 	var this line
 	for next := range linesOf(text, &err) {
 		if this.number > 0 {
@@ -162,5 +162,5 @@ func (s *splitter) fence(number int) {
 func (s *splitter) start(first int, c command) {
 	s.reader.read(s.current)
 	clear(s.current.lines)
-	s.current, s.held = passage{first: first, lines: s.current.lines[:0], command: c}, 0
+	s.current, s.held = section{first: first, lines: s.current.lines[:0], command: c}, 0
 }

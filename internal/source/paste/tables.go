@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
 )
 
 var (
@@ -13,19 +13,19 @@ var (
 	// eventsHeader covers kubectl get events, old and new, and kubectl events.
 	eventsHeader = regexp.MustCompile(`^(?:NAMESPACE\s+)?LAST ?SEEN\s+(?:TYPE|FIRST ?SEEN)\s`)
 	// podlessColumns mark the tables of Services, ConfigMaps, Secrets, Ingresses and other kinds that have no pods to lack.
-	podlessColumns = []string{"CLUSTER-IP", "DATA", "ENDPOINTS", "HOSTS", "SECRETS", "PROVISIONER", "POD-SELECTOR", "SCHEDULE", "TARGETS", "DISRUPTIONS", "CPU(cores)"}
-	soundStatuses  = []string{"Ready", "Ready,SchedulingDisabled", "Active", "Bound", "Available", "Complete"}
+	podlessColumns  = []string{"CLUSTER-IP", "DATA", "ENDPOINTS", "HOSTS", "SECRETS", "PROVISIONER", "POD-SELECTOR", "SCHEDULE", "TARGETS", "DISRUPTIONS", "CPU(cores)"}
+	healthyStatuses = []string{"Ready", "Ready,SchedulingDisabled", "Active", "Bound", "Available", "Complete"}
 )
 
 func isOtherHeader(text string) bool {
 	return strings.HasPrefix(text, "NAME") && len(text) < longestCommand && otherHeader.MatchString(text)
 }
 
-// passTable passes over a table of a kind that no rule reads from one, as far as its rows show that nothing is amiss.
-func (r *reader) passTable(lines []string) int {
+// skipTable passes over a table of a kind that no rule reads from one, as far as its rows show that nothing is wrong.
+func (r *reader) skipTable(lines []string) int {
 	columns := strings.Fields(lines[0])
 	taken := 1
-	for taken < len(lines) && !prose.ShowsPod(lines[taken]) && isSound(columns, strings.Fields(lines[taken])) {
+	for taken < len(lines) && !linekind.ShowsPod(lines[taken]) && isHealthyRow(columns, strings.Fields(lines[taken])) {
 		taken++
 	}
 	if taken == 1 {
@@ -35,7 +35,7 @@ func (r *reader) passTable(lines []string) int {
 	return taken
 }
 
-func isSound(columns, cells []string) bool {
+func isHealthyRow(columns, cells []string) bool {
 	cell := func(column string) string {
 		if i := slices.Index(columns, column); i >= 0 && i < len(cells) {
 			return cells[i]
@@ -56,7 +56,7 @@ func isSound(columns, cells []string) bool {
 	case slices.Contains(columns, "READY"):
 		return full("READY") && !slices.Contains(columns, "STATUS")
 	case slices.Contains(columns, "STATUS"):
-		return slices.Contains(soundStatuses, cell("STATUS"))
+		return slices.Contains(healthyStatuses, cell("STATUS"))
 	}
 	return slices.ContainsFunc(columns, func(column string) bool { return slices.Contains(podlessColumns, column) })
 }

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/podcause/podcause/internal/evidence"
-	"github.com/podcause/podcause/internal/source/prose"
+	"github.com/podcause/podcause/internal/source/linekind"
 )
 
-// leftOver judges a line that no reader took.
-func (r *reader) leftOver(text string, number int, c command, underTable bool) {
+// unparsedLine judges a line that no reader took.
+func (r *reader) unparsedLine(text string, number int, c command, underTable bool) {
 	r.lines++
 	r.NotStarted = r.NotStarted || notStartedIn(text) != nil
 	// Once a text shows a pod that was not read, no further line can change what is said of it.
@@ -18,13 +18,13 @@ func (r *reader) leftOver(text string, number int, c command, underTable bool) {
 		return
 	}
 	switch {
-	case prose.ShowsPod(text):
-		r.hidden(number)
-	case prose.Logged(text):
+	case linekind.ShowsPod(text):
+		r.unparsedPodLine(number)
+	case linekind.IsLog(text):
 		r.logged++
 	case r.Unread > 0, c.podless():
 	// What stands right under a table and starts like a name is a row.
-	case underTable && objectName.MatchString(text[:1]) && len(strings.Fields(text)) < 4, !prose.Harmless(text):
+	case underTable && objectName.MatchString(text[:1]) && len(strings.Fields(text)) < 4, !linekind.Ignorable(text):
 		r.unread(number)
 	}
 }
@@ -35,8 +35,8 @@ func (r *reader) unread(number int) {
 	}
 }
 
-// hidden notes a line that is surely of a pod.
-func (r *reader) hidden(number int) {
+// unparsedPodLine notes a line that is surely of a pod.
+func (r *reader) unparsedPodLine(number int) {
 	r.unread(number)
 	r.ShowsPod = true
 }

@@ -18,9 +18,9 @@ type filter struct {
 	fields    fields.Selector
 }
 
-// narrowing returns the filter from wide to narrow, if wide is sure to hold all
+// filterBetween returns the filter from wide to narrow, if wide is sure to hold all
 // that narrow asks for: each of its conditions must be one of narrow's.
-func narrowing(wide, narrow evidence.Query) (filter, bool) {
+func filterBetween(wide, narrow evidence.Query) (filter, bool) {
 	if wide.Namespace != "" && wide.Namespace != narrow.Namespace {
 		return filter{}, false
 	}

@@ -15,7 +15,7 @@ import (
 // with or without the API group.
 func (s *Source) ResolveType(_ context.Context, name string) (evidence.Type, error) {
 	// A built-in type wins over a custom one of the same name, as in kubectl.
-	n, all := evidence.ParseTypeName(name), slices.Concat(evidence.CommonTypes(), slices.SortedFunc(maps.Keys(s.shelves), evidence.CompareTypes))
+	n, all := evidence.ParseTypeName(name), slices.Concat(evidence.CommonTypes(), slices.SortedFunc(maps.Keys(s.indexes), evidence.CompareTypes))
 	if t, ok := n.Find(all); ok {
 		return t, nil
 	}
@@ -24,15 +24,15 @@ func (s *Source) ResolveType(_ context.Context, name string) (evidence.Type, err
 		known = append(known, strings.ToLower(t.Kind))
 	}
 	if near, ok := nearest.Name(n.Resource, known); ok {
-		return evidence.Type{}, fmt.Errorf("%s has no type %q; did you mean %q?", s.noun, name, near)
+		return evidence.Type{}, fmt.Errorf("%s has no type %q; did you mean %q?", s.description, name, near)
 	}
-	return evidence.Type{}, fmt.Errorf("%s has no type %q", s.noun, name)
+	return evidence.Type{}, fmt.Errorf("%s has no type %q", s.description, name)
 }
 
 // NamespacesOf lists the namespaces in which the snapshot holds an object of that name.
 func (s *Source) NamespacesOf(target evidence.Target) []string {
 	var found []string
-	for name := range s.shelf(target.Type).objects {
+	for name := range s.index(target.Type).objects {
 		if name.Name == target.Name && name.Namespace != "" {
 			found = append(found, name.Namespace)
 		}

@@ -13,22 +13,22 @@ import (
 // Source is an evidence.Source over a snapshot.
 type Source struct {
 	snapshot *evidence.Snapshot
-	shelves  map[evidence.Type]*shelf
-	// noun names the source in a message.
-	noun string
+	indexes  map[evidence.Type]*typeIndex
+	// description names the source in a message.
+	description string
 }
 
 // New indexes a snapshot.
 func New(snapshot *evidence.Snapshot) *Source {
-	s := &Source{snapshot: snapshot, shelves: map[evidence.Type]*shelf{}, noun: "the snapshot"}
+	s := &Source{snapshot: snapshot, indexes: map[evidence.Type]*typeIndex{}, description: "the snapshot"}
 	for _, q := range snapshot.Queries() {
 		switch q.Verb {
 		case evidence.Get, evidence.List, evidence.Index, evidence.Scan, evidence.Troubled:
-			if s.shelves[q.Type] == nil {
-				s.shelves[q.Type] = newShelf()
+			if s.indexes[q.Type] == nil {
+				s.indexes[q.Type] = newTypeIndex()
 			}
 			a, _ := snapshot.Lookup(q)
-			s.shelves[q.Type].add(q, a)
+			s.indexes[q.Type].add(q, a)
 		}
 	}
 	return s
@@ -60,24 +60,24 @@ func whyNotHeld(q evidence.Query) string {
 	return evidence.NotInSnapshot
 }
 
-func (s *Source) shelf(t evidence.Type) *shelf {
-	if found := s.shelves[t]; found != nil {
+func (s *Source) index(t evidence.Type) *typeIndex {
+	if found := s.indexes[t]; found != nil {
 		return found
 	}
-	return &shelf{}
+	return &typeIndex{}
 }
 
 // Answer gives what the source's objects imply about one query. An Unknown answer has no reason yet.
 func (s *Source) Answer(q evidence.Query) evidence.Answer {
 	switch q.Verb {
 	case evidence.Get:
-		return s.shelf(q.Type).get(q)
+		return s.index(q.Type).get(q)
 	case evidence.List, evidence.Index:
-		return s.shelf(q.Type).list(q)
+		return s.index(q.Type).list(q)
 	case evidence.Scan:
-		return s.shelf(q.Type).scan(q, s.Now())
+		return s.index(q.Type).scan(q, s.Now())
 	case evidence.Troubled:
-		return s.shelf(q.Type).troubled(q)
+		return s.index(q.Type).troubled(q)
 	case evidence.EventsOf:
 		return s.events(q)
 	}
@@ -90,7 +90,7 @@ func (s *Source) events(q evidence.Query) evidence.Answer {
 	byName.UID = ""
 	wider, ok := s.snapshot.Lookup(byName)
 	if !ok {
-		wider = s.shelf(evidence.Events.Type).list(evidence.Query{Verb: evidence.List, Type: evidence.Events.Type, Namespace: q.Namespace})
+		wider = s.index(evidence.Events.Type).list(evidence.Query{Verb: evidence.List, Type: evidence.Events.Type, Namespace: q.Namespace})
 	}
 	a := evidence.Answer{State: wider.State}
 	for _, o := range wider.Objects {

@@ -1,0 +1,181 @@
+package describe
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// field is a "Key: value" row and the rows below it.
+type field struct {
+	row
+	key, value string
+	below      []row
+}
+
+// fields are those at one depth, in order.
+type fields []field
+
+// splitSections splits a description into its sections. A line at the margin that has
+// no key belongs to the section above, as does everything after Events.
+func splitSections(rows []row) fields {
+	reindent(rows)
+	var out fields
+	for _, r := range rows {
+		if len(out) == 0 || r.indent == 0 && anyKey.MatchString(r.text) && out[len(out)-1].key != "Events" {
+			out = append(out, newField(r))
+		} else {
+			last := &out[len(out)-1]
+			last.below = append(last.below, r)
+		}
+	}
+	return out
+}
+
+func newField(r row) field {
+	key, value := cutKey(r.text)
+	return field{row: r, key: key, value: value}
+}
+
+func cutKey(text string) (key, value string) {
+	key, value, ok := strings.Cut(text, ":")
+	if !ok {
+		return "", text
+	}
+	return key, strings.TrimLeft(value, " ")
+}
+
+// children are the fields one level down, which is where the first row below is.
+func (f field) children() fields {
+	var out fields
+	for _, r := range f.below {
+		switch {
+		case len(out) == 0 && r.text == "":
+		case len(out) == 0, r.text != "" && r.indent <= out[0].indent && r.indent > f.indent:
+			out = append(out, newField(r))
+		default:
+			last := &out[len(out)-1]
+			last.below = append(last.below, r)
+		}
+	}
+	return out
+}
+
+// items lists the value and the indented rows below it.
+func (f field) items() []string {
+	var out []string
+	if value := valueOrEmpty(f.value); value != "" {
+		out = append(out, value)
+	}
+	for _, r := range f.below {
+		if r.indent > f.indent && valueOrEmpty(r.text) != "" {
+			out = append(out, r.text)
+		}
+	}
+	return out
+}
+
+// get returns the first field that has one of the keys, or else an empty one.
+func (fs fields) get(keys ...string) field {
+	for _, f := range fs {
+		if slices.Contains(keys, f.key) {
+			return f
+		}
+	}
+	return field{}
+}
+
+func (fs fields) has(key string) bool { return fs.get(key).key != "" }
+
+func (fs fields) text(keys ...string) string { return valueOrEmpty(fs.get(keys...).value) }
+
+// valueOrEmpty turns kubectl's words for nothing into nothing.
+func valueOrEmpty(value string) string {
+	switch value {
+	case "<none>", "<unset>", "<nil>", "<unknown>":
+		return ""
+	}
+	return value
+}
+
+func (f field) expected(what string) error {
+	return fmt.Errorf("line %d: expected %s after %q, and found %q", f.line, what, f.key+":", f.value[:min(len(f.value), 60)])
+}
+
+// number reads a field that decides a diagnosis, so that a garbled one is not taken for zero.
+func (f field) number() (int32, error) {
+	// People point at a line with an arrow or a comment after its value.
+	word, _, _ := strings.Cut(f.value, " ")
+	n, err := strconv.ParseInt(word, 10, 64)
+	// Windows exit codes are printed as either signed or unsigned.
+	if err != nil || n < -1<<31 || n >= 1<<32 {
+		return 0, f.expected("a number")
+	}
+	return int32(n), nil //nolint:gosec // The range is checked, and the upper half is meant to wrap.
+}
+
+// Int32 reads digits that a pattern has matched. Too many give zero.
+func Int32(digits string) int32 {
+	n, err := strconv.ParseInt(digits, 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int32(n)
+}
+
+// date reads a time, or gives the zero time. Years that no cluster has seen are kept for ages.
+func date(text string) metav1.Time {
+	words := strings.Fields(text)
+	at, err := time.Parse(time.RFC1123Z, strings.Join(words[:min(len(words), 6)], " "))
+	if err != nil || at.Year() < 1969 {
+		return metav1.Time{}
+	}
+	return metav1.NewTime(at.UTC())
+}
+
+// pairs reads labels and selectors, which are either one to a line or joined by commas.
+func (f field) pairs() map[string]string {
+	var out map[string]string
+	for _, item := range f.items() {
+		for pair := range strings.SplitSeq(item, ",") {
+			if key, value, ok := strings.Cut(pair, "="); ok {
+				if out == nil {
+					out = map[string]string{}
+				}
+				out[key] = value
+			}
+		}
+	}
+	return out
+}
+
+// longestQuantity keeps out numbers that take long to parse.
+const longestQuantity = 24
+
+func quantity(text string) (resource.Quantity, bool) {
+	text, _, _ = strings.Cut(text, " ")
+	if i := strings.IndexAny(text, "eE"); len(text) > longestQuantity || i >= 0 && len(text)-i > 4 {
+		return resource.Quantity{}, false
+	}
+	q, err := resource.ParseQuantity(text)
+	return q, err == nil
+}
+
+func (f field) quantities() corev1.ResourceList {
+	var out corev1.ResourceList
+	for _, child := range f.children() {
+		if q, ok := quantity(child.value); ok && child.key != "" {
+			if out == nil {
+				out = corev1.ResourceList{}
+			}
+			out[corev1.ResourceName(child.key)] = q
+		}
+	}
+	return out
+}

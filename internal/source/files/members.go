@@ -1,0 +1,224 @@
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/source/bundle"
+	"github.com/podcause/podcause/internal/source/objects"
+	"github.com/podcause/podcause/internal/source/paste"
+	"github.com/podcause/podcause/internal/source/sink"
+)
+
+// failure is a member that could not be read.
+type failure struct {
+	member    member
+	err       error
+	hidesPods bool
+}
+
+func (f failure) limit() evidence.Limit {
+	why := errors.Unwrap(f.member.wrapError(f.err)).Error()
+	return evidence.Limit{What: f.member.name, Why: why, HidesPods: f.hidesPods}
+}
+
+// archiveReader is a folder or an archive that is being read.
+type archiveReader struct {
+	*loader
+	outer member
+	// base comes before every member's path.
+	base string
+	// roots are the folders that have turned out to be bundles.
+	roots map[string]bool
+	// The loader had so many failures and unattributed logs before this archive.
+	failuresBefore, logsBefore int
+	// pendingLimits are the limits of files that may yet turn out to be a bundle's extras.
+	pendingLimits []memberLimit
+}
+
+type memberLimit struct {
+	path string
+	evidence.Limit
+}
+
+// listedMember is a member that waits its turn. There may be very many, so it keeps no more than its name.
+type listedMember struct {
+	name  string
+	isLog bool
+	open  opener
+}
+
+func (c *archiveReader) list(name string, open opener) listedMember {
+	return listedMember{name, c.place(name).Log.Pod != "", open}
+}
+
+func (l *loader) open(outer member) *archiveReader {
+	return &archiveReader{loader: l, outer: outer, roots: map[string]bool{}, failuresBefore: len(l.failures), logsBefore: len(l.unattributed)}
+}
+
+func (c *archiveReader) place(name string) member {
+	name = strings.TrimPrefix(path.Clean("/"+name), "/")
+	m := member{name: strings.TrimRight(c.outer.name, `/\`) + "/" + name, path: path.Join(c.base, name), nesting: c.outer.nesting + 1, found: true}
+	if m.Entry = bundle.Classify(m.path); m.InBundle && !c.roots[m.Root] {
+		c.roots[m.Root] = true
+		if at, ok := bundle.NamedAt(m.Root); ok {
+			c.store.clock.named = inferredTime{at: at, basis: "the time in the name of " + c.outer.name, exact: true}
+		}
+	}
+	return m
+}
+
+// bundleNotes are the files in which a collector tells of itself.
+var bundleNotes = []string{"analysis.json", "version", "version.yaml", "gather.logs", "must-gather.log", "must-gather.logs", "camgi.html"}
+
+// isBundleExtra reports whether a file is one of the many that a bundle holds beside its layout.
+func (c *archiveReader) isBundleExtra(m member) bool {
+	if m.Role != bundle.Other && m.Role != bundle.PodLogs || m.InBundle {
+		return false
+	}
+	for dir := m.path; dir != ""; {
+		dir, _ = path.Split(strings.TrimSuffix(dir, "/"))
+		if c.roots[dir] {
+			// What lies beside a bundle's own folders is the user's, such as a node capture.
+			return path.Dir(m.path) != path.Clean(dir) || slices.Contains(bundleNotes, path.Base(m.path))
+		}
+	}
+	return false
+}
+
+// close forgets the extra files that an archive gave before it was known to be a bundle.
+func (c *archiveReader) close() {
+	failures := slices.DeleteFunc(c.failures[c.failuresBefore:], func(f failure) bool { return c.isBundleExtra(f.member) })
+	c.failures = c.failures[:c.failuresBefore+len(failures)]
+	logs := slices.DeleteFunc(c.unattributed[c.logsBefore:], func(log unattributedLog) bool { return c.isBundleExtra(log.member) || len(c.roots) > 0 && log.plain })
+	c.unattributed = c.unattributed[:c.logsBefore+len(logs)]
+	for _, limit := range c.pendingLimits {
+		if !c.isBundleExtra(member{path: limit.path}) {
+			c.store.Limit(limit.Limit)
+		}
+	}
+}
+
+// readAll reads logs last, when it is known which pods are healthy.
+func (c *archiveReader) readAll(listed []listedMember) error {
+	for _, logs := range []bool{false, true} {
+		for _, m := range listed {
+			if logs == m.isLog {
+				if err := c.read(c.place(m.name), m.open); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *archiveReader) read(m member, open opener) error {
+	if m.Role == bundle.Unused || c.isBundleExtra(m) || m.Log.Pod != "" && c.store.pods.healthy(m.Log.Namespace, m.Log.Pod) {
+		return nil
+	}
+	c.store.file = m.name
+	before := len(c.store.limits)
+	file, err := open()
+	if err == nil {
+		err = c.readAs(m, file)
+		file.Close()
+	}
+	if m.Role == bundle.Other && !m.InBundle && len(c.pendingLimits) < maxPending {
+		for _, limit := range c.store.limits[before:] {
+			c.pendingLimits = append(c.pendingLimits, memberLimit{m.path, limit})
+		}
+		c.store.limits = c.store.limits[:before]
+	}
+	if err == nil || endsReading(err) {
+		return err
+	}
+	if f := (failure{member: m, err: err, hidesPods: m.mayHidePods(err)}); len(c.failures) < maxPending {
+		c.failures = append(c.failures, f)
+	} else {
+		c.store.Limit(f.limit())
+	}
+	return nil
+}
+
+// maxPending bounds the failures and limits that are held until it is known which files are a bundle's extras.
+const maxPending = 20_000
+
+// mayHidePods reports whether a member that could not be read may be one with a broken pod, workload or node.
+func (m member) mayHidePods(err error) bool {
+	switch {
+	case m.HoldsPods, objects.MayHidePods(m.Type):
+		return true
+	case m.Role != bundle.Other:
+		return false
+	}
+	// A kubectl get that fails leaves an empty file too.
+	return !errors.Is(err, errEmpty) || !m.namedAsLog() && !strings.HasPrefix(path.Base(m.path), ".")
+}
+
+func (m member) namedAsLog() bool {
+	extension := strings.ToLower(path.Ext(strings.TrimSuffix(m.name, ".gz")))
+	return extension == ".log" || extension == ".logs"
+}
+
+func (c *archiveReader) readAs(m member, file io.Reader) error {
+	switch m.Role {
+	case bundle.Log:
+		return c.readLog(m, file)
+	case bundle.KubeletLog:
+		return c.readJournal(m, file)
+	case bundle.Timestamp, bundle.Errors:
+		text, err := io.ReadAll(io.LimitReader(file, 4<<10))
+		said := strings.Trim(strings.Join(strings.Fields(string(text)), " "), `[]{}" `)
+		if at, ok := bundle.GatheredAt(string(text)); ok && m.Role == bundle.Timestamp {
+			c.store.clock.setStated(at, "the time at which "+c.outer.name+" was gathered")
+		} else if m.Role == bundle.Errors && said != "" && said != "null" {
+			return fmt.Errorf("the collector could not list pods: %.200s", said)
+		}
+		return err
+	}
+	return c.readStream(m, file)
+}
+
+func (c *archiveReader) readLog(m member, file io.Reader) error {
+	var tail sink.Tail
+	if _, err := io.Copy(&tail, cleaned(bufio.NewReader(file))); err != nil {
+		return err
+	}
+	// A must-gather leaves an empty file both for a silent run and for one that it could not read.
+	if lines, ok := tail.Lines(); ok && len(lines) > 0 {
+		c.store.Log(m.Log, lines)
+	}
+	return nil
+}
+
+// readJournal reads a journal, which may be far larger than a paste, in pieces.
+func (c *archiveReader) readJournal(m member, file io.Reader) error {
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, 1<<20)
+	var piece strings.Builder
+	flush := func() error {
+		defer piece.Reset()
+		_, err := paste.Read(m.name, strings.NewReader(piece.String()), c.budget.stopped, c.store, func(string, int) error { return nil })
+		return err
+	}
+	for lines.Scan() {
+		// Nearly all of a journal is of the severity Info.
+		if line := lines.Text(); !strings.Contains(line[:min(len(line), 160)], "]: I") {
+			piece.WriteString(line + "\n")
+		}
+		if piece.Len() > 1<<20 {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return cmp.Or(lines.Err(), flush())
+}

@@ -1,0 +1,81 @@
+package paste
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+var (
+	oddSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2007", " ", "\u200b", "", "\ufeff", "")
+	// bold wants a word at each end, which leaves alone a glob such as **/*.go and a row of stars.
+	bold = regexp.MustCompile(`(^|\s)\*\*(\s*[\w<"](?:[^*]*[^*/])?)\*\*(:|\s|$)`)
+)
+
+const tabWidth = 8
+
+// normalize undoes what editors do to aligned text: bold marks, and tabs for spaces.
+func normalize(lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = expandTabs(unbold(line), tabWidth)
+	}
+	return out
+}
+
+func unbold(line string) string {
+	if len(line) > longestCommand || !strings.Contains(line, "**") {
+		return line
+	}
+	// Neighbours share the space between them, so one pass takes only every other.
+	return bold.ReplaceAllString(bold.ReplaceAllString(line, "$1$2$3"), "$1$2$3")
+}
+
+func expandTabs(line string, width int) string {
+	if len(line) > longestRow || !strings.Contains(line, "\t") {
+		return line
+	}
+	var b strings.Builder
+	for {
+		before, after, more := strings.Cut(line, "\t")
+		b.WriteString(before)
+		if !more {
+			return b.String()
+		}
+		b.WriteString(strings.Repeat(" ", width-b.Len()%width))
+		line = after
+	}
+}
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+func isASCII(line string) bool { return utf8.RuneCountInString(line) == len(line) }
+
+func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
+
+// dedent removes up to margin blanks from the start of each line.
+func dedent(lines []string, margin int) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = line[min(indentOf(line), margin):]
+	}
+	return out
+}
+
+// quoteMarks counts the marks of a Markdown or mail quotation.
+func quoteMarks(line string) int {
+	rest := strings.TrimLeft(line, " ")
+	return strings.Count(rest[:len(rest)-len(strings.TrimLeft(rest, "> "))], ">")
+}
+
+// unquote removes up to depth marks, each with its one space.
+func unquote(line string, depth int) string {
+	for range depth {
+		rest, ok := strings.CutPrefix(strings.TrimLeft(line, " "), ">")
+		if !ok {
+			break
+		}
+		line = strings.TrimPrefix(rest, " ")
+	}
+	return line
+}

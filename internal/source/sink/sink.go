@@ -1,0 +1,60 @@
+// Package sink is the interface between the readers of files and the source that
+// answers queries from what they found.
+package sink
+
+import (
+	"time"
+
+	"github.com/podcause/podcause/internal/evidence"
+)
+
+// Sink takes what a reader finds, in the order of the input.
+type Sink interface {
+	// Object takes one object, with the Go type of evidence.NewObject for a Get of
+	// its type. Of two with one name the later wins, unless its form has less detail.
+	Object(t evidence.Type, object evidence.Object, form evidence.Form)
+	// Complete says that every object of a type in a namespace, or in all of them when
+	// that is empty, has been given. Only then does a missing one not exist.
+	Complete(t evidence.Type, namespace string)
+	// Log takes one run's output.
+	Log(of LogKey, lines []evidence.LogLine)
+	// KubeletLog takes lines of a kubelet's log. The node is empty when it is not known.
+	KubeletLog(node string, lines []string)
+	// Capture takes the output of the node script.
+	Capture(text string)
+	// Time takes a moment at which the input is known to have been made, and a few
+	// words on how that is known.
+	Time(at time.Time, how string)
+	// Limit takes something that the input cannot show, or a part that could not be read.
+	Limit(limit evidence.Limit)
+	// Suspect takes a reason to think that a pod is broken, which the rest of the input may refute.
+	Suspect(suspicion Suspicion)
+	// Cluster names the cluster that the next objects are from. It is empty when the input does not say.
+	Cluster(name string)
+}
+
+// Suspicion is a limit that holds unless the pod is shown further on in the same text, or is seen to be broken.
+type Suspicion struct {
+	// Namespace is empty when it is not known, and so is the limit's Pod.
+	Namespace  string
+	Limit      evidence.Limit
+	Refutation Refutation
+}
+
+// Refutation says which form of a pod refutes a Suspicion, wherever it is in the input.
+type Refutation int8
+
+const (
+	// NeverRefuted is for a report that the pod is broken, which an earlier copy of the pod cannot refute.
+	NeverRefuted Refutation = iota
+	// RefutedByAnyForm is for a pod that is only mentioned.
+	RefutedByAnyForm
+	// RefutedByFullForm is a description, JSON or YAML.
+	RefutedByFullForm
+)
+
+// LogKey says whose log it is. What is not known is empty.
+type LogKey struct {
+	Namespace, Pod, Container string
+	Previous                  bool
+}
