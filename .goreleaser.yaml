@@ -59,6 +59,7 @@ archives:
       - {src: LICENSE, info: *text}
       - {src: README.md, info: *text}
       - {src: docs/*.md, info: *text}
+      - {src: docs/causes/*.md, info: *text}
 
 checksum:
   name_template: checksums.txt

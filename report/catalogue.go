@@ -13,4 +13,6 @@ type CauseDoc struct {
 	Meaning string `json:"meaning"`
 	Confirm string `json:"confirm"`
 	Fix     string `json:"fix"`
+	// Example is an incident of this cause, as podcause prints it. It is left out of lists of causes.
+	Example string `json:"example,omitempty"`
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/examples"
 	"github.com/podcause/podcause/internal/mcp"
 	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/recording"
@@ -165,6 +166,7 @@ func TestExplainCause(t *testing.T) {
 		t.Errorf("%d causes are listed, want %d", len(list.Causes), len(docs))
 	}
 	got := c.succeeds("explain_cause", arguments{"cause": docs[0].ID})
+	docs[0].Example = examples.Of(docs[0].ID)
 	if doc := convert[mcp.Explanation](t, got.StructuredContent).Cause; !reflect.DeepEqual(*doc, docs[0]) || !strings.Contains(textOf(got), doc.Meaning) {
 		t.Errorf("got %+v and %q", doc, textOf(got))
 	}

@@ -43,6 +43,13 @@ func CauseText(w io.Writer, doc report.CauseDoc, o Options) error {
 		p.line(p.paint(bold, section[0]))
 		p.paragraph(2, section[1])
 	}
+	if doc.Example != "" {
+		p.line("")
+		p.line(p.paint(bold, "Example"))
+		for line := range strings.Lines(doc.Example) {
+			p.line("  " + strings.TrimSuffix(line, "\n"))
+		}
+	}
 	return p.flush(w)
 }
 
@@ -50,7 +57,33 @@ func sections(doc report.CauseDoc) [][2]string {
 	return [][2]string{{"Meaning", doc.Meaning}, {"Evidence", doc.Confirm}, {"Fix", doc.Fix}}
 }
 
-// CauseManual writes the manual's page on the causes, in Markdown.
+// CauseExample is one incident in full, narrow enough for CauseText to indent it.
+func CauseExample(r *report.Report, in *report.Incident) string {
+	p := newPage(Options{Width: 78})
+	textIncident{page: p, report: r, Incident: in, full: true}.write()
+	return p.String()
+}
+
+// CausePage is the manual's page on one cause.
+func CausePage(doc report.CauseDoc) string {
+	text := fmt.Sprintf("# %s\n\n%s.\n", doc.ID, doc.Title)
+	if len(doc.Statuses) > 0 {
+		text += "\nSTATUS in `kubectl get`: `" + strings.Join(doc.Statuses, "`, `") + "`.\n"
+	}
+	for _, section := range sections(doc) {
+		text += "\n## " + section[0] + "\n\n" + strings.Join(wrap(section[1], 120, 120), "\n") + "\n"
+	}
+	return text + exampleBlock("## Example", doc)
+}
+
+func exampleBlock(heading string, doc report.CauseDoc) string {
+	if doc.Example == "" {
+		return ""
+	}
+	return "\n" + heading + "\n\n```text\n" + doc.Example + "```\n"
+}
+
+// CauseManual explains several causes in one Markdown document.
 func CauseManual(w io.Writer, docs []report.CauseDoc) error {
 	var out strings.Builder
 	out.WriteString("# Causes\n\n<!-- Generated from the rules by `make docs`. -->\n\n")
@@ -67,7 +100,7 @@ func CauseManual(w io.Writer, docs []report.CauseDoc) error {
 	return err
 }
 
-// CauseMarkdown explains one cause as the manual does.
+// CauseMarkdown explains one cause as CauseManual does.
 func CauseMarkdown(w io.Writer, doc report.CauseDoc) error {
 	_, err := io.WriteString(w, causeSection(doc))
 	return err
@@ -78,5 +111,5 @@ func causeSection(doc report.CauseDoc) string {
 	for _, section := range sections(doc) {
 		text += "- " + strings.Join(wrap("**"+section[0]+".** "+section[1], 118, 118), "\n  ") + "\n"
 	}
-	return text
+	return text + exampleBlock("#### Example", doc)
 }

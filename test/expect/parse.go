@@ -186,6 +186,9 @@ func (w Want) Matches(ref report.Ref) bool {
 	return ok
 }
 
+// Only reports whether the expectation names that cause alone. One that allows either of two proves neither.
+func (w Want) Only(cause report.Cause) bool { return slices.Equal(w.Causes, []report.Cause{cause}) }
+
 // Key spells an object the way that expectations do.
 func Key(ref report.Ref) string {
 	if ref.Kind == "Namespace" {

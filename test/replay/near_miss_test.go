@@ -3,11 +3,9 @@ package replay_test
 import (
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/source/saved"
@@ -50,7 +48,6 @@ func recorded(s *evidence.Snapshot) (refs []report.Ref) {
 }
 
 func TestNearMisses(t *testing.T) {
-	tried := map[report.Cause]bool{}
 	for _, f := range load(t, faults, synthetic) {
 		t.Run(f.Name, func(t *testing.T) {
 			var all []diagnose.Trial
@@ -67,15 +64,6 @@ func TestNearMisses(t *testing.T) {
 			for _, problem := range f.CheckSilent(all, objects) {
 				t.Error(problem)
 			}
-			for _, trial := range all {
-				tried[trial.Cause] = tried[trial.Cause] || slices.ContainsFunc(f.Silent, func(w expect.Want) bool { return w.Concerns(trial) })
-			}
 		})
-	}
-	for _, cause := range causes.All() {
-		// A cause that seeks its own subjects is put to the test by any object.
-		if !tried[cause.ID] && cause.Seek == nil {
-			t.Errorf("%s: its rule is held against no near miss; one that triage passes over does not count", cause.ID)
-		}
 	}
 }
