@@ -169,7 +169,7 @@ type Step struct {
 	Command string `json:"command,omitempty"`
 	// Node is set when Command runs on that node.
 	Node string `json:"node,omitempty"`
-	// Warning tells of a tool that would undo Command, or of a credential that it lacks.
+	// Warning names a tool that would undo Command, or a credential that it lacks.
 	Warning string `json:"warning,omitempty"`
 	// Undo marks the step that goes back to an earlier revision.
 	Undo bool `json:"undo,omitempty"`
@@ -181,7 +181,7 @@ type Excerpt struct {
 	// Of is the container whose log it is.
 	Of    Entry    `json:"-"`
 	Lines []string `json:"lines"`
-	// Decisive is the index in Lines of the line that the diagnosis rests on, or -1.
+	// Decisive is the index in Lines of the line that the diagnosis is based on, or -1.
 	Decisive int `json:"decisive"`
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/podcause/podcause/internal/render"
 )
 
-// exitCode is part of the contract: scripts rest on these numbers.
+// exitCode is part of the contract: scripts depend on these numbers.
 type exitCode int
 
 const (

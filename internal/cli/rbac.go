@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,8 +30,8 @@ a diagnosis shows. Without them a report has gaps, and a few causes are vaguer.`
   # ...or in one namespace, which hides nodes and admission rules.
   kubectl create rolebinding podcause-ana -n shop \
     --clusterrole=podcause-read --user=ana`,
-		Args:              atMost(1),
-		ValidArgsFunction: completeRoles,
+		Args:      atMost(1),
+		ValidArgs: roleCompletions(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			roles := rbac.Roles(options)
 			if len(args) > 0 {
@@ -61,12 +60,9 @@ func findRole(roles []rbac.Role, name string) (rbac.Role, error) {
 	return rbac.Role{}, fmt.Errorf("no role is called %q; choose read, deep or release", name)
 }
 
-func completeRoles(_ *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var found []cobra.Completion
+func roleCompletions() (found []cobra.Completion) {
 	for _, role := range rbac.Roles(rbac.Options{}) {
-		if len(args) == 0 && strings.HasPrefix(role.Use, prefix) {
-			found = append(found, cobra.CompletionWithDesc(role.Use, role.Allows))
-		}
+		found = append(found, cobra.CompletionWithDesc(role.Use, role.Allows))
 	}
-	return found, cobra.ShellCompDirectiveNoFileComp
+	return found
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -97,7 +98,7 @@ func (r *releaseRun) attempt(ctx context.Context, earlier *remedy.Review, apply 
 	if err := in.Cluster.Connect(ctx); err != nil {
 		return nil, r.explainTimeout(ctx, in, cmp.Or(ctx.Err(), err))
 	}
-	// From here on a login counts too: the limit also keeps a write from resting on old checks.
+	// From here on a login counts too: the limit also keeps a write from relying on old checks.
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline)
@@ -156,8 +157,10 @@ func (r *releaseRun) printRelease(result *report.Release, prompted bool) error {
 	for _, c := range result.Checks {
 		onScreen = onScreen && c.Result == report.CheckPassed
 	}
-	if onScreen {
-		return printAs(r.app, r.flags.format, result, render.ReleaseOutcome)
-	}
-	return printAs(r.app, r.flags.format, result, render.Release)
+	return printAs(r.app, r.flags.format, result, func(w io.Writer, result *report.Release, o render.Options) error {
+		if onScreen {
+			return render.ReleaseOutcome(w, result, o)
+		}
+		return cmp.Or(render.ReleasePlan(w, result, o), render.ReleaseOutcome(w, result, o))
+	})
 }

@@ -61,10 +61,7 @@ func (s *Snapshot) Save(w io.Writer) error {
 		f.write("\n]}")
 	}
 	f.write("\n]}\n")
-	if f.err != nil {
-		return f.err
-	}
-	return f.out.Flush()
+	return cmp.Or(f.err, f.out.Flush())
 }
 
 // SaveGzip is Save, compressed.
@@ -73,17 +70,14 @@ func (s *Snapshot) SaveGzip(w io.Writer) error {
 	return cmp.Or(s.Save(zipped), zipped.Close())
 }
 
-// fileWriter keeps its first error.
+// fileWriter keeps its first encoding error.
 type fileWriter struct {
 	out *bufio.Writer
 	err error
 }
 
-func (f *fileWriter) write(text string) {
-	if f.err == nil {
-		_, f.err = f.out.WriteString(text)
-	}
-}
+// write needs no check, since Flush returns the first error of a bufio.Writer.
+func (f *fileWriter) write(text string) { _, _ = f.out.WriteString(text) }
 
 func (f *fileWriter) encode(value any) string {
 	var text strings.Builder

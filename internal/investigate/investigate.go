@@ -109,7 +109,7 @@ type driver struct {
 	lostReason string
 }
 
-// fetchUntilDone answers whatever ask wants, until it wants nothing. Past a budget the
+// fetchUntilDone answers whatever ask wants, until it wants nothing. Past a limit the
 // answers are Unknown, and are kept like any other so that a replay sees them.
 // Those may prompt fallback questions, but bring no new objects, so the loop ends.
 func (d *driver) fetchUntilDone(ctx context.Context, ask func(*evidence.Snapshot) []evidence.Query) error {

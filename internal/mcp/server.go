@@ -56,7 +56,7 @@ type Diagnosis struct {
 // Options are chosen by whoever starts the server. No call can change them.
 type Options struct {
 	Version string
-	// Timeout limits a call, its wait for a turn included.
+	// Timeout limits a call, its wait for a free slot included.
 	Timeout time.Duration
 	// MaxBytes bounds a diagnosis as it is sent: its structure and its text together.
 	MaxBytes int
@@ -104,7 +104,7 @@ func cancelOnStop(serverCtx context.Context) sdk.Middleware {
 	}
 }
 
-// diagnose gives a diagnosis its turn and its time limit, and bounds what it finds.
+// diagnose gives a diagnosis a slot and its time limit, and bounds what it finds.
 func (s *server) diagnose(ctx context.Context, run func(context.Context) (Diagnosis, error)) (*sdk.CallToolResult, *Result, error) {
 	limited, cancel := login.WithTimeout(ctx, s.Timeout)
 	defer cancel()

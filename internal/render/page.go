@@ -129,5 +129,10 @@ func fit(text string, room int) string {
 	return head + gap + tail
 }
 
-// command writes a command on one line, however long, so that it can be pasted.
-func (p *page) command(text string) { p.line(p.label("") + "  " + p.paint(cyan, Plain(text))) }
+// step writes a step. Its command stays on one line, however long, so that it can be pasted.
+func (p *page) step(label string, step report.Step) {
+	p.field(label, instruction(step))
+	if step.Command != "" {
+		p.line(p.label("") + "  " + p.paint(cyan, Plain(step.Command)))
+	}
+}

@@ -8,31 +8,9 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Release writes a release for a person: the fix to try first, the checks, the plan,
-// and how it ended.
-func Release(w io.Writer, r *report.Release, o Options) error {
-	p := newPage(o)
-	p.releasePlan(r)
-	p.releaseOutcome(r)
-	return p.flush(w)
-}
-
-// ReleasePlan writes what a person is asked to agree to.
+// ReleasePlan writes what a person is asked to agree to: the fix to try first, the checks and the plan.
 func ReleasePlan(w io.Writer, r *report.Release, o Options) error {
-	p := newPage(o)
-	p.releasePlan(r)
-	return p.flush(w)
-}
-
-// ReleaseOutcome writes what follows a plan that is already on the screen.
-func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
-	p := newPage(o)
-	p.releaseOutcome(r)
-	return p.flush(w)
-}
-
-func (p *page) releasePlan(r *report.Release) {
-	title := r.Pod.Ref.Path()
+	p, title := newPage(o), r.Pod.Path()
 	if r.Diagnosis != nil {
 		title += ": " + r.Diagnosis.Summary
 	}
@@ -44,7 +22,7 @@ func (p *page) releasePlan(r *report.Release) {
 	}
 	p.line("")
 	if len(r.Checks) == 0 {
-		return
+		return p.flush(w)
 	}
 	for i, c := range r.Checks {
 		repeats := slices.IndexFunc(r.Checks[:i], func(other report.Check) bool { return slices.Equal(other.Evidence, c.Evidence) })
@@ -59,6 +37,7 @@ func (p *page) releasePlan(r *report.Release) {
 		p.field("Leaks", r.Leaks)
 	}
 	p.line("")
+	return p.flush(w)
 }
 
 func (p *page) check(c report.Check) {
@@ -89,7 +68,9 @@ func (p *page) check(c report.Check) {
 	}
 }
 
-func (p *page) releaseOutcome(r *report.Release) {
+// ReleaseOutcome writes how a release ended. It follows the plan.
+func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
+	p := newPage(o)
 	word, style, text := "Released:", green, r.Summary
 	switch r.Outcome {
 	case report.Refused:
@@ -129,13 +110,11 @@ func (p *page) releaseOutcome(r *report.Release) {
 	for _, step := range r.Next {
 		p.releaseStep("Next", step)
 	}
+	return p.flush(w)
 }
 
 func (p *page) releaseStep(label string, step report.Step) {
-	p.field(label, instruction(step))
-	if step.Command != "" {
-		p.command(step.Command)
-	}
+	p.step(label, step)
 	if step.Warning != "" {
 		p.field("Beware", step.Warning)
 	}

@@ -24,10 +24,6 @@ func Text(w io.Writer, r *report.Report, o Options) error {
 	return p.flush(w)
 }
 
-func (p *page) incident(r *report.Report, in *report.Incident) {
-	textIncident{page: p, report: r, Incident: in, full: r.Focus != nil}.write()
-}
-
 // filesFooter ends a report on files with their clock, and the commands that would show the rest.
 func (p *page) filesFooter(r *report.Report) {
 	if r.ObservedFrom == "" {

@@ -31,7 +31,8 @@ type textIncident struct {
 	full bool
 }
 
-func (s textIncident) write() {
+func (p *page) incident(r *report.Report, in *report.Incident) {
+	s := textIncident{page: p, report: r, Incident: in, full: r.Focus != nil}
 	lead := &s.Affected[0]
 	s.heading(lead)
 	s.state(lead)
@@ -159,10 +160,7 @@ func (s textIncident) fix() {
 		if i > 0 && !s.full && !step.Undo {
 			continue
 		}
-		s.field(label, instruction(step))
-		if step.Command != "" {
-			s.command(step.Command)
-		}
+		s.step(label, step)
 		// Steps share warnings, and a later one may add to an earlier one's.
 		if strings.Contains(step.Warning, warning) {
 			warning = step.Warning

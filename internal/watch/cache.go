@@ -169,7 +169,7 @@ func (c *cache) kept(t evidence.Type) []evidence.Object {
 	return objects
 }
 
-// mayBlockDrain is false when it is known that there is no disruption budget.
+// mayBlockDrain is false when it is known that there is no PodDisruptionBudget.
 func (c *cache) mayBlockDrain() bool {
 	return c.staleReason(evidence.Budgets.Type) != "" || c.count(evidence.Budgets.Type) > 0
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // diagnosis is one investigation of some objects. All other evidence is read afresh, so
-// that a verdict never rests on an old Lease and a new clock.
+// that a verdict never compares an old Lease with a new clock.
 type diagnosis struct {
 	// objects holds nil for one that has become healthy.
 	objects map[report.Ref]evidence.Object

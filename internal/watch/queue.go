@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 
 const (
 	// Logs, Leases and a kubelet's state have no informer, so an object in trouble is read
-	// again after as long as it has stood unchanged, within these bounds.
+	// again after as long as it has been unchanged, within these bounds.
 	minResync = 30 * time.Second
 	maxResync = 5 * time.Minute
 	// retryAfter follows a diagnosis that failed.
@@ -124,12 +125,8 @@ func (q *workQueue) plan(now time.Time) []*diagnosis {
 
 // oldest picks what has waited longest. Replicas have similar names, and so stay together.
 func (q *workQueue) oldest(refs []report.Ref) []report.Ref {
-	slices.SortFunc(refs, func(x, y report.Ref) int {
-		if order := wholeSeconds(q.items[x].due).Compare(wholeSeconds(q.items[y].due)); order != 0 {
-			return order
-		}
-		return x.Compare(y)
-	})
+	due := func(ref report.Ref) time.Time { return wholeSeconds(q.items[ref].due) }
+	slices.SortFunc(refs, func(x, y report.Ref) int { return cmp.Or(due(x).Compare(due(y)), x.Compare(y)) })
 	return slices.Clip(refs[:min(len(refs), maxObjects)])
 }
 

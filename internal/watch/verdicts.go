@@ -19,7 +19,7 @@ type verdicts struct {
 	deleting map[report.Ref]bool
 	// via names, for each affected object, the watched one through which it was found.
 	via map[report.Ref]report.Ref
-	// unreliable is set when the server failed to give something that a cause may rest on.
+	// unreliable is set when the server failed to give something that a cause may depend on.
 	unreliable bool
 }
 

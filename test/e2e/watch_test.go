@@ -54,7 +54,7 @@ func checkRollouts(t *testing.T) {
 	s.kubectl("rollout", "status", "deployment/storefront")
 	s.await("pods=2", "get", "pod", "-o", "go-template=pods={{len .items}}")
 	must(t, s.err)
-	if story := w.Story(""); len(story) > 0 {
+	if story := w.Timeline(""); len(story) > 0 {
 		t.Errorf("an ordinary rollout made it say %q", story)
 	}
 	lists := slices.DeleteFunc(auditLog(t, name), func(e auditEvent) bool {
@@ -76,5 +76,5 @@ func checkRollouts(t *testing.T) {
 			t.Errorf("%s %s", e.Verb, e.RequestURI)
 		}
 	}
-	t.Log(w.Story(""))
+	t.Log(w.Timeline(""))
 }

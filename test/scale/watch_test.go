@@ -68,7 +68,7 @@ func await(t *testing.T, w *watching.Process, event report.Event, name string) r
 
 func wantEvents(t *testing.T, w *watching.Process, name string, want ...string) {
 	t.Helper()
-	if got := w.Story(name); !slices.Equal(got, want) {
+	if got := w.Timeline(name); !slices.Equal(got, want) {
 		t.Errorf("the events about %q are %q, want %q", name, got, want)
 	}
 }

@@ -84,15 +84,15 @@ func (p *Process) Changes() []report.Change {
 	return slices.Clone(p.changes)
 }
 
-// Story sums up, as "EVENT CAUSE", the changes about an object of that name, or all of them if it is empty.
-func (p *Process) Story(name string) []string {
-	story := []string{}
+// Timeline sums up, as "EVENT CAUSE", the changes about an object of that name, or all of them if it is empty.
+func (p *Process) Timeline(name string) []string {
+	timeline := []string{}
 	for _, c := range p.Changes() {
 		if name == "" || concerns(c, name) {
-			story = append(story, string(c.Event)+" "+string(c.Incident.Cause))
+			timeline = append(timeline, string(c.Event)+" "+string(c.Incident.Cause))
 		}
 	}
-	return story
+	return timeline
 }
 
 func concerns(c report.Change, name string) bool {
@@ -141,7 +141,7 @@ func (p *Process) until(ctx context.Context, what string, holds func() bool) err
 		case done:
 			return nil
 		case ended || ctx.Err() != nil:
-			return fmt.Errorf("no %s; changes: %q; notices: %q", what, p.Story(""), notices)
+			return fmt.Errorf("no %s; changes: %q; notices: %q", what, p.Timeline(""), notices)
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
