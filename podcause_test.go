@@ -79,7 +79,7 @@ func TestFromAnotherModule(t *testing.T) {
 	_, requirements, _ := strings.Cut(string(read(t, "go.mod")), "\n")
 	goMod := fmt.Sprintf("module example.com/consumer\n%s\nrequire github.com/podcause/podcause v0.0.0\nreplace github.com/podcause/podcause => %q\n", requirements, checkout)
 	dir := t.TempDir()
-	for name, data := range map[string][]byte{"go.mod": []byte(goMod), "go.sum": read(t, "go.sum"), "main.go": read(t, "testdata/consumer/main.go")} {
+	for name, data := range map[string][]byte{"go.mod": []byte(goMod), "go.sum": read(t, "go.sum"), "main.go": read(t, "test/consumer/main.go")} {
 		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
 	cmd := exec.CommandContext(t.Context(), "go", "run", "-mod=mod", "-buildvcs=false", ".", filepath.Join(checkout, podFile), serve(t).Host)

@@ -1,4 +1,4 @@
-// This program is built in a module of its own, so it can use only the public API.
+// Command consumer uses only the public API. TestFromAnotherModule builds it in a module of its own.
 package main
 
 import (
