@@ -32,7 +32,10 @@ type textIncident struct {
 }
 
 func (p *page) incident(r *report.Report, in *report.Incident) {
-	s := textIncident{page: p, report: r, Incident: in, full: r.Focus != nil}
+	textIncident{page: p, report: r, Incident: in, full: r.Focus != nil}.write()
+}
+
+func (s textIncident) write() {
 	lead := &s.Affected[0]
 	s.heading(lead)
 	s.state(lead)
