@@ -153,7 +153,7 @@ func TestRecordingsFitTheSchemaAndKeepTheirCauses(t *testing.T) {
 		// The result only counts these.
 		want.NotReady = nil
 		got := convert[report.Report](t, c.succeeds("diagnose_text", arguments{"text": string(text)}).StructuredContent)
-		if diff := cmp.Diff(want, got, tabsAsSpaces); diff != "" {
+		if diff := cmp.Diff(convert[report.Report](t, want), got, tabsAsSpaces); diff != "" {
 			t.Errorf("%s (-report +result):\n%s", name, diff)
 		}
 	}
