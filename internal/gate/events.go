@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
+	"github.com/podcause/podcause/internal/rule/kube"
 )
 
 // eventRepeat is longer than two of the pauses in a repeating Event. A source that has used up its burst gets one every five minutes.
@@ -41,14 +43,4 @@ func (s *nodeState) continuedAfter(at time.Time) bool {
 	return stopped || unmounted || at.Before(s.containersEnded())
 }
 
-func lastSeen(e *corev1.Event) time.Time {
-	switch {
-	case e.Series != nil && !e.Series.LastObservedTime.IsZero():
-		return e.Series.LastObservedTime.Time
-	case !e.LastTimestamp.IsZero():
-		return e.LastTimestamp.Time
-	case !e.EventTime.IsZero():
-		return e.EventTime.Time
-	}
-	return e.CreationTimestamp.Time
-}
+func lastSeen(e *corev1.Event) time.Time { return cmp.Or(kube.EventTime(e), e.CreationTimestamp.Time) }

@@ -52,7 +52,7 @@ func (n *NodePods) Run(ctx context.Context, node, script string, out io.Writer) 
 		return unknownReason(reasonOf(ctx.Err()))
 	}
 
-	pod := nodePodFor(node, s.nodePodNamespace, n.image, script)
+	pod := nodePodFor(node, s.NodePodNamespace, n.image, script)
 	created, done := &pendingCreate{settled: make(chan struct{})}, make(chan struct{})
 	defer close(done)
 	// Neither the create nor the delete is cancelled with the run: only a create

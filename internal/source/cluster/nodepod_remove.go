@@ -72,5 +72,5 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *pe
 }
 
 func (s *Source) leftBehind(pod *corev1.Pod, trouble string) error {
-	return fmt.Errorf("the privileged pod %s may be left (%s); remove it with `%s`", pod.Name, trouble, s.connection.Kubectl("", "delete", "pod", "-n", pod.Namespace, pod.Name))
+	return fmt.Errorf("the privileged pod %s may be left (%s); remove it with `%s`", pod.Name, trouble, s.Connection.Kubectl("", "delete", "pod", "-n", pod.Namespace, pod.Name))
 }

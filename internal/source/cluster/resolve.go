@@ -39,9 +39,9 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 	case ctx.Err() != nil:
 		return t, fmt.Errorf("cannot look up the type %q: %w", name, ctx.Err())
 	case len(unread) > 0:
-		return t, fmt.Errorf("found no resource type %q, but could not read %s; see `%s`", name, strings.Join(unread, ", "), s.connection.Kubectl("", "api-resources"))
+		return t, fmt.Errorf("found no resource type %q, but could not read %s; see `%s`", name, strings.Join(unread, ", "), s.Connection.Kubectl("", "api-resources"))
 	}
-	return t, fmt.Errorf("the server has no resource type %q; see `%s`", name, s.connection.Kubectl("", "api-resources"))
+	return t, fmt.Errorf("the server has no resource type %q; see `%s`", name, s.Connection.Kubectl("", "api-resources"))
 }
 
 // search reads the group versions together and takes the first match in their

@@ -35,28 +35,31 @@ type Options struct {
 // Source is an evidence.Source for one investigation: it keeps the time of its
 // first connection and the kubelets that failed. It is safe for concurrent use.
 type Source struct {
-	server    *url.URL
-	client    *http.Client
-	guard     *guard
-	deadlines deadlines
+	shared
 	// Requests that wait on a kubelet or a webhook have their own slots, so that
 	// they cannot hold up reads.
 	readSlots, proxySlots semaphore
 	kubelets              kubelets
 	proxy                 proxyAccess
-	nodePodNamespace      string
-	cachedNames           bool
-	connection            evidence.Connection
-	// hasPlugin is set when a 401 makes a credential plugin fetch new credentials.
-	hasPlugin bool
-
-	connecting  semaphore
-	connectedAt atomic.Pointer[time.Time]
+	connecting            semaphore
+	connectedAt           atomic.Pointer[time.Time]
 	// answered and rejected tell bad credentials from a single refused request.
 	answered, rejected atomic.Bool
 
 	mu     sync.Mutex
 	served map[string][]metav1.APIResource
+}
+
+// shared is what a Source hands on to the next investigation.
+type shared struct {
+	Options
+	server      *url.URL
+	client      *http.Client
+	guard       *guard
+	deadlines   deadlines
+	cachedNames bool
+	// hasPlugin is set when a 401 makes a credential plugin fetch new credentials.
+	hasPlugin bool
 }
 
 var _ evidence.Source = (*Source)(nil)
@@ -86,27 +89,19 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 		transport = beforePlugin{next: transport, turn: make(semaphore, 1)}
 	}
 	guarded := &guard{next: transport, allowDryRun: opts.AllowDryRun, nodePodNamespace: opts.NodePodNamespace}
-	shared := &Source{
-		server: server,
-		guard:  guarded,
-		client: &http.Client{
-			Transport: guarded,
-			// The transport would hand the credentials to any host that a redirect names.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-		nodePodNamespace: opts.NodePodNamespace,
-		connection:       opts.Connection,
-		hasPlugin:        hasPlugin,
-		deadlines:        deadlinesFor(config.Timeout),
+	client := &http.Client{
+		Transport: guarded,
+		// The transport would hand the credentials to any host that a redirect names.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return shared.Afresh(), nil
+	first := Source{shared: shared{Options: opts, server: server, client: client, guard: guarded, deadlines: deadlinesFor(config.Timeout), hasPlugin: hasPlugin}}
+	return first.Afresh(), nil
 }
 
 // Afresh returns a source for another investigation, over the same connections.
 func (s *Source) Afresh() *Source {
 	return &Source{
-		server: s.server, client: s.client, guard: s.guard, deadlines: s.deadlines,
-		nodePodNamespace: s.nodePodNamespace, cachedNames: s.cachedNames, hasPlugin: s.hasPlugin, connection: s.connection,
+		shared:     s.shared,
 		readSlots:  make(semaphore, 16),
 		proxySlots: make(semaphore, 32),
 		connecting: make(semaphore, 1),

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/nearest"
+	"github.com/podcause/podcause/internal/rule/kube"
 )
 
 // ResolveType reads the TYPE of TYPE/NAME.
@@ -126,24 +125,11 @@ func (s *Source) notInFiles(scope evidence.Scope, t evidence.Target) error {
 
 // selectorOf spells a target's selector as the rules do when they list its pods.
 func selectorOf(object evidence.Object) string {
-	var selector *metav1.LabelSelector
-	switch o := object.(type) {
-	case *corev1.Service:
-		return labels.FormatLabels(o.Spec.Selector)
-	case *corev1.ReplicationController:
-		selector = &metav1.LabelSelector{MatchLabels: o.Spec.Selector}
-	case *appsv1.Deployment:
-		selector = o.Spec.Selector
-	case *appsv1.ReplicaSet:
-		selector = o.Spec.Selector
-	case *appsv1.StatefulSet:
-		selector = o.Spec.Selector
-	case *appsv1.DaemonSet:
-		selector = o.Spec.Selector
-	case *batchv1.Job:
-		selector = o.Spec.Selector
+	if service, ok := object.(*corev1.Service); ok {
+		return labels.FormatLabels(service.Spec.Selector)
 	}
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	spec, _ := kube.SpecOf(object)
+	parsed, err := metav1.LabelSelectorAsSelector(spec.Selector)
 	if err != nil {
 		return ""
 	}
