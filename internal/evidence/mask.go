@@ -60,7 +60,9 @@ func (m masker) visit(part any) {
 	}
 }
 
-func (m masker) value(name, value string) string { return redact.Value(name, m.credentials.Mask(value)) }
+func (m masker) value(name, value string) string {
+	return redact.Value(name, m.credentials.Mask(value))
+}
 
 func (m masker) values(values map[string]string) {
 	for key, value := range values {

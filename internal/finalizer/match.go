@@ -33,7 +33,7 @@ var (
 	genericManagers = []string{"manager", "controller", "operator", "main", "app", "agent", "server", "controller-manager", "go-http-client",
 		"openapi-generator", "python", "python-requests", "kopf", "node-fetch", "okhttp", "fabric8-kubernetes-client", "unknown", "curl"}
 	controllerWords = []string{"operator", "controller", "manager", "ctrl", "reconciler", "agent"}
-	genericWords      = []string{"finalizer", "finalizers", "k8s", "x-k8s", "kubernetes", "example", "internal", "apps", "api", "pod", "pods"}
+	genericWords    = []string{"finalizer", "finalizers", "k8s", "x-k8s", "kubernetes", "example", "internal", "apps", "api", "pod", "pods"}
 )
 
 // SetByTool reports whether the finalizer came from a manifest or a pod template.

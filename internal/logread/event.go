@@ -8,7 +8,7 @@ type event struct {
 	// first and last are positions among the parsed lines.
 	first, last int
 	level       level
-	fatality       fatality
+	fatality    fatality
 	// thrown is set for an exception or panic, as against a logged line.
 	thrown bool
 	python bool
@@ -18,8 +18,8 @@ type event struct {
 	frame string
 	retry bool
 	// afterSignal is set just after a signal, when an exit is no sign of trouble.
-	afterSignal   bool
-	following followingLines
+	afterSignal bool
+	following   followingLines
 }
 
 // chainLink is one exception of a chain.

@@ -16,7 +16,7 @@ type line struct {
 	fields string
 	// attached is set for a line that belongs to an event: its head, frames, details or usage text.
 	attached bool
-	flags     keywordFlags
+	flags    keywordFlags
 }
 
 // stamped reports whether a logger wrote the line, so that it starts a record.

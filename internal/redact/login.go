@@ -9,7 +9,7 @@ import (
 // of its pattern are what stands before the password, the password, and the host.
 type login struct {
 	pattern *regexp.Regexp
-	skip   func(before, secret, host string) bool
+	skip    func(before, secret, host string) bool
 }
 
 var logins = []login{
