@@ -84,8 +84,8 @@ func renewed(age time.Duration) *coordinationv1.Lease {
 	return &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(present.Add(-age)))}}
 }
 
-func failing(contact evidence.Contact) evidence.Answer {
-	return evidence.Answer{Why: "it failed", Contact: contact}
+func failing(reachability evidence.Contact) evidence.Answer {
+	return evidence.Answer{Why: "it failed", Contact: reachability}
 }
 
 // A change is one step in a moment's history.
@@ -95,8 +95,8 @@ func volumes(list ...corev1.Volume) change { return func(m *fakeCluster) { m.pod
 
 func server(version string) change { return func(m *fakeCluster) { m.version = version } }
 
-func kubeletGives(contact evidence.Contact) change {
-	return func(m *fakeCluster) { m.running = failing(contact) }
+func kubeletGives(reachability evidence.Contact) change {
+	return func(m *fakeCluster) { m.running = failing(reachability) }
 }
 
 // dated moves the deletionTimestamp.
@@ -152,8 +152,8 @@ func readyFor(d time.Duration) change {
 }
 
 // outOfReach fails every request to the kubelet in that way.
-func outOfReach(contact evidence.Contact) change {
-	return func(m *fakeCluster) { m.running, m.log = failing(contact), failing(contact) }
+func outOfReach(reachability evidence.Contact) change {
+	return func(m *fakeCluster) { m.running, m.log = failing(reachability), failing(reachability) }
 }
 
 func disrupted(reason string) change {

@@ -102,8 +102,8 @@ func (s *nodeState) unreadSource() (report.Check, bool) {
 	// With nothing to unmount, the kubelet has already told the API all that it knows. That
 	// does for a kubelet that is out of reach, and not for one that replies with an error.
 	toldAll := s.kubeletReportedEnd() && len(s.mounted()) == 0
-	lacks := func(contact evidence.Contact) bool {
-		return contact == evidence.Replied || contact != evidence.NotServed && !toldAll
+	lacks := func(reachability evidence.Contact) bool {
+		return reachability == evidence.Replied || reachability != evidence.NotServed && !toldAll
 	}
 	askAgain := func(why string) string {
 		if why == evidence.Forbidden {

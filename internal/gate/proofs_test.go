@@ -205,13 +205,13 @@ func TestWhatShowsThatANodeIsClear(t *testing.T) {
 }
 
 func TestAMachineThatIsOffHasAWayOut(t *testing.T) {
-	for _, contact := range []evidence.Contact{evidence.NoContact, evidence.NoHandshake, evidence.PortClosed, evidence.Replied} {
-		d, asked := after(t, lost, vouched, kubeletGives(contact))(nothing)
+	for _, reachability := range []evidence.Contact{evidence.NoContact, evidence.NoHandshake, evidence.PortClosed, evidence.Replied} {
+		d, asked := after(t, lost, vouched, kubeletGives(reachability))(nothing)
 		if needs := d.Checks[1].Needs; !strings.Contains(needs, "delete its Node") {
-			t.Errorf("%q: it needs %q", contact, needs)
+			t.Errorf("%q: it needs %q", reachability, needs)
 		}
 		if !slices.ContainsFunc(asked, func(q evidence.Query) bool { return q.Patient }) {
-			t.Errorf("%q: the kubelet was given only a short wait", contact)
+			t.Errorf("%q: the kubelet was given only a short wait", reachability)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func OpenFiles(ctx context.Context, o Options) (*Input, error) {
 		if len(scope.Targets) > 0 {
 			scope.Namespace = cmp.Or(scope.Namespace, metav1.NamespaceDefault)
 		}
-		return read.Source.Aim(scope)
+		return read.Source.ResolveScope(scope)
 	}
 	return &Input{Name: "the input", source: read.Source, rounds: NoRoundLimit, withDefaults: withDefaults}, nil
 }

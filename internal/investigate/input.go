@@ -75,7 +75,7 @@ func (in *Input) Diagnose(ctx context.Context, o Options) (Result, error) {
 // Reconnect returns a source for one more diagnosis of the cluster. It has made
 // contact, and so knows the server's time.
 func (in *Input) Reconnect(ctx context.Context) (evidence.Source, error) {
-	source := in.Cluster.Afresh()
+	source := in.Cluster.NewSession()
 	source.UseCacheForNames()
 	return source, source.Connect(ctx)
 }

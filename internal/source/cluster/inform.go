@@ -26,7 +26,7 @@ const firstPause, longestPause = time.Second, 5 * time.Minute
 // list and its guarded transport. It keeps nothing itself, and hands on a mere
 // name for each object that is not wanted, so that memory follows the broken ones.
 func (s *Source) Inform(ctx context.Context, spec evidence.WatchSpec, handle func(evidence.WatchEvent)) {
-	i := &informer{Source: s.Afresh(), spec: spec, handle: func(n evidence.WatchEvent) {
+	i := &informer{Source: s.NewSession(), spec: spec, handle: func(n evidence.WatchEvent) {
 		n.Type = spec.Type
 		handle(n)
 	}}

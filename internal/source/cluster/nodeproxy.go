@@ -95,7 +95,7 @@ func (s *Source) listRunning(ctx context.Context, node string, wait deadline, li
 
 func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Answer {
 	var list corev1.PodList
-	var contact evidence.Contact
+	var reachability evidence.Contact
 	wait := s.deadlines.log
 	if q.Patient {
 		wait = s.deadlines.deadNode
@@ -105,13 +105,13 @@ func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Ans
 			start := time.Now()
 			err := s.listRunning(ctx, q.Node, wait, &list)
 			if ctx.Err() == nil {
-				contact = reachabilityOf(err, time.Since(start))
+				reachability = reachabilityOf(err, time.Since(start))
 			}
 			return err
 		})
 	})
 	if err != nil {
-		return kubeletFailure(err, contact)
+		return kubeletFailure(err, reachability)
 	}
 	answer := evidence.Answer{State: evidence.Present}
 	for _, pod := range list.Items {

@@ -18,8 +18,8 @@ const minDeadNodeWait = 10 * time.Second
 // (apimachinery's util/proxy quotes the error of its own request). The first match
 // counts. Any other reason, such as a tunnel with no agent, says nothing of the node.
 var proxyFailures = []struct {
-	pattern *regexp.Regexp
-	contact evidence.Contact
+	pattern      *regexp.Regexp
+	reachability evidence.Contact
 }{
 	{regexp.MustCompile(`tls: |x509: |TLS handshake|HTTP response to HTTPS client`), evidence.NoHandshake},
 	{regexp.MustCompile(`malformed HTTP|stream error|GOAWAY`), evidence.Replied},
@@ -46,7 +46,7 @@ func reachabilityOf(err error, waited time.Duration) evidence.Contact {
 	case r.code >= http.StatusInternalServerError && !r.isWebPage:
 		for _, f := range proxyFailures {
 			if f.pattern.MatchString(r.message) {
-				return f.contact
+				return f.reachability
 			}
 		}
 	case timedOut(err) && waited >= minDeadNodeWait:
@@ -65,15 +65,15 @@ func fromKubelet(r httpError) bool {
 }
 
 // kubeletFailure is the answer to a question for a kubelet that ended in err.
-func kubeletFailure(err error, contact evidence.Contact) evidence.Answer {
+func kubeletFailure(err error, reachability evidence.Contact) evidence.Answer {
 	switch r := httpErrorIn(err); {
 	case !fromKubelet(r):
-	case contact == evidence.NotServed:
+	case reachability == evidence.NotServed:
 		err = unknownReason("the kubelet does not serve this")
 	case r.code == http.StatusUnauthorized, r.code == http.StatusForbidden:
 		err = unknownReason("the kubelet refuses the API server")
 	case strings.HasPrefix(r.message, "Authorization error"):
 		err = unknownReason("the kubelet cannot reach the API server to authorize a request")
 	}
-	return evidence.Answer{Why: reasonOf(err), Contact: contact}
+	return evidence.Answer{Why: reasonOf(err), Contact: reachability}
 }

@@ -95,11 +95,11 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	first := Source{shared: shared{Options: opts, server: server, client: client, guard: guarded, deadlines: deadlinesFor(config.Timeout), hasPlugin: hasPlugin}}
-	return first.Afresh(), nil
+	return first.NewSession(), nil
 }
 
-// Afresh returns a source for another investigation, over the same connections.
-func (s *Source) Afresh() *Source {
+// NewSession returns a source for another investigation, over the same connections.
+func (s *Source) NewSession() *Source {
 	return &Source{
 		shared:     s.shared,
 		readSlots:  make(semaphore, 16),

@@ -54,9 +54,9 @@ func (s *Source) Everything() evidence.Scope {
 	return scope
 }
 
-// Aim makes the pods in the files stand for all the pods of a scope. It refuses a
+// ResolveScope makes the pods in the files stand for all the pods of a scope. It refuses a
 // scope that the files have nothing of, which would otherwise read as a healthy one.
-func (s *Source) Aim(scope evidence.Scope) (evidence.Scope, error) {
+func (s *Source) ResolveScope(scope evidence.Scope) (evidence.Scope, error) {
 	if s.snapshotLeads {
 		return scope, nil
 	}

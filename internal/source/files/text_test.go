@@ -126,7 +126,7 @@ func TestEventsJoinTheirOwnPod(t *testing.T) {
 
 func TestOnlyATargetsPodsStandForAll(t *testing.T) {
 	s := must(given(t, crashing, healthy, "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: api}\nspec: {selector: {matchLabels: {app: api}}}\n")).Source
-	must(s.Aim(evidence.Scope{Namespace: "shop", Targets: []evidence.Target{{Type: evidence.Deployments.Type, Name: "api"}}}))
+	must(s.ResolveScope(evidence.Scope{Namespace: "shop", Targets: []evidence.Target{{Type: evidence.Deployments.Type, Name: "api"}}}))
 	for selector, want := range map[string]evidence.State{"app=api": evidence.Present, "app=web": evidence.Unknown} {
 		if a := ask(s, evidence.Query{Verb: evidence.List, Type: evidence.Pods.Type, Namespace: "shop", Labels: selector}); a.State != want || len(a.Objects) != 1 {
 			t.Errorf("%s: %d pods, %s", selector, len(a.Objects), a.State)
