@@ -28,8 +28,8 @@ type Answer struct {
 	Allowed bool
 	// Version answers ServerVersion.
 	Version string
-	// Contact says how far an Unknown answer to RunningPods or KubeletLog got.
-	Contact Contact
+	// Reachability says how far an Unknown answer to RunningPods or KubeletLog got.
+	Reachability Reachability
 	// Capture answers CaptureNode with what the script printed.
 	Capture string
 	// parsed is Capture, read once on entry.

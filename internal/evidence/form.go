@@ -15,9 +15,9 @@ const (
 	// Abridged is a description, or JSON or YAML, that was cut short or has a part
 	// that was not understood. What it shows holds, and any field may be missing.
 	Abridged Form = "abridged"
-	// Tabled is rebuilt from a row of kubectl get: a name, and what the STATUS,
+	// TableRow is rebuilt from a row of kubectl get: a name, and what the STATUS,
 	// READY and RESTARTS columns say.
-	Tabled Form = "table"
+	TableRow Form = "table"
 )
 
 // formKey keeps an object's form with it, into a saved snapshot too.

@@ -103,7 +103,7 @@ func decodeAnswer(raw json.RawMessage, into map[Query]Answer) error {
 	}
 	q := saved.Query
 	a := Answer{State: saved.State, Why: loadedReason(saved.Why), Scanned: saved.Scanned, Allowed: saved.Allowed, DryRun: saved.DryRun, Log: saved.Log, Capture: saved.Capture, Types: saved.Types}
-	a.Version, a.Contact = saved.Version, cmp.Or(saved.Contact, savedContacts[saved.Why])
+	a.Version, a.Reachability = saved.Version, cmp.Or(saved.Reachability, storedReachability[saved.Why])
 	for _, rawObject := range saved.Objects {
 		o := NewObject(q)
 		if q.Verb == EventsOf {

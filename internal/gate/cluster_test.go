@@ -84,8 +84,8 @@ func renewed(age time.Duration) *coordinationv1.Lease {
 	return &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(present.Add(-age)))}}
 }
 
-func failing(reachability evidence.Contact) evidence.Answer {
-	return evidence.Answer{Why: "it failed", Contact: reachability}
+func failing(reachability evidence.Reachability) evidence.Answer {
+	return evidence.Answer{Why: "it failed", Reachability: reachability}
 }
 
 // A change is one step in a moment's history.
@@ -95,7 +95,7 @@ func volumes(list ...corev1.Volume) change { return func(m *fakeCluster) { m.pod
 
 func server(version string) change { return func(m *fakeCluster) { m.version = version } }
 
-func kubeletGives(reachability evidence.Contact) change {
+func kubeletGives(reachability evidence.Reachability) change {
 	return func(m *fakeCluster) { m.running = failing(reachability) }
 }
 
@@ -152,7 +152,7 @@ func readyFor(d time.Duration) change {
 }
 
 // outOfReach fails every request to the kubelet in that way.
-func outOfReach(reachability evidence.Contact) change {
+func outOfReach(reachability evidence.Reachability) change {
 	return func(m *fakeCluster) { m.running, m.log = failing(reachability), failing(reachability) }
 }
 

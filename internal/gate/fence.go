@@ -29,7 +29,7 @@ func (s *nodeState) againstFencing() []objection {
 	}
 	needs := fmt.Sprintf("Power %s off, or look on it with --node-exec.", s.pod.Spec.NodeName)
 	// What answers may be another machine, which has been given the address.
-	if s.reachability != evidence.NoContact && s.reachability != evidence.Silent {
+	if s.reachability != evidence.NotReached && s.reachability != evidence.Silent {
 		needs += " If it is off and another machine has its address, delete its Node."
 	}
 	return []objection{objectionf(needs, "%s, but %s", s.description, sign)}

@@ -27,7 +27,7 @@ type nodeState struct {
 	events evidence.Fact[[]*corev1.Event]
 	// running is the pod as the runtime has it, and reachability is what came of asking the kubelet.
 	running      evidence.Fact[*corev1.Pod]
-	reachability evidence.Contact
+	reachability evidence.Reachability
 	// log is read only from a live kubelet.
 	log evidence.Fact[evidence.Log]
 	// captured is set when a capture was asked for and can reach the node.
@@ -90,7 +90,7 @@ func (s *nodeState) unreadSource() (report.Check, bool) {
 	}
 	node := s.pod.Spec.NodeName
 	if !s.alive {
-		if !s.registered || s.reachability != evidence.NoContact {
+		if !s.registered || s.reachability != evidence.NotReached {
 			return report.Check{}, false
 		}
 		needs := "Try again. " + s.adviceIfOff()
@@ -102,7 +102,7 @@ func (s *nodeState) unreadSource() (report.Check, bool) {
 	// With nothing to unmount, the kubelet has already told the API all that it knows. That
 	// does for a kubelet that is out of reach, and not for one that replies with an error.
 	toldAll := s.kubeletReportedEnd() && len(s.mounted()) == 0
-	lacks := func(reachability evidence.Contact) bool {
+	lacks := func(reachability evidence.Reachability) bool {
 		return reachability == evidence.Replied || reachability != evidence.NotServed && !toldAll
 	}
 	askAgain := func(why string) string {
@@ -114,7 +114,7 @@ func (s *nodeState) unreadSource() (report.Check, bool) {
 	switch {
 	case s.running.Unknown() && lacks(s.reachability):
 		return blocked(report.CheckUnknown, askAgain(s.running.Why), "the kubelet on %s did not list its running pods (%s)", node, s.running.Why), true
-	case s.log.Unknown() && lacks(s.KubeletLogContact(node)):
+	case s.log.Unknown() && lacks(s.KubeletLogReachability(node)):
 		return blocked(report.CheckUnknown, askAgain(s.log.Why), "the kubelet's log could not be read (%s), so its teardown may be failing", s.log.Why), true
 	}
 	return report.Check{}, false

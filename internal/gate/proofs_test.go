@@ -130,9 +130,9 @@ var histories = map[string]history{
 	"the collector's Failed is known after the taint has gone":     gives(report.CheckUnknown, "garbage collector", volumes(), forcedLater, phaseBy("kube-controller-manager")),
 	"the collector's Failed does not outlive an old failure":       gives(report.CheckFailed, "destroy network", volumes(), forcedLater, phaseBy("kube-controller-manager"), event(12*minute, "FailedKillPod", networkStays)),
 	"a phase that the kubelet manages is its own":                  gives(report.CheckPassed, "reported its containers", volumes(), forcedLater, phaseBy("kubelet")),
-	"a pod with no volume needs no word with its kubelet":          gives(report.CheckPassed, "reported its containers", volumes(), outOfReach(evidence.NoContact)),
+	"a pod with no volume needs no word with its kubelet":          gives(report.CheckPassed, "reported its containers", volumes(), outOfReach(evidence.NotReached)),
 	"a pod with no volume needs no TLS with its kubelet":           gives(report.CheckPassed, "reported its containers", volumes(), outOfReach(evidence.NoHandshake)),
-	"a pod with a volume needs a word with its kubelet":            gives(report.CheckUnknown, "did not list", outOfReach(evidence.NoContact)),
+	"a pod with a volume needs a word with its kubelet":            gives(report.CheckUnknown, "did not list", outOfReach(evidence.NotReached)),
 	"a failing teardown outweighs a terminal phase":                gives(report.CheckFailed, "destroy network", volumes(), event(20*second, "FailedKillPod", networkStays)),
 	"a failing teardown in the log outweighs a terminal phase":     gives(report.CheckFailed, "destroy network", volumes(), logs(hour, says(10*second, cannotSync(networkStays)))),
 	"a teardown that failed long ago and then ended may go":        gives(report.CheckPassed, "reported its containers", event(50*minute, "FailedKillPod", networkStays)),
@@ -158,7 +158,7 @@ var histories = map[string]history{
 	"a kubelet that has long been back would tell of a failing network":  gives(report.CheckPassed, "capture of n1", volumes(), phaseBy("kube-controller-manager"), readyFor(hour), captures()),
 	"a kubelet that is just back may yet fail at the network":            gives(report.CheckUnknown, "garbage collector", volumes(), phaseBy("kube-controller-manager"), readyFor(minute), captures()),
 	"a capture stands in for a kubelet that is out of reach":             gives(report.CheckPassed, "capture of n1", outOfReach(evidence.Silent), captures()),
-	"a broken capture stands in for nothing":                             gives(report.CheckUnknown, "not whole", outOfReach(evidence.NoContact), captures("late mounts")),
+	"a broken capture stands in for nothing":                             gives(report.CheckUnknown, "not whole", outOfReach(evidence.NotReached), captures("late mounts")),
 	"a copy of a claim's mount in another namespace fails":               gives(report.CheckFailed, "PID 800 (fluent-bit)", awaited, copied(claimPath, "ext4")),
 	"a copy of a claim's subPath fails":                                  gives(report.CheckFailed, "PID 800", awaited, copied("volume-subpaths/pvc-1/db/0", "nfs4")),
 	"a copy of the token's mount is harmless":                            gives(report.CheckPassed, "capture of n1", awaited, copied("volumes/kubernetes.io~projected/"+token.Name, "tmpfs")),
@@ -177,12 +177,12 @@ var histories = map[string]history{
 	"a machine that refuses the connection is on":             gives(report.CheckFailed, "refuses connections", lost, vouched, kubeletGives(evidence.PortClosed)),
 	"a kubelet that writes Events is on":                      gives(report.CheckFailed, "wrote the Event", lost, vouched, event(5*second, "Unhealthy", "Readiness probe failed")),
 	"what failed before the machine was off is over":          gives(report.CheckPassed, "you confirmed", lost, vouched, event(5*minute, "FailedKillPod", networkStays)),
-	"a kubelet that was not asked is not silent":              gives(report.CheckUnknown, "could not be asked", lost, vouched, kubeletGives(evidence.NoContact)),
+	"a kubelet that was not asked is not silent":              gives(report.CheckUnknown, "could not be asked", lost, vouched, kubeletGives(evidence.NotReached)),
 	"a node with a slow clock is not lost":                    gives(report.CheckUnknown, "not given the node up", lost, vouched, ready(corev1.ConditionTrue)),
 	"a node that reports that it is not Ready is not lost":    gives(report.CheckUnknown, "not given the node up", lost, vouched, ready(corev1.ConditionFalse)),
 	"a node that renews its Lease is not fenced":              gives(report.CheckFailed, "as running", awaited, shownRunning, vouched),
 	"a capture of a lost node needs no confirmation":          gives(report.CheckPassed, "capture of n1", lost, kubeletGives(evidence.Replied), captures()),
-	"a capture of a lost node needs no word with its kubelet": gives(report.CheckPassed, "capture of n1", lost, kubeletGives(evidence.NoContact), captures()),
+	"a capture of a lost node needs no word with its kubelet": gives(report.CheckPassed, "capture of n1", lost, kubeletGives(evidence.NotReached), captures()),
 	"a copy of a claim's mount on a lost node fails":          gives(report.CheckFailed, "PID 800", lost, copied(claimPath, "ext4")),
 	"a machine that begins a handshake is on":                 gives(report.CheckFailed, "takes connections", lost, vouched, kubeletGives(evidence.NoHandshake)),
 	"a capture outweighs a confirmation":                      gives(report.CheckFailed, "PID 900", lost, vouched, captures("process 900 State=S PPid=1 Name=postgres", "cgroup 900 /kubepods/pod"+podUID+"/"+containerID)),
@@ -205,7 +205,7 @@ func TestWhatShowsThatANodeIsClear(t *testing.T) {
 }
 
 func TestAMachineThatIsOffHasAWayOut(t *testing.T) {
-	for _, reachability := range []evidence.Contact{evidence.NoContact, evidence.NoHandshake, evidence.PortClosed, evidence.Replied} {
+	for _, reachability := range []evidence.Reachability{evidence.NotReached, evidence.NoHandshake, evidence.PortClosed, evidence.Replied} {
 		d, asked := after(t, lost, vouched, kubeletGives(reachability))(nothing)
 		if needs := d.Checks[1].Needs; !strings.Contains(needs, "delete its Node") {
 			t.Errorf("%q: it needs %q", reachability, needs)

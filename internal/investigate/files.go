@@ -33,7 +33,7 @@ func OpenFiles(ctx context.Context, o Options) (*Input, error) {
 		return OpenSnapshot(read.Snapshot), nil
 	}
 	withDefaults := func(given evidence.Scope) (evidence.Scope, error) {
-		scope, err := replayScope(given, read.Source.Everything(), read.Source.NamespacesOf)
+		scope, err := replayScope(given, read.Source.DefaultScope(), read.Source.NamespacesOf)
 		if err != nil {
 			return scope, err
 		}

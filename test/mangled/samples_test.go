@@ -108,6 +108,6 @@ func diagnose(t *testing.T, texts ...string) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := investigate.Run(t.Context(), investigate.Request{Source: read.Source, Scope: read.Source.Everything(), Rounds: math.MaxInt})
+	result, err := investigate.Run(t.Context(), investigate.Request{Source: read.Source, Scope: read.Source.DefaultScope(), Rounds: math.MaxInt})
 	return result.Report, err
 }

@@ -27,7 +27,7 @@ func TestNoPodOfTheLabLooksDamaged(t *testing.T) {
 				}
 				seen[string(pod.UID)] = true
 				read := must(files.Read(t.Context(), files.Options{Paths: []string{files.Stdin}, Stdin: strings.NewReader(string(must(yaml.Marshal(pod))))}))
-				if limits := read.Source.Everything().Files.Limits; len(limits) > 0 {
+				if limits := read.Source.DefaultScope().Files.Limits; len(limits) > 0 {
 					t.Errorf("%s/%s: %+v", pod.Namespace, pod.Name, limits)
 				}
 			}

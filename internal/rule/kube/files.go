@@ -13,4 +13,6 @@ const ShownInPart = "the files show only a part of it"
 func Partial(pod *corev1.Pod) bool { return evidence.FormOf(pod) != evidence.Exact }
 
 // FromTableRow reports whether a pod is known only from a row of a table: it has no spec, no exit codes and no times.
-func FromTableRow(pod *corev1.Pod) bool { return pod != nil && evidence.FormOf(pod) == evidence.Tabled }
+func FromTableRow(pod *corev1.Pod) bool {
+	return pod != nil && evidence.FormOf(pod) == evidence.TableRow
+}

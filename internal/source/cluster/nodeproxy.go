@@ -95,7 +95,7 @@ func (s *Source) listRunning(ctx context.Context, node string, wait deadline, li
 
 func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Answer {
 	var list corev1.PodList
-	var reachability evidence.Contact
+	var reachability evidence.Reachability
 	wait := s.deadlines.log
 	if q.Patient {
 		wait = s.deadlines.deadNode

@@ -61,9 +61,9 @@ func TestSilenceIsBlamedOnKubeletOrRuntime(t *testing.T) {
 	equal(t, "log", summarize(dead.ask(logOfN1)), "unknown (timed out)")
 	equal(t, "log again", summarize(dead.ask(logOfN1)), "unknown (timed out)")
 	equal(t, "requests", len(dead.requests()), 1)
-	equal(t, "so short a wait", dead.ask(runningOnN1), evidence.Answer{Why: evidence.TimedOut, Contact: evidence.NoContact})
+	equal(t, "so short a wait", dead.ask(runningOnN1), evidence.Answer{Why: evidence.TimedOut, Reachability: evidence.NotReached})
 	equal(t, "a full wait", reachabilityOf(context.DeadlineExceeded, deadlinesFor(time.Second).deadNode.idle), evidence.Silent)
-	equal(t, "the wait of a diagnosis", reachabilityOf(context.DeadlineExceeded, deadlinesFor(0).log.idle), evidence.NoContact)
+	equal(t, "the wait of a diagnosis", reachabilityOf(context.DeadlineExceeded, deadlinesFor(0).log.idle), evidence.NotReached)
 
 	// All but the root needs authorizing, which hangs while the kubelet's packets to the API server are dropped.
 	cutOff := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
@@ -73,7 +73,7 @@ func TestSilenceIsBlamedOnKubeletOrRuntime(t *testing.T) {
 		http.NotFound(w, r)
 	})
 	cutOff.deadlines.log = within(3 * brief)
-	equal(t, "cut off", cutOff.ask(runningOnN1), evidence.Answer{Why: string(errKubeletHangs), Contact: evidence.Replied})
+	equal(t, "cut off", cutOff.ask(runningOnN1), evidence.Answer{Why: string(errKubeletHangs), Reachability: evidence.Replied})
 
 	f := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "runningpods") {
@@ -101,10 +101,10 @@ func TestAPatientQuestionOutwaitsAPlainOne(t *testing.T) {
 	go func() { answer <- f.ask(patient) }()
 	// Two in a row take longer than the patient one would, if it had their deadline.
 	for range 2 {
-		equal(t, "plain", f.ask(runningOnN1).Contact, evidence.NoContact)
+		equal(t, "plain", f.ask(runningOnN1).Reachability, evidence.NotReached)
 	}
 	close(gaveUp)
-	equal(t, "patient", (<-answer).Contact, evidence.Replied)
+	equal(t, "patient", (<-answer).Reachability, evidence.Replied)
 }
 
 func TestKubeletLogKeepsOnlyUnfinishedStarts(t *testing.T) {
@@ -152,7 +152,7 @@ func TestKubeletLogForms(t *testing.T) {
 		}
 	}
 	none := serve(t, Options{}, varLog(at, map[string]string{"dpkg.log": "", "messages": "Feb  3 04:00:00 n1 cron[1]: ran\n"}))
-	equal(t, "no log", none.ask(logOfN1), evidence.Answer{Why: string(errNoKubeletLog), Contact: evidence.NotServed})
+	equal(t, "no log", none.ask(logOfN1), evidence.Answer{Why: string(errNoKubeletLog), Reachability: evidence.NotServed})
 
 	broken := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, ".log") {
@@ -161,7 +161,7 @@ func TestKubeletLogForms(t *testing.T) {
 		}
 		varLog(at, map[string]string{"kubelet.log": busy})(w, r)
 	})
-	equal(t, "a log that cannot be read", broken.ask(logOfN1).Contact, evidence.Replied)
+	equal(t, "a log that cannot be read", broken.ask(logOfN1).Reachability, evidence.Replied)
 }
 
 func TestKubeletLogTimesAreLocal(t *testing.T) {
@@ -214,7 +214,7 @@ func TestAnyReplyOfAKubeletShowsItIsReachable(t *testing.T) {
 	}
 	relay := func(text string) http.HandlerFunc { return server(503, "error trying to reach service: "+text) }
 	const who = " (user=kube-apiserver, verb=get, resource=nodes, subresource=proxy)"
-	for want, replies := range map[evidence.Contact][]http.HandlerFunc{
+	for want, replies := range map[evidence.Reachability][]http.HandlerFunc{
 		evidence.Replied: {
 			kubelet(500, "Authorization error"+who), kubelet(401, "Unauthorized"), kubelet(403, "Forbidden"+who),
 			kubelet(500, "Internal Error: rpc error: dial unix /run/containerd/containerd.sock: connect: connection refused"),
@@ -229,7 +229,7 @@ func TestAnyReplyOfAKubeletShowsItIsReachable(t *testing.T) {
 			relay("dial tcp 192.0.2.7:10250: connect: no route to host"), relay("dial tcp 192.0.2.7:10250: i/o timeout"),
 			relay("proxy error from 127.0.0.1:6443 while dialing 192.0.2.7:10250, code 502: 502 Bad Gateway"),
 		},
-		evidence.NoContact: {
+		evidence.NotReached: {
 			server(403, "nodes is forbidden"), server(404, `nodes "n1" not found`), server(429, "too many requests"), server(500, "etcdserver: request timed out"),
 			relay("No agent available"), relay("dial unix /run/konnectivity.socket: connect: connection refused"),
 			relay("read tcp 192.0.2.1:44120->192.0.2.7:10250: i/o timeout"), relay("http2: client connection lost"),
@@ -246,7 +246,7 @@ func TestAnyReplyOfAKubeletShowsItIsReachable(t *testing.T) {
 			// The pod was read before, so a 401 is not taken for bad credentials.
 			f.answered.Store(true)
 			a := f.ask(runningOnN1)
-			equal(t, fmt.Sprintf("reply %d (%s)", i, a.Why), a.Contact, want)
+			equal(t, fmt.Sprintf("reply %d (%s)", i, a.Why), a.Reachability, want)
 		}
 	}
 }

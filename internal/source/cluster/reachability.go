@@ -19,12 +19,12 @@ const minDeadNodeWait = 10 * time.Second
 // counts. Any other reason, such as a tunnel with no agent, says nothing of the node.
 var proxyFailures = []struct {
 	pattern      *regexp.Regexp
-	reachability evidence.Contact
+	reachability evidence.Reachability
 }{
 	{regexp.MustCompile(`tls: |x509: |TLS handshake|HTTP response to HTTPS client`), evidence.NoHandshake},
 	{regexp.MustCompile(`malformed HTTP|stream error|GOAWAY`), evidence.Replied},
 	// The API server's own end of a tunnel, and its name server.
-	{regexp.MustCompile(`dial (?:unix |tcp (?:127\.|\[::1\]))|dialing proxy |\blookup `), evidence.NoContact},
+	{regexp.MustCompile(`dial (?:unix |tcp (?:127\.|\[::1\]))|dialing proxy |\blookup `), evidence.NotReached},
 	{regexp.MustCompile(`connection refused`), evidence.PortClosed},
 	// Only a dial shows silence. A read that times out is on a connection that the node once took.
 	{regexp.MustCompile(`dial tcp \S+: (?:connect: )?(?:no route to host|host is down|network is unreachable|i/o timeout|connection timed out)`), evidence.Silent},
@@ -33,7 +33,7 @@ var proxyFailures = []struct {
 }
 
 // reachabilityOf says how far a request to a kubelet got, from its error and the time that it took.
-func reachabilityOf(err error, waited time.Duration) evidence.Contact {
+func reachabilityOf(err error, waited time.Duration) evidence.Reachability {
 	switch r := httpErrorIn(err); {
 	case errors.Is(err, errNoKubeletLog):
 		return evidence.NotServed
@@ -52,7 +52,7 @@ func reachabilityOf(err error, waited time.Duration) evidence.Contact {
 	case timedOut(err) && waited >= minDeadNodeWait:
 		return evidence.Silent
 	}
-	return evidence.NoContact
+	return evidence.NotReached
 }
 
 // fromKubelet tells the kubelet's refusals, which are plain text, from the API server's,
@@ -65,7 +65,7 @@ func fromKubelet(r httpError) bool {
 }
 
 // kubeletFailure is the answer to a question for a kubelet that ended in err.
-func kubeletFailure(err error, reachability evidence.Contact) evidence.Answer {
+func kubeletFailure(err error, reachability evidence.Reachability) evidence.Answer {
 	switch r := httpErrorIn(err); {
 	case !fromKubelet(r):
 	case reachability == evidence.NotServed:
@@ -75,5 +75,5 @@ func kubeletFailure(err error, reachability evidence.Contact) evidence.Answer {
 	case strings.HasPrefix(r.message, "Authorization error"):
 		err = unknownReason("the kubelet cannot reach the API server to authorize a request")
 	}
-	return evidence.Answer{Why: reasonOf(err), Contact: reachability}
+	return evidence.Answer{Why: reasonOf(err), Reachability: reachability}
 }

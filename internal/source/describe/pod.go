@@ -43,10 +43,10 @@ func readPod(top fields, elided bool, from Origin, dst sink.Sink) error {
 	}
 	if len(pod.Spec.Containers) == 0 {
 		// What is left of an abridged description says no more of the containers than a table does.
-		form, pod.Spec.Containers = evidence.Tabled, []corev1.Container{{}}
+		form, pod.Spec.Containers = evidence.TableRow, []corev1.Container{{}}
 	}
 	events := readEvents(top.get("Events"), podRef(pod.Namespace, pod.Name))
-	if form != evidence.Tabled {
+	if form != evidence.TableRow {
 		setFieldPaths(events, pod)
 	}
 	if err := readPhase(top, pod, events); err != nil {

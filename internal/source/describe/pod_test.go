@@ -172,7 +172,7 @@ func TestWhatIsCutOrNotUnderstoodIsMarked(t *testing.T) {
 func TestAbridgedPodClaimsNothingOfItsContainers(t *testing.T) {
 	r := withTimes(t, "Name: db-0\nNamespace: retail\nNode: worker-2/10.0.0.2\n...\nStatus: Terminating (lasts 3h)\n")
 	pod := only[*corev1.Pod](t, r)
-	same(t, "pod", []any{evidence.FormOf(pod), pod.Status.Phase, pod.Spec.NodeName, r.limits[0].HidesPods}, []any{evidence.Tabled, corev1.PodPhase(""), "worker-2", true})
+	same(t, "pod", []any{evidence.FormOf(pod), pod.Status.Phase, pod.Spec.NodeName, r.limits[0].HidesPods}, []any{evidence.TableRow, corev1.PodPhase(""), "worker-2", true})
 }
 
 func TestGarbledFieldIsAnError(t *testing.T) {

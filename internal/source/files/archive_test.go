@@ -51,7 +51,7 @@ func TestEveryLayoutInEveryWrapping(t *testing.T) {
 				if stateOf(s, evidence.Secrets.Type, "shop") != evidence.Unknown || stateOf(s, evidence.Services.Type, "other") != evidence.Unknown {
 					t.Error("what was not collected is taken as missing")
 				}
-				if limits := s.Everything().Files.Limits; len(limits) > 0 {
+				if limits := s.DefaultScope().Files.Limits; len(limits) > 0 {
 					t.Errorf("limits: %+v", limits)
 				}
 			})
@@ -71,7 +71,7 @@ func TestOneBadFileInABundleIsALimit(t *testing.T) {
 		files := maps.Clone(supportBundle)
 		files["b/cluster-resources/"+name] = `{"items": [{"metadata":`
 		s := must(piped(files.tar())).Source
-		limits := s.Everything().Files.Limits
+		limits := s.DefaultScope().Files.Limits
 		if len(limits) != 1 || !strings.HasSuffix(limits[0].What, name) || limits[0].HidesPods != hides || scan(s).Scanned != 2 {
 			t.Errorf("%s: %+v", name, limits)
 		}
@@ -84,7 +84,7 @@ func TestOneBadFileInABundleIsALimit(t *testing.T) {
 func TestACutArchiveGivesWhatItHas(t *testing.T) {
 	whole := tree{"a.yaml": crashing, "z.yaml": healthy}.tar()
 	s := must(piped(whole[:strings.Index(whole, "z.yaml")+100])).Source
-	if limits := s.Everything().Files.Limits; len(limits) != 1 || !limits[0].HidesPods || scan(s).Scanned != 1 {
+	if limits := s.DefaultScope().Files.Limits; len(limits) != 1 || !limits[0].HidesPods || scan(s).Scanned != 1 {
 		t.Errorf("%+v", limits)
 	}
 }

@@ -141,7 +141,7 @@ func areDifferentPods(lost, held storedPod) bool {
 		}
 	})
 	switch {
-	case lost.decoded == nil && evidence.FormOf(was) == evidence.Tabled && !podstate.Suspect(was, describe.Ago("0s").Time):
+	case lost.decoded == nil && evidence.FormOf(was) == evidence.TableRow && !podstate.Suspect(was, describe.Ago("0s").Time):
 		return false
 	case is == nil || is.UID == "" || was.UID == "":
 		return lost.cluster != held.cluster

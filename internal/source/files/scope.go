@@ -41,8 +41,8 @@ func (s *Source) NamespacesOf(target evidence.Target) []string {
 	return found
 }
 
-// Everything is the scope of a command line that narrows nothing.
-func (s *Source) Everything() evidence.Scope {
+// DefaultScope is the scope of a command line that narrows nothing.
+func (s *Source) DefaultScope() evidence.Scope {
 	scope := s.snapshotScoped
 	if !s.snapshotLeads {
 		scope = evidence.Scope{AllNamespaces: true, DeepAdmission: scope.DeepAdmission, DeepNode: scope.DeepNode || len(s.captures) > 0}

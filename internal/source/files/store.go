@@ -80,7 +80,7 @@ func detailLevel(o evidence.Object) int8 {
 			return 0
 		}
 		return 2
-	case evidence.Tabled:
+	case evidence.TableRow:
 		return 1
 	}
 	if isPod && pod.Status.Phase == "" && pod.UID == "" {

@@ -105,5 +105,5 @@ func (d suspicion) refutedBy(held storedPod, now time.Time) bool {
 	case pod == nil:
 		return false
 	}
-	return podstate.Suspect(pod, now) || d.Refutation == sink.RefutedByFullForm && evidence.FormOf(pod) != evidence.Tabled && held.cluster.Value() == d.cluster
+	return podstate.Suspect(pod, now) || d.Refutation == sink.RefutedByFullForm && evidence.FormOf(pod) != evidence.TableRow && held.cluster.Value() == d.cluster
 }

@@ -76,7 +76,7 @@ func TestABareLogNeedsExactlyOnePod(t *testing.T) {
 			t.Errorf("%.20q: the log ends with %q", log, got)
 		}
 	}
-	if limits := must(given(t, "boom", crashing, healthy)).Source.Everything().Files.Limits; !limits[0].HidesPods || !strings.Contains(limits[0].Why, "if it is a log") {
+	if limits := must(given(t, "boom", crashing, healthy)).Source.DefaultScope().Files.Limits; !limits[0].HidesPods || !strings.Contains(limits[0].Why, "if it is a log") {
 		t.Errorf("beside two pods: %+v", limits)
 	}
 	if got := lastWords(must(given(t, "Error from server (BadRequest): no such container\n", crashing)).Source); got != "unknown" {
@@ -104,7 +104,7 @@ func TestNowComesFromTheFiles(t *testing.T) {
 		"10:30:00 the time at which":     {mustGather.tar()},
 	} {
 		s := must(given(t, texts...)).Source
-		if got := s.Now().Format(time.TimeOnly) + " " + s.Everything().Files.Clock; !strings.HasPrefix(got, want) {
+		if got := s.Now().Format(time.TimeOnly) + " " + s.DefaultScope().Files.Clock; !strings.HasPrefix(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -170,7 +170,7 @@ func TestACaptureJoinsAPodInAnySpelling(t *testing.T) {
 		"UTF-16": must(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(capture)),
 	} {
 		s := must(given(t, text, crashing)).Source
-		if a := ask(s, evidence.Query{Verb: evidence.CaptureNode, Node: "n1"}); !strings.HasSuffix(a.Capture, capture) || !s.Everything().DeepNode {
+		if a := ask(s, evidence.Query{Verb: evidence.CaptureNode, Node: "n1"}); !strings.HasSuffix(a.Capture, capture) || !s.DefaultScope().DeepNode {
 			t.Errorf("%s: got %+v", name, a)
 		}
 	}

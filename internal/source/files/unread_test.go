@@ -20,7 +20,7 @@ import (
 )
 
 func hiding(s *Source) []evidence.Limit {
-	return slices.DeleteFunc(slices.Clone(s.Everything().Files.Limits), func(l evidence.Limit) bool { return !l.HidesPods })
+	return slices.DeleteFunc(slices.Clone(s.DefaultScope().Files.Limits), func(l evidence.Limit) bool { return !l.HidesPods })
 }
 
 func TestWhatIsNotUnderstoodBesideAHealthyPodMayHideOne(t *testing.T) {

@@ -165,7 +165,7 @@ func outdates(e *corev1.Event, pod *corev1.Pod, now time.Time) bool {
 	}
 	// A description and its Events are of one moment.
 	form, uid := evidence.FormOf(pod), e.InvolvedObject.UID
-	if form == evidence.Described || uid != "" && uid != pod.UID && !isSynthetic(pod.UID) || form == evidence.Tabled && seenAt(e).Before(pod.CreationTimestamp.Add(startUp)) {
+	if form == evidence.Described || uid != "" && uid != pod.UID && !isSynthetic(pod.UID) || form == evidence.TableRow && seenAt(e).Before(pod.CreationTimestamp.Add(startUp)) {
 		return false
 	}
 	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)

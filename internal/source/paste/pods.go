@@ -91,7 +91,7 @@ func mayStillRestart(restarts int32, age string) bool {
 }
 
 func (r *reader) send(t evidence.Type, object evidence.Object) {
-	describe.Send(r.dst, t, object, evidence.Tabled)
+	describe.Send(r.dst, t, object, evidence.TableRow)
 	r.Found = true
 }
 

@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-func TestContactSurvivesSaving(t *testing.T) {
+func TestReachabilitySurvivesSaving(t *testing.T) {
 	s := NewSnapshot(Scope{})
 	s.Now = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 	s.Add(map[Query]Answer{
-		{Verb: RunningPods, Type: Pods.Type, Node: "off", Patient: true}: {Why: TimedOut, Contact: Silent},
+		{Verb: RunningPods, Type: Pods.Type, Node: "off", Patient: true}: {Why: TimedOut, Reachability: Silent},
 		{Verb: RunningPods, Type: Pods.Type, Node: "empty"}:              {State: Present},
-		{Verb: KubeletLog, Node: "empty"}:                                {Why: "no log query API, and no log file", Contact: NotServed},
+		{Verb: KubeletLog, Node: "empty"}:                                {Why: "no log query API, and no log file", Reachability: NotServed},
 		{Verb: ServerVersion}:                                            {State: Present, Version: "v1.34.3"},
 	})
 	text := saved(t, s)
@@ -26,7 +26,7 @@ func TestContactSurvivesSaving(t *testing.T) {
 	// An older file has only the reasons, and a time-out in one may have had any cause.
 	r = NewReader(load(t, strings.ReplaceAll(text, `"contact"`, `"unknownField"`)))
 	_, off = r.AskKubelet("off", true)
-	if log := r.KubeletLogContact("empty"); off != NoContact || log != NotServed {
+	if log := r.KubeletLogReachability("empty"); off != NotReached || log != NotServed {
 		t.Errorf("from an older file: got %q and %q", off, log)
 	}
 }
