@@ -1,4 +1,4 @@
-// Package specdiff tells the differences between two pod specs that can make one fail.
+// Package specdiff lists the differences between two pod specs that can make one fail.
 package specdiff
 
 import (
@@ -38,7 +38,7 @@ type Difference struct {
 	Container string
 	// Field is zero for a container that was added or removed.
 	Field Field
-	// Subject is the word that an error caused by the change would hold.
+	// Subject is a word that an error caused by the change would contain.
 	Subject string
 	// Text completes the sentence "The rollout ...".
 	Text string
@@ -118,14 +118,14 @@ func (d *differences) containers(oldPod, newPod *corev1.PodSpec, before, after *
 	d.value(Probes, "liveness", "the liveness probe", probe(before.LivenessProbe), probe(after.LivenessProbe))
 	d.value(Probes, "readiness", "the readiness probe", probe(before.ReadinessProbe), probe(after.ReadinessProbe))
 	d.value(Probes, "startup", "the startup probe", probe(before.StartupProbe), probe(after.StartupProbe))
-	d.entries(Resources, "the limit on ", amounts(before.Resources.Limits), amounts(after.Resources.Limits))
+	d.entries(Resources, "the limit for ", amounts(before.Resources.Limits), amounts(after.Resources.Limits))
 	d.entries(Resources, "the request for ", amounts(before.Resources.Requests), amounts(after.Resources.Requests))
 	d.entries(Mounts, "the mount ", mounts(oldPod, before), mounts(newPod, after))
 	if !equality.Semantic.DeepEqual(before.SecurityContext, after.SecurityContext) {
-		d.add(SecurityContext, "read-only", "changed the securityContext of %s", after.Name)
+		d.add(SecurityContext, "read-only", "changed the securityContext of container %s", after.Name)
 	}
 	if !equality.Semantic.DeepEqual(before.Lifecycle, after.Lifecycle) {
-		d.add(Hooks, "hook", "changed the hooks of %s", after.Name)
+		d.add(Hooks, "hook", "changed the lifecycle hooks of container %s", after.Name)
 	}
 }
 
@@ -162,20 +162,20 @@ func sources(c *corev1.Container) string {
 }
 
 func probe(p *corev1.Probe) string {
-	var asks string
+	var target string
 	switch {
 	case p == nil:
 		return ""
 	case p.HTTPGet != nil:
-		asks = fmt.Sprintf("%s :%s%s", p.HTTPGet.Scheme, p.HTTPGet.Port.String(), p.HTTPGet.Path)
+		target = fmt.Sprintf("%s :%s%s", p.HTTPGet.Scheme, p.HTTPGet.Port.String(), p.HTTPGet.Path)
 	case p.TCPSocket != nil:
-		asks = "TCP :" + p.TCPSocket.Port.String()
+		target = "TCP :" + p.TCPSocket.Port.String()
 	case p.GRPC != nil:
-		asks = fmt.Sprintf("gRPC :%d", p.GRPC.Port)
+		target = fmt.Sprintf("gRPC :%d", p.GRPC.Port)
 	case p.Exec != nil:
-		asks = strings.Join(p.Exec.Command, " ")
+		target = strings.Join(p.Exec.Command, " ")
 	}
-	return fmt.Sprintf("%s [delay %ds, %d x %ds, timeout %ds]", asks, p.InitialDelaySeconds, p.FailureThreshold, p.PeriodSeconds, p.TimeoutSeconds)
+	return fmt.Sprintf("%s [delay %ds, %d attempts %ds apart, timeout %ds]", target, p.InitialDelaySeconds, p.FailureThreshold, p.PeriodSeconds, p.TimeoutSeconds)
 }
 
 func amounts(list corev1.ResourceList) map[string]string {
@@ -187,7 +187,7 @@ func amounts(list corev1.ResourceList) map[string]string {
 }
 
 // mounts leaves out what differs between the pods of one revision: the name of
-// the token's volume, and a StatefulSet's claims.
+// the token's volume, and a StatefulSet's PVCs.
 func mounts(pod *corev1.PodSpec, c *corev1.Container) map[string]string {
 	out := map[string]string{}
 	for _, m := range c.VolumeMounts {

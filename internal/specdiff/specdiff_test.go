@@ -17,7 +17,7 @@ func TestBetween(t *testing.T) {
 		{`{image: "a:1"}`, `{image: "a:2"}`, []string{"changed the image from a:1 to a:2"}},
 		{`{env: [{name: KEY, value: x}]}`, `{env: [{name: APP_KEY, value: x}]}`, []string{"renamed KEY to APP_KEY"}},
 		{`{env: [{name: A, value: x}]}`, `{env: [{name: B, value: z}]}`, []string{"removed A", `added B ("z")`}},
-		{`{resources: {limits: {memory: 1Gi}}}`, `{resources: {limits: {memory: 128m}}}`, []string{"changed the limit on memory from 1Gi to 128m"}},
+		{`{resources: {limits: {memory: 1Gi}}}`, `{resources: {limits: {memory: 128m}}}`, []string{"changed the limit for memory from 1Gi to 128m"}},
 		{`{volumeMounts: [{name: d, mountPath: /d}]}`, `{}`, []string{"removed the mount /d"}},
 	} {
 		var before, after corev1.PodSpec

@@ -18,10 +18,10 @@ import (
 	"github.com/podcause/podcause/internal/rule/spec"
 )
 
-// serviceName is a host name read as a Service's.
+// serviceName is the Service that a host name may refer to.
 type serviceName struct {
 	namespace, name string
-	// internal is set when it can be nothing else: a single label, or one under svc.
+	// internal is set when the host name can only be a Service's: it is a single label, or is under svc.
 	internal bool
 }
 
@@ -85,38 +85,39 @@ type address struct {
 	port     int32
 	// service is nil for an address that is not a Service's.
 	service *corev1.Service
-	// guessed is set when the log gave no address, and the spec had to.
+	// guessed is set when the log gave no address, and it was guessed from the spec.
 	guessed bool
 }
 
-func (d address) String() string {
-	if d.port == 0 {
-		return cmp.Or(d.host, d.ip)
+func (addr address) String() string {
+	if addr.port == 0 {
+		return cmp.Or(addr.host, addr.ip)
 	}
-	return net.JoinHostPort(cmp.Or(d.host, d.ip), strconv.Itoa(int(d.port)))
+	return net.JoinHostPort(cmp.Or(addr.host, addr.ip), strconv.Itoa(int(addr.port)))
 }
 
+func (addr address) onLoopback() bool { return isLoopback(addr.host) || isLoopback(addr.ip) }
+
 func addressOf(p *rule.Pass, clue *logread.Clue) address {
-	d := address{host: clue.Host, ip: clue.IP, port: int32(clue.Port)}
-	if net.ParseIP(d.host) != nil {
-		d.host, d.ip = "", d.host
+	addr := address{host: clue.Host, ip: clue.IP, port: int32(clue.Port)}
+	if net.ParseIP(addr.host) != nil {
+		addr.host, addr.ip = "", addr.host
 	}
-	if d.host == "" && d.ip == "" {
-		return guessAddress(p, d)
+	if addr.host == "" && addr.ip == "" {
+		return guessAddress(p, addr)
 	}
-	if d.service = serviceNamed(p, d.host).Or(nil); d.service == nil && d.ip != "" && !isLoopback(d.ip) {
-		d.service = serviceAt(p, d.ip)
+	if addr.service = serviceNamed(p, addr.host).Or(nil); addr.service == nil && addr.ip != "" && !isLoopback(addr.ip) {
+		addr.service = serviceAt(p, addr.ip)
 	}
-	return d
+	return addr
 }
 
 var hostWord = regexp.MustCompile(`[A-Za-z0-9][A-Za-z0-9.-]*`)
 
-// guessAddress stands in for a log that names no address, when the container's
-// settings name exactly one Service that could be meant.
-func guessAddress(p *rule.Pass, d address) address {
-	all := spec.CommandAndEnv(p)
-	words := hostWord.FindAllString(all, -1)
+// guessAddress covers a log that gives no address, when the container's command or environment names exactly one Service that fits.
+func guessAddress(p *rule.Pass, addr address) address {
+	settings := spec.CommandAndEnv(p)
+	words := hostWord.FindAllString(settings, -1)
 	var named []*corev1.Service
 	// Only the whole list shows that no second Service could be meant.
 	for _, s := range evidence.Services.All(p.Reader, p.Pod.Namespace).Or(nil) {
@@ -125,13 +126,13 @@ func guessAddress(p *rule.Pass, d address) address {
 			return word == s.Spec.ClusterIP || ok && name.name == s.Name && name.namespace == s.Namespace
 		}
 		injected := strings.ToUpper(spec.EnvVarName.Replace(s.Name)) + "_SERVICE_HOST"
-		own := len(s.Spec.Selector) > 0 && kube.SelectsPod(s, p.Pod)
-		if _, serves := kube.ServicePort(s, d.port); !own && (d.port == 0 || serves) && (slices.ContainsFunc(words, isService) || strings.Contains(all, injected)) {
+		selectsThisPod := len(s.Spec.Selector) > 0 && kube.SelectsPod(s, p.Pod)
+		if _, serves := kube.ServicePort(s, addr.port); !selectsThisPod && (addr.port == 0 || serves) && (slices.ContainsFunc(words, isService) || strings.Contains(settings, injected)) {
 			named = append(named, s)
 		}
 	}
 	if len(named) == 1 {
-		d.service, d.host, d.guessed = named[0], named[0].Name, true
+		addr.service, addr.host, addr.guessed = named[0], named[0].Name, true
 	}
-	return d
+	return addr
 }

@@ -17,52 +17,52 @@ import (
 var appError = &rule.Cause{
 	ID: "app-error",
 	Doc: rule.Doc{
-		Title:   "The application fails for a reason of its own",
-		Meaning: `The program ended by itself, with an error that no other cause accounts for.`,
-		Confirm: `Nothing shows that it was killed. The report quotes its termination message, or else the line of its
-			log that says why it ended, which is often not the last; and the top stack frame in its own code.`,
-		Fix:      `Act on the quoted error. If it began with a new version, roll that back.`,
+		Title:   "Application error: the program exits with an error of its own",
+		Meaning: `The pod shows CrashLoopBackOff or Error. The program exited by itself, with an error that matches no other cause.`,
+		Confirm: `Nothing shows that the container was killed. The report quotes the termination message, or else the log line that says why the program ended,
+			which is often not the last line. It also gives the top stack frame in the program's own code.`,
+		Fix:      `Fix the quoted error. If the error began with a new version, roll that version back.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On: rule.Crashing,
 	Check: func(p *rule.Pass) {
-		e, o := lastrun.TerminationOf(p), lastrun.OutputOf(p)
-		if e.By != lastrun.Itself || e.Run == nil {
+		ended, output := lastrun.TerminationOf(p), lastrun.OutputOf(p)
+		if ended.By != lastrun.Itself || ended.Run == nil {
 			return
 		}
 		var f rule.Finding
 		switch {
-		// A program that is sent a signal has not failed, whatever it said before.
-		case podstate.Signalled(e.Run) && !o.Fatal(), e.Run.ExitCode == 0 && !o.Fatal():
+		// A program that is stopped by a signal has not failed, whatever it logged before.
+		case podstate.Signalled(ended.Run) && !output.Fatal(), ended.Run.ExitCode == 0 && !output.Fatal():
 			return
-		case o.Clue != nil:
-			f = lastrun.NewFinding(p, o.Clue, "fails with "+phrase.Clip(o.Clue.Text, rule.SummaryLimit))
-			// The line is of a kind whose own rule could not bear it out.
-			if o.Clue.Kind != logread.Failure || podstate.Signalled(e.Run) {
+		case output.Clue != nil:
+			f = lastrun.NewFinding(p, output.Clue, "the application fails: "+phrase.Clip(output.Clue.Text, rule.SummaryLimit))
+			// Another cause covers this kind of line, and its rule found no support for it.
+			if output.Clue.Kind != logread.Failure || podstate.Signalled(ended.Run) {
 				f.Confidence = report.Possible
 			}
-		case len(o.Lines) > 0:
-			f = rule.Finding{Confidence: report.Possible, Summary: "ends with " + lastrun.DescribeExit(e.Run) + ", and its log names no error"}
+		case len(output.Lines) > 0:
+			f = rule.Finding{Confidence: report.Possible, Summary: "the container ends with " + lastrun.DescribeExit(ended.Run) + ", and its log shows no error"}
 			lastrun.AddLastLine(p, &f)
 		default:
 			return
 		}
 		lastrun.AddStackFrame(p, &f)
-		noteFreshVolume(p, &f)
-		f.AddFix(fix.ContainerLog(p, "Act on that error. The whole log:"))
+		noteLostAndFound(p, &f)
+		f.AddFix(fix.ContainerLog(p, "Fix the error in the application. Read the whole log:"))
 		p.Report(f)
 	},
 }
 
-var wantsEmptyFolder = regexp.MustCompile(`(?i)lost\+found|(?:directory|folder|datadir)\b.*\b(?:not empty|has files in it)|data directory exists`)
+var wantsEmptyDirectory = regexp.MustCompile(`(?i)lost\+found|(?:directory|folder|datadir)\b.*\b(?:not empty|has files in it)|data directory exists`)
 
-// noteFreshVolume explains a program that will not initialise a claim which nobody has written to.
-func noteFreshVolume(p *rule.Pass, f *rule.Finding) {
-	if clue := lastrun.OutputOf(p).Clue; clue == nil || !wantsEmptyFolder.MatchString(clue.Text) {
+// noteLostAndFound explains a program that refuses to initialise a new PVC, because the directory is not empty.
+func noteLostAndFound(p *rule.Pass, f *rule.Finding) {
+	if clue := lastrun.OutputOf(p).Clue; clue == nil || !wantsEmptyDirectory.MatchString(clue.Text) {
 		return
 	}
 	if m, ok := spec.LikeliestDataVolume(p); ok && m.SubPath+m.SubPathExpr == "" && kube.ClaimOf(p.Pod, m.Volume) != "" {
-		f.AddEvidence(p.Evidencef("spec", "the root of volume %s is mounted at %s, and even a new file system holds lost+found", m.Name, m.MountPath))
-		f.AddFix(fix.Text("If volume %s holds no data yet, mount it with a subPath. A new claim would fail alike.", m.Name))
+		f.AddEvidence(p.Evidencef("spec", "the root of volume %s is mounted at %s, and even a new file system contains lost+found", m.Name, m.MountPath))
+		f.AddFix(fix.Text("If volume %s has no data yet, mount it with a subPath. A new PVC would fail in the same way.", m.Name))
 	}
 }

@@ -15,10 +15,11 @@ import (
 var badArguments = &rule.Cause{
 	ID: "bad-arguments",
 	Doc: rule.Doc{
-		Title:    "The program rejects its flags",
-		Meaning:  `A flag or subcommand is mistyped, was removed in this version, or was written as one word with its value.`,
-		Confirm:  `The program says so before it prints its usage, and the flag is in the container's command line.`,
-		Fix:      `Correct or remove the argument.`,
+		Title: "Unknown flag or invalid argument",
+		Meaning: `The pod shows CrashLoopBackOff or Error. A flag or subcommand is mistyped, was removed in this version, or shares one list item with its
+			value.`,
+		Confirm:  `The log says that an argument was rejected. The cause is confirmed only if that flag is in the container's command or args.`,
+		Fix:      `Correct or remove the argument in the container's command or args.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On:         rule.Crashing,
@@ -26,19 +27,19 @@ var badArguments = &rule.Cause{
 	Check: lastrun.OnClue(logread.BadArguments, func(p *rule.Pass, clue *logread.Clue) {
 		f := lastrun.NewFinding(p, clue, "the program rejects its arguments")
 		command := slices.Concat(p.Container.Command, p.Container.Args)
-		bare := strings.TrimLeft(clue.Name, "-")
-		// Some programs name only the letter that they stumbled on.
+		undashed := strings.TrimLeft(clue.Name, "-")
+		// Some programs print only the one letter that they did not recognise.
 		i := slices.IndexFunc(command, func(word string) bool {
-			return len(bare) > 1 && strings.Contains(word, bare) || bare != "" && slices.Contains(strings.Fields(word), "-"+bare)
+			return len(undashed) > 1 && strings.Contains(word, undashed) || undashed != "" && slices.Contains(strings.Fields(word), "-"+undashed)
 		})
-		if exact := slices.IndexFunc(command, func(word string) bool { return bare != "" && flagName(word) == flagName(bare) }); exact >= 0 {
+		if exact := slices.IndexFunc(command, func(word string) bool { return undashed != "" && flagName(word) == flagName(undashed) }); exact >= 0 {
 			i = exact
 		}
 		if clue.Name != "" {
 			f.Summary = "the program rejects the argument " + clue.Name
 		}
 		if len(command) > 0 {
-			f.AddEvidence(p.Evidencef("spec", "it runs %s", spec.CommandText(command)))
+			f.AddEvidence(p.Evidencef("spec", "the container runs %s", spec.CommandText(command)))
 		}
 		if _, scripted := spec.ScriptOf(command); i >= 0 && !scripted {
 			// The name may be only a part of another flag, or of a value.
@@ -46,10 +47,10 @@ var badArguments = &rule.Cause{
 				lastrun.Confirm(p, &f)
 			}
 			if strings.HasPrefix(command[i], "-") && strings.Contains(command[i], " ") {
-				f.AddFix(fix.Text("Give the flag and its value a list item each: %s", spec.YAMLList(strings.Fields(command[i]))))
+				f.AddFix(fix.Text("Write the flag and its value as separate list items: %s", spec.YAMLList(strings.Fields(command[i]))))
 			}
 		}
-		f.AddFix(fix.Text("Correct or remove it, going by the usage of this version."))
+		f.AddFix(fix.Text("Correct or remove the argument. Check which arguments this version of the program accepts."))
 		p.Report(f)
 	}),
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// bindFailures are the ways of saying that a volume, which is ready on the node, cannot be put into the container.
+// bindFailures match the errors for a volume that is ready on the node but cannot be mounted into the container.
 var bindFailures = []*regexp.Regexp{
 	// runc
 	regexp.MustCompile(`error mounting \\?"(?P<source>[^"\\]*)\\?" to rootfs at \\?"(?P<target>[^"\\]+)`),
 	// crun
 	regexp.MustCompile("(?:move )?mount (?:`(?P<source>[^`]*)` )?to `(?P<target>[^`]+)`"),
 	regexp.MustCompile("(?:open mount target|creating) `(?P<target>/[^`]+)`"),
-	// containerd, which makes a hostPath that is not there
+	// containerd, which creates a hostPath that does not exist
 	regexp.MustCompile(`failed to generate spec: .*failed to (?:mkdir|stat) "(?P<source>[^"]+)"`),
 	// The kubelet
 	regexp.MustCompile(`failed to prepare subPath for volumeMount "(?P<volume>[^"]+)"`),
@@ -44,13 +44,13 @@ func checkBindMount(p *rule.Pass) {
 			return ""
 		}
 		f := rule.Finding{Confidence: report.Likely, FromStatus: lastrun.MessageInStatus(p)}
-		f.Summary = "the runtime cannot mount " + describeBind(p, part("volume"), part("source"), part("target"))
+		f.Summary = "the container runtime cannot mount " + describeBind(p, part("volume"), part("source"), part("target"))
 		_, rest, _ := strings.Cut(message, m[0])
 		f.AddEvidence(p.Evidencef("runtime", "%s", strings.TrimSpace(m[0]+rest)))
 		if strings.Contains(strings.ToLower(message), "not a directory") {
-			f.AddFix(fix.Text("Mount a file on a file. A subPath that the volume lacks becomes a folder."))
+			f.AddFix(fix.Text("Mount a file on a file, and a directory on a directory. Check the subPath: one that is not in the volume is created as a directory."))
 		} else {
-			f.AddFix(fix.Text("Correct the mountPath, the subPath or the hostPath."))
+			f.AddFix(fix.Text("Correct the volume's mountPath, subPath or hostPath."))
 		}
 		p.Report(f)
 		return
@@ -74,7 +74,7 @@ func describeBind(p *rule.Pass, volume, source, target string) string {
 	if m := volumeDir.FindStringSubmatch(source); m != nil {
 		volume = m[1]
 	}
-	what := cmp.Or(source, "a volume")
+	what := cmp.Or(source, "a volume (the error does not say which)")
 	if volume != "" {
 		what = "volume " + volume
 	}

@@ -19,7 +19,7 @@ func clusterDNS(p *rule.Pass) evidence.Fact[*corev1.Service] {
 		return slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == dnsPort }) && s.Spec.ClusterIP != corev1.ClusterIPNone
 	})
 	if found.Absent() {
-		// OpenShift keeps its own elsewhere.
+		// OpenShift has its DNS Service in another namespace.
 		return evidence.Services.Get(p.Reader, "openshift-dns", "dns-default")
 	}
 	return found

@@ -17,11 +17,11 @@ import (
 var commandNotFound = &rule.Cause{
 	ID: "command-not-found",
 	Doc: rule.Doc{
-		Title: "The entry point, or a command that it calls, is not in the image",
-		Meaning: `The name is mistyped, the image lacks the program (a distroless one has no shell), a volume
-			hides it, or a command and its arguments were written as one word.`,
-		Confirm:  `The runtime's start error names it, or the last thing that a shell reports is that it was not found.`,
-		Fix:      `Correct the command, give each argument its own list item, or use an image that has it.`,
+		Title: "Command not found, or executable file not found in $PATH",
+		Meaning: `The pod shows CrashLoopBackOff or RunContainerError. The command is mistyped, is not in the image (a distroless image has no shell), is
+			hidden by a volume, or shares one list item with its arguments.`,
+		Confirm:  `The container runtime's start error names the command, or a shell's last error is that the command was not found.`,
+		Fix:      `Correct the command, write each argument as a separate list item, or use an image that has the command.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "RunContainerError", "StartError", "CreateContainerError"},
 	},
 	On:         rule.Crashing | rule.CannotStart,
@@ -38,17 +38,17 @@ var commandNotFound = &rule.Cause{
 		m, mounted := spec.MountAt(p, name)
 		switch {
 		case fromRuntime && strings.Contains(strings.TrimSpace(name), " "):
-			f.Summary = "its command and arguments are written as one word"
+			f.Summary = "the command and its arguments are written as one list item"
 			f.AddFix(splitCommand(p, name))
 		case fromRuntime && strings.HasPrefix(name, "-"):
 			f.Summary = fmt.Sprintf("the flag %s is run as if it were the command", name)
-			f.AddFix(fix.Text("Name the program in command, and put its flags in args."))
+			f.AddFix(fix.Text("Put the program in the container's command, and its flags in args."))
 		case mounted:
 			f.Summary = fmt.Sprintf("command %q is not in volume %s", name, m.Name)
-			f.AddEvidence(p.Evidencef("spec", "volume %s hides what the image has at %s", m.Name, m.MountPath))
-			f.AddFix(fix.Text("Put it in that volume, or mount the volume elsewhere."))
+			f.AddEvidence(p.Evidencef("spec", "volume %s hides the image's own files at %s", m.Name, m.MountPath))
+			f.AddFix(fix.Text("Put the command in that volume, or mount the volume at another path."))
 		default:
-			f.AddFix(fix.Text("Correct the name, or use an image that has it."))
+			f.AddFix(fix.Text("Correct the command, or use an image that has it."))
 		}
 		p.Report(f)
 	},
@@ -63,7 +63,7 @@ func splitCommand(p *rule.Pass, joined string) report.Step {
 	if len(list) == 0 {
 		field, list = "args", p.Container.Args
 	}
-	text := fmt.Sprintf("Write it as %s: %s", field, spec.YAMLList(words))
+	text := fmt.Sprintf("Write the command as %s: %s", field, spec.YAMLList(words))
 	if len(list) == 0 || list[0] != joined {
 		return fix.Text("%s", text)
 	}

@@ -26,11 +26,11 @@ import (
 var configInvalid = &rule.Cause{
 	ID: "config-invalid",
 	Doc: rule.Doc{
-		Title:   "The program rejects the content of a mounted file or a variable",
-		Meaning: `The configuration is there, and has a syntax error, an unknown setting or a value of the wrong type.`,
-		Confirm: `The log names the file, the variable or the value, and that leads to a key of a ConfigMap or
-			Secret, or to the spec. A ConfigMap's offending line is quoted; a Secret's never is.`,
-		Fix:      `Correct the key or the variable. The next restart reads a mounted file anew, unless it is mounted by subPath.`,
+		Title:   "Invalid configuration in a mounted file or an environment variable",
+		Meaning: `The pod shows CrashLoopBackOff or Error. The program's configuration has a syntax error, an unknown setting or a value of the wrong type.`,
+		Confirm: `The log names a file, an environment variable or a value, which is traced to a key of a ConfigMap or Secret, or to the pod's spec. The report
+			quotes the faulty line of a ConfigMap, but never of a Secret.`,
+		Fix:      `Correct the key or the variable. The container reads it again at its next restart, but a file mounted with subPath may need a new pod.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On:         rule.Crashing,
@@ -44,7 +44,7 @@ var configInvalid = &rule.Cause{
 		f := lastrun.NewFinding(p, clue, "the program rejects its configuration")
 		if c, ok := spec.ConfigAt(p, clue.Path); ok && clue.Path != "" {
 			blameFile(p, &f, c, clue)
-			// Some programs call a file that they cannot find invalid.
+			// Some programs also say "invalid" when they cannot find the file.
 			if slices.Contains(spec.KeysOf(p, c).Or(nil), c.Key) {
 				lastrun.Confirm(p, &f)
 			}
@@ -54,7 +54,7 @@ var configInvalid = &rule.Cause{
 			blameFile(p, &f, c, clue)
 		} else {
 			f.Confidence = report.Possible
-			f.AddFix(fix.Text("Correct what the line names. It is in no ConfigMap, Secret or variable that was seen."))
+			f.AddFix(fix.Text("Correct the configuration that the error is about. The error could not be traced to a ConfigMap, a Secret or an environment variable."))
 		}
 		p.Report(f)
 	},
@@ -71,7 +71,7 @@ func blameFile(p *rule.Pass, f *rule.Finding, c spec.Config, clue *logread.Clue)
 	case n > 0 && n <= len(lines) && lines[n-1] != "":
 		f.AddEvidence(rule.ObjectEvidence(c.Ref(p.Pod.Namespace), "%s line %d: %s", c.Key, n, lines[n-1]))
 	case n > 0:
-		f.AddEvidence(rule.ObjectEvidence(c.Ref(p.Pod.Namespace), "line %d of key %s is at fault", n, c.Key))
+		f.AddEvidence(rule.ObjectEvidence(c.Ref(p.Pod.Namespace), "the error is on line %d of key %s", n, c.Key))
 	}
 	f.Culprit = c.Ref(p.Pod.Namespace)
 	f.AddFix(fix.Kubectl(p, fmt.Sprintf("Correct %s:", c.Key), p.Pod.Namespace, "edit", kube.KubectlName(f.Culprit)))
@@ -79,20 +79,20 @@ func blameFile(p *rule.Pass, f *rule.Finding, c spec.Config, clue *logread.Clue)
 
 // rejectedVariable finds the variable that a line names, or the only one that has the rejected value.
 func rejectedVariable(p *rule.Pass, clue *logread.Clue) (spec.Variable, bool) {
-	vars, whole := spec.Environment(p)
+	vars, complete := spec.Environment(p)
 	if v, ok := spec.FindVariable(vars, strings.ToUpper(clue.Name)); ok {
 		return v, true
 	}
-	whole = whole && !slices.ContainsFunc(vars, func(v spec.Variable) bool { return v.Value.Failed() })
+	complete = complete && !slices.ContainsFunc(vars, func(v spec.Variable) bool { return v.Value.Failed() })
 	vars = slices.DeleteFunc(vars, func(v spec.Variable) bool { return clue.Value == "" || v.Value.Or("") != clue.Value })
-	if len(vars) != 1 || !whole {
+	if len(vars) != 1 || !complete {
 		return spec.Variable{}, false
 	}
 	return vars[0], true
 }
 
 func blameVariable(p *rule.Pass, f *rule.Finding, v spec.Variable) {
-	f.Summary = "the program rejects the value of " + v.Name
+	f.Summary = "the program rejects the value of environment variable " + v.Name
 	text := v.Name
 	if value, known := v.Value.Get(); known {
 		text += fmt.Sprintf(" is %q", value)
@@ -107,12 +107,12 @@ func blameVariable(p *rule.Pass, f *rule.Finding, v spec.Variable) {
 }
 
 // mountedFiles lists the keys that are mounted as files, and says whether that is all of them.
-func mountedFiles(p *rule.Pass) (files []spec.Config, whole bool) {
-	whole = evidence.ShowsUnset(p.Pod)
+func mountedFiles(p *rule.Pass) (files []spec.Config, complete bool) {
+	complete = evidence.ShowsUnset(p.Pod)
 	for _, m := range spec.Mounts(p) {
 		for _, s := range spec.ConfigSources(m.Volume) {
 			keys := spec.KeysOf(p, s.Config)
-			whole = whole && !keys.Unknown()
+			complete = complete && !keys.Unknown()
 			for _, key := range keys.Or(nil) {
 				if m.SubPath == "" || m.SubPath == key || len(s.Items) > 0 {
 					files = append(files, spec.Config{Kind: s.Kind, Name: s.Name, Key: key})
@@ -120,19 +120,19 @@ func mountedFiles(p *rule.Pass) (files []spec.Config, whole bool) {
 			}
 		}
 	}
-	return files, whole
+	return files, complete
 }
 
-// guessFile finds the mounted file that is meant by a line with no usable path:
-// the one of that name, the one that holds the rejected value, or the only one.
+// guessFile finds the mounted file that an error with no usable path is about: the one with that name, the one that contains the rejected
+// value, or the only one.
 func guessFile(p *rule.Pass, clue *logread.Clue) (spec.Config, bool) {
-	files, whole := mountedFiles(p)
+	files, complete := mountedFiles(p)
 	for _, c := range files {
 		if clue.Path != "" && c.Key == path.Base(clue.Path) || clue.Value != "" && strings.Contains(spec.ValueOf(p, c).Or(""), clue.Value) {
 			return c, true
 		}
 	}
-	if len(files) != 1 || !whole || path.IsAbs(clue.Path) {
+	if len(files) != 1 || !complete || path.IsAbs(clue.Path) {
 		return spec.Config{}, false
 	}
 	return files[0], true
@@ -149,7 +149,7 @@ func checkSyntax(p *rule.Pass) {
 	files, _ := mountedFiles(p)
 	for _, c := range files {
 		text := spec.ValueOf(p, c).Or("")
-		// Masking and cutting can break a sound file, and a template is not meant to parse.
+		// Masking or truncation can make a valid file fail to parse, and a template is not meant to parse.
 		if text == "" || strings.Contains(text, redact.Mask) || strings.HasSuffix(text, evidence.CutMark) || strings.Contains(text, "{{") {
 			continue
 		}
@@ -163,13 +163,13 @@ func checkSyntax(p *rule.Pass) {
 		if err == nil {
 			continue
 		}
-		var at logread.Clue
+		var position logread.Clue
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			at.LineNumber = 1 + strings.Count(text[:min(max(int(syntax.Offset)-1, 0), len(text))], "\n")
+			position.LineNumber = 1 + strings.Count(text[:min(max(int(syntax.Offset)-1, 0), len(text))], "\n")
 		}
 		f := lastrun.NewFinding(p, clue, "")
 		f.AddEvidence(rule.ObjectEvidence(c.Ref(p.Pod.Namespace), "%s does not parse: %v", c.Key, err))
-		blameFile(p, &f, c, &at)
+		blameFile(p, &f, c, &position)
 		p.Report(f)
 		return
 	}

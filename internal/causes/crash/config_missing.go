@@ -30,13 +30,13 @@ var (
 var configMissing = &rule.Cause{
 	ID: "config-missing",
 	Doc: rule.Doc{
-		Title: "A ConfigMap, Secret or key that it refers to does not exist",
-		Meaning: `The kubelet cannot build the container's environment or mount a volume, so the container
-			never starts and has no log. Or the program looks for a file that its mounted ConfigMap lacks.`,
-		Confirm: `The kubelet's message names it, and the API server agrees that it is not there. The report
-			suggests the nearest name or key. It shows a Secret's key names, and never its values.`,
-		Fix:      `Create it, or correct the reference. The kubelet retries by itself.`,
-		Statuses: []string{"CreateContainerConfigError", "ContainerCreating", "CrashLoopBackOff"},
+		Title: "ConfigMap, Secret or key not found",
+		Meaning: `The pod shows CreateContainerConfigError (for an environment variable) or ContainerCreating (for a volume), and the container has no log. Or
+			it shows CrashLoopBackOff, because the program needs a file that is not in its mounted ConfigMap or Secret.`,
+		Confirm: `The kubelet's message or the log names what is missing, and the API server is checked for it. The report suggests the most similar name or
+			key. It shows the names of a Secret's keys, but never their values.`,
+		Fix:      `Create the ConfigMap, Secret or key, or correct the reference in the pod's spec. The kubelet retries by itself.`,
+		Statuses: []string{"CreateContainerConfigError", "ContainerCreating", "CrashLoopBackOff", "Error"},
 	},
 	On:         rule.CannotStart | rule.Pending | rule.Crashing,
 	SpecFields: specdiff.Env | specdiff.Mounts,
@@ -83,17 +83,17 @@ func configIn(p *rule.Pass, message string) (spec.Config, bool) {
 	return spec.Config{}, false
 }
 
-// checkVolumes goes by the Event that names the object, since a later one often
-// says only that the wait timed out; and by the spec, since Events expire.
+// checkVolumes looks for the Event that names the object, since a later Event often says only that the wait timed out. It also checks the
+// spec, since Events expire.
 func checkVolumes(p *rule.Pass) {
 	if p.Pod.Spec.NodeName == "" {
 		return
 	}
-	names := func(e *corev1.Event) bool {
+	namesConfig := func(e *corev1.Event) bool {
 		_, ok := configIn(p, e.Message)
 		return ok && e.Reason == "FailedMount"
 	}
-	if e := kube.LastEvent(p, p.Pod, names); e != nil {
+	if e := kube.LastEvent(p, p.Pod, namesConfig); e != nil {
 		c, _ := configIn(p, e.Message)
 		if reportMissing(p, c, true, rule.Finding{Confidence: report.Likely, Evidence: []report.Evidence{kube.QuoteEvent(p, e)}}) {
 			return
@@ -107,34 +107,34 @@ func checkVolumes(p *rule.Pass) {
 	}
 }
 
-// reportMissing completes and reports a finding, unless the thing is there now. Unless the kubelet
-// or the program has said that it is missing, it may have gone after its volume was mounted.
-func reportMissing(p *rule.Pass, c spec.Config, said bool, f rule.Finding) bool {
+// reportMissing completes and reports a finding, unless the object or key exists now. Only an error from the kubelet or the program (sawError)
+// can confirm it, since the object may have been deleted after its volume was mounted.
+func reportMissing(p *rule.Pass, c spec.Config, sawError bool, f rule.Finding) bool {
 	keys, namespace := spec.KeysOf(p, c), p.Pod.Namespace
 	names, read := keys.Get()
 	if read && (c.Key == "" || slices.Contains(names, c.Key)) {
 		return false
 	}
-	if !keys.Unknown() && said {
+	if !keys.Unknown() && sawError {
 		lastrun.Confirm(p, &f)
 	}
 	if c.Key == "" || keys.Absent() {
 		f.Summary, f.Culprit = fmt.Sprintf("%s does not exist", c), c.Ref(namespace)
-		if meant, ok := kube.NearestName(p, c.Kind, namespace, c.Name); ok {
-			f.AddEvidence(rule.ObjectEvidence(c.Ref(namespace), "there is one named %s", meant))
-			f.AddFix(correctReference(p, fmt.Sprintf("Create %s, or refer to %s", c, meant), spec.Config{Kind: c.Kind, Name: c.Name}, meant))
+		if similar, ok := kube.NearestName(p, c.Kind, namespace, c.Name); ok {
+			f.AddEvidence(rule.ObjectEvidence(c.Ref(namespace), "a %s with a similar name exists: %s", c.Kind.Kind, similar))
+			f.AddFix(correctReference(p, fmt.Sprintf("Create %s, or change the reference to %s", c, similar), spec.Config{Kind: c.Kind, Name: c.Name}, similar))
 		} else {
-			f.AddFix(fix.Text("Create %s in namespace %s, or correct the name.", c, namespace))
+			f.AddFix(fix.Text("Create %s in namespace %s, or correct the name in the pod's spec.", c, namespace))
 		}
 	} else {
 		f.Summary = fmt.Sprintf("%s has no key %s", c, c.Key)
 		if read {
 			f.AddEvidence(rule.ObjectEvidence(c.Ref(namespace), "%s has the keys: %s", c.Name, phrase.List(names)))
 		}
-		if meant, ok := nearest.Name(c.Key, names); ok {
-			f.AddFix(correctReference(p, fmt.Sprintf("Add the key %s, or refer to %s", c.Key, meant), c, meant))
+		if similar, ok := nearest.Name(c.Key, names); ok {
+			f.AddFix(correctReference(p, fmt.Sprintf("Add the key %s, or change the reference to %s", c.Key, similar), c, similar))
 		} else {
-			f.AddFix(fix.Text("Add the key %s to %s, or correct the reference.", c.Key, c))
+			f.AddFix(fix.Text("Add the key %s to %s, or correct the reference in the pod's spec.", c.Key, c))
 		}
 	}
 	p.Report(f)

@@ -21,22 +21,23 @@ var credentialName = regexp.MustCompile(`(?i)pass|pwd|token|secret|auth|cred|key
 var credentialsRejected = &rule.Cause{
 	ID: "credentials-rejected",
 	Doc: rule.Doc{
-		Title:    "A dependency answers, and refuses its password or token",
-		Meaning:  `The dependency is up. The credential was rotated on one side only, is for another user, or has a stray newline.`,
-		Confirm:  `The server's refusal ended the run. The report names the dependency, the user, and the Secret keys that feed the container's credentials.`,
-		Fix:      `Make the Secret and the server agree. A database keeps the password that it was first started with.`,
+		Title: "Authentication failed: a dependency rejects the password or token",
+		Meaning: `The pod shows CrashLoopBackOff or Error, or stays 0/1 Running. The dependency is up, but refuses the login. The credential was rotated on one
+			side only, is for another user, or has a stray newline.`,
+		Confirm:  `The log ends with the server's refusal. The report names the server, the user and the likeliest source of the credential, where known.`,
+		Fix:      `Make the Secret match what the server expects. A database keeps the password that it was first started with.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady,
 	Check: lastrun.OnClue(logread.CredentialsRejected, func(p *rule.Pass, clue *logread.Clue) {
-		d := addressOf(p, clue)
-		server := cmp.Or(d.String(), "a dependency")
-		if d.service != nil {
-			server = "Service " + kube.QualifiedName(p, d.service.Namespace, d.service.Name)
+		addr := addressOf(p, clue)
+		server := cmp.Or(addr.String(), "a server (the log does not say which)")
+		if addr.service != nil {
+			server = "Service " + kube.QualifiedName(p, addr.service.Namespace, addr.service.Name)
 		}
-		f := lastrun.NewFinding(p, clue, server+" rejects its credentials")
+		f := lastrun.NewFinding(p, clue, server+" rejects the container's credentials")
 		if clue.User != "" {
-			f.Summary = fmt.Sprintf("%s rejects its credentials for user %s", server, clue.User)
+			f.Summary = fmt.Sprintf("%s rejects the credentials of user %s", server, clue.User)
 		}
 		vars, _ := spec.Environment(p)
 		vars = slices.DeleteFunc(vars, func(v spec.Variable) bool { return !credentialName.MatchString(v.Name) })
@@ -59,15 +60,15 @@ var credentialsRejected = &rule.Cause{
 		switch {
 		case len(vars) > 0 && vars[0].From.Name != "":
 			f.AddEvidence(p.Evidencef("spec", "%s comes from key %s of %s", vars[0].Name, vars[0].From.Key, vars[0].From))
-			f.AddFix(fix.Text("Make key %s of %s match the server, and restart the pod.", vars[0].From.Key, vars[0].From))
+			f.AddFix(fix.Text("Make key %s of %s match what the server expects, then restart the pod.", vars[0].From.Key, vars[0].From))
 		case len(secrets) > 0:
-			f.AddEvidence(p.Evidencef("spec", "it mounts %s", secrets[0].Config))
-			f.AddFix(fix.Text("Make %s match the server.", secrets[0].Config))
+			f.AddEvidence(p.Evidencef("spec", "the pod mounts %s", secrets[0].Config))
+			f.AddFix(fix.Text("Make %s match what the server expects.", secrets[0].Config))
 		case len(vars) > 0:
-			f.AddEvidence(p.Evidencef("spec", "%s is written in the spec", vars[0].Name))
-			f.AddFix(fix.Text("Make %s match the server.", vars[0].Name))
+			f.AddEvidence(p.Evidencef("spec", "%s is set directly in the pod's spec", vars[0].Name))
+			f.AddFix(fix.Text("Make %s match what the server expects.", vars[0].Name))
 		default:
-			f.AddFix(fix.Text("Give it the credentials that the server expects."))
+			f.AddFix(fix.Text("Give the container the credentials that the server expects."))
 		}
 		p.Report(f)
 	}),

@@ -20,55 +20,55 @@ import (
 var dependencyDown = &rule.Cause{
 	ID: "dependency-down",
 	Doc: rule.Doc{
-		Title: "It cannot reach a Service that has no ready endpoints",
-		Meaning: `The pod is a victim. The Service's pods are broken, scaled to zero, or not matched by its
-			selector. When they have a cause of their own, this pod is reported under it.`,
-		Confirm:  `The failed connection in the log leads to a Service, by name or cluster IP, and that Service has no ready endpoints.`,
-		Fix:      `Repair the backend, or the selector. The client recovers at its next restart.`,
+		Title: "A Service that the pod connects to has no ready endpoints",
+		Meaning: `The pod shows CrashLoopBackOff or Error, or stays 0/1 Running, but the fault is elsewhere. The Service's pods are failing, are scaled to
+			zero, or do not match its selector. If those pods have a cause of their own, this pod is reported under that cause.`,
+		Confirm:  `The address of the failed connection in the log is a Service's name or cluster IP, and that Service has no ready endpoints.`,
+		Fix:      `Fix the Service's pods, or correct its selector. The client recovers at its next restart.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On:       rule.Crashing | rule.NotReady,
 	Explains: []report.Cause{"dns-failure"},
 	Check: func(p *rule.Pass) {
-		var d address
+		var addr address
 		clue := lastrun.ConnectClue(p)
 		if clue != nil {
-			d = addressOf(p, clue)
+			addr = addressOf(p, clue)
 		} else if clue = lastrun.Clue(p, logread.NameNotResolved); clue != nil && clue.Detail != logread.NoAnswer {
 			// A headless Service has no DNS records while it has no ready pods.
-			if d = addressOf(p, clue); d.service != nil && d.service.Spec.ClusterIP != corev1.ClusterIPNone {
+			if addr = addressOf(p, clue); addr.service != nil && addr.service.Spec.ClusterIP != corev1.ClusterIPNone {
 				return
 			}
 		}
-		if d.service == nil {
-			checkOtherContainer(p, clue, d)
+		if addr.service == nil {
+			checkOtherContainer(p, clue, addr)
 			return
 		}
-		b := kube.BackendOf(p, d.service)
-		if !kube.ServiceDown(p, b) {
+		backend := kube.BackendOf(p, addr.service)
+		if !kube.ServiceDown(p, backend) {
 			return
 		}
-		f := lastrun.NewFinding(p, clue, fmt.Sprintf("Service %s has no ready endpoints", kube.QualifiedName(p, d.service.Namespace, d.service.Name)))
-		f.Culprit = b.Ref()
-		if !d.guessed {
+		f := lastrun.NewFinding(p, clue, fmt.Sprintf("Service %s has no ready endpoints", kube.QualifiedName(p, addr.service.Namespace, addr.service.Name)))
+		f.Culprit = backend.Ref()
+		if !addr.guessed {
 			f.Confidence = report.Likely
 		}
-		blame.Service(p, &f, b)
+		blame.Service(p, &f, backend)
 		p.Report(f)
 	},
 }
 
 // checkOtherContainer covers a dependency that is another container of the same pod.
-func checkOtherContainer(p *rule.Pass, clue *logread.Clue, d address) {
-	if !isLoopback(d.host) && !isLoopback(d.ip) {
+func checkOtherContainer(p *rule.Pass, clue *logread.Clue, addr address) {
+	if !addr.onLoopback() {
 		return
 	}
 	for _, c := range podstate.Containers(p.Pod) {
 		ports := spec.OfferedPorts(c.Container)
-		if symptom := kube.SymptomOf(p, p.Pod, c); c.Name != p.Container.Name && symptom&(rule.Crashing|rule.CannotStart) != 0 && (len(ports) == 0 || slices.Contains(ports, d.port)) {
-			f := lastrun.NewFinding(p, clue, fmt.Sprintf("container %s, which it dials at %s, is down", c.Name, d))
+		if symptom := kube.SymptomOf(p, p.Pod, c); c.Name != p.Container.Name && symptom&(rule.Crashing|rule.CannotStart) != 0 && (len(ports) == 0 || slices.Contains(ports, addr.port)) {
+			f := lastrun.NewFinding(p, clue, fmt.Sprintf("container %s of the same pod is down, so connections to %s fail", c.Name, addr))
 			f.Upstream = []*corev1.Pod{p.Pod}
-			f.AddFix(fix.Text("Repair container %s.", c.Name))
+			f.AddFix(fix.Text("Fix container %s.", c.Name))
 			p.Report(f)
 			return
 		}

@@ -25,60 +25,60 @@ import (
 var dependencyWrongPort = &rule.Cause{
 	ID: "dependency-wrong-port",
 	Doc: rule.Doc{
-		Title: "It dials a port that the Service or its pods do not serve, or localhost",
-		Meaning: `The dependency is up, and the connection goes past it: the Service has no such port, its targetPort is
-			not the one that its pods listen on, or the client uses its default of localhost, where nothing listens.`,
-		Confirm:  `The port in the log is compared with the Service's, and the targetPort with the ports that the pods log, are started on or declare.`,
-		Fix:      `Correct the client's address, or the Service's targetPort.`,
+		Title: "Connection refused: wrong port, wrong targetPort or localhost",
+		Meaning: `The pod shows CrashLoopBackOff or Error, or stays 0/1 Running. The Service does not have the port that the client uses, its targetPort is not
+			the port that its pods listen on, or the client connects to localhost (often a default), where nothing listens.`,
+		Confirm:  `The port in the log is compared with the Service's ports, and the targetPort with the ports in the log and spec of the Service's pods.`,
+		Fix:      `Correct the address in the client's configuration, or the Service's targetPort.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On:       rule.Crashing | rule.NotReady,
 	Explains: []report.Cause{"dependency-down", "network-policy-blocks"},
 	Check: lastrun.OnClue(logread.ConnectFailed, func(p *rule.Pass, clue *logread.Clue) {
-		d := addressOf(p, clue)
-		if isLoopback(d.host) || isLoopback(d.ip) {
-			checkLocalhost(p, clue, d)
+		addr := addressOf(p, clue)
+		if addr.onLoopback() {
+			checkLocalhost(p, clue, addr)
 			return
 		}
-		if d.service == nil || d.service.Spec.Type == corev1.ServiceTypeExternalName {
+		if addr.service == nil || addr.service.Spec.Type == corev1.ServiceTypeExternalName {
 			return
 		}
-		if d.port == 0 {
-			d.port = portInSettings(p, d.service)
+		if addr.port == 0 {
+			addr.port = portInSettings(p, addr.service)
 		}
-		b, name := kube.BackendOf(p, d.service), kube.QualifiedName(p, d.service.Namespace, d.service.Name)
-		headless := d.service.Spec.ClusterIP == corev1.ClusterIPNone
-		front, has := kube.ServicePort(d.service, d.port)
-		if !has && !headless && d.port != 0 && evidence.ShowsUnset(d.service) {
-			ports := make([]int32, len(d.service.Spec.Ports))
-			for i, port := range d.service.Spec.Ports {
+		backend, name := kube.BackendOf(p, addr.service), kube.QualifiedName(p, addr.service.Namespace, addr.service.Name)
+		headless := addr.service.Spec.ClusterIP == corev1.ClusterIPNone
+		servicePort, has := kube.ServicePort(addr.service, addr.port)
+		if !has && !headless && addr.port != 0 && evidence.ShowsUnset(addr.service) {
+			ports := make([]int32, len(addr.service.Spec.Ports))
+			for i, port := range addr.service.Spec.Ports {
 				ports[i] = port.Port
 			}
-			f := lastrun.NewFinding(p, clue, fmt.Sprintf("it dials port %d, and Service %s has %s", d.port, name, spec.ListPorts(ports)))
-			f.AddEvidence(rule.ObjectEvidence(b.Ref(), "%s has port %s only", name, spec.ListPorts(ports)))
-			if !d.guessed && clue.Port != 0 {
+			f := lastrun.NewFinding(p, clue, fmt.Sprintf("the container connects to port %d, but Service %s has only port %s", addr.port, name, spec.ListPorts(ports)))
+			f.AddEvidence(rule.ObjectEvidence(backend.Ref(), "%s has only port %s", name, spec.ListPorts(ports)))
+			if !addr.guessed && clue.Port != 0 {
 				lastrun.Confirm(p, &f)
 			}
-			f.AddFix(fix.Text("Connect to port %s, or add port %d to the Service.", spec.ListPorts(ports), d.port))
+			f.AddFix(fix.Text("Connect to port %s, or add port %d to the Service.", spec.ListPorts(ports), addr.port))
 			p.Report(f)
 			return
 		}
 		if headless {
-			front = corev1.ServicePort{Port: d.port, TargetPort: intstr.FromInt32(d.port)}
+			servicePort = corev1.ServicePort{Port: addr.port, TargetPort: intstr.FromInt32(addr.port)}
 		}
-		if pod, ok := evidence.Find(b.Pods, rule.With(p, kube.Serves)).Get(); ok && front.Port != 0 && clue.Detail != logread.Timeout {
-			checkTargetPort(p, clue, b, front, pod)
+		if pod, ok := evidence.Find(backend.Pods, rule.With(p, kube.Serves)).Get(); ok && servicePort.Port != 0 && clue.Detail != logread.Timeout {
+			checkTargetPort(p, clue, backend, servicePort, pod)
 		}
 	}),
 }
 
-func checkTargetPort(p *rule.Pass, clue *logread.Clue, b kube.Backend, front corev1.ServicePort, pod *corev1.Pod) {
+func checkTargetPort(p *rule.Pass, clue *logread.Clue, backend kube.Backend, servicePort corev1.ServicePort, pod *corev1.Pod) {
 	var (
-		target           = front.TargetPort.IntVal
+		target           = servicePort.TargetPort.IntVal
 		served, declared []int32
 	)
 	for _, c := range podstate.RunningContainers(pod) {
-		target = cmp.Or(target, spec.ResolvePort(front.TargetPort, c.Container))
+		target = cmp.Or(target, spec.ResolvePort(servicePort.TargetPort, c.Container))
 		served, declared = append(served, spec.ConfiguredPorts(c.Container)...), append(declared, spec.OfferedPorts(c.Container)...)
 		// A port that passes a probe is certainly served.
 		if port := spec.ProbePort(c.ReadinessProbe, c.Container); port != 0 {
@@ -98,52 +98,52 @@ func checkTargetPort(p *rule.Pass, clue *logread.Clue, b kube.Backend, front cor
 	if served = slices.Compact(served); len(served) == 0 {
 		return
 	}
-	name := kube.QualifiedName(p, b.Service.Namespace, b.Service.Name)
-	f := lastrun.NewFinding(p, clue, fmt.Sprintf("Service %s sends it to port %s, and its pods serve %s", name, front.TargetPort.String(), spec.ListPorts(served)))
-	f.AddEvidence(rule.ObjectEvidence(b.Ref(), "port %d leads to %s; pod %s serves %s", front.Port, front.TargetPort.String(), pod.Name, spec.ListPorts(served)))
-	if b.Service.Spec.ClusterIP == corev1.ClusterIPNone {
-		f.Summary = fmt.Sprintf("it dials port %d, and the pods of Service %s serve %s", front.Port, name, spec.ListPorts(served))
-		f.AddFix(fix.Text("Connect to port %d: a headless Service translates no ports.", served[0]))
+	name := kube.QualifiedName(p, backend.Service.Namespace, backend.Service.Name)
+	f := lastrun.NewFinding(p, clue, fmt.Sprintf("Service %s has targetPort %s, but its pods listen on %s", name, servicePort.TargetPort.String(), spec.ListPorts(served)))
+	f.AddEvidence(rule.ObjectEvidence(backend.Ref(), "port %d has targetPort %s; pod %s listens on %s", servicePort.Port, servicePort.TargetPort.String(), pod.Name, spec.ListPorts(served)))
+	if backend.Service.Spec.ClusterIP == corev1.ClusterIPNone {
+		f.Summary = fmt.Sprintf("the container connects to port %d, but the pods of Service %s listen on %s", servicePort.Port, name, spec.ListPorts(served))
+		f.AddFix(fix.Text("Connect to port %d. A headless Service does not map one port to another.", served[0]))
 	} else {
-		f.Culprit = b.Ref()
-		change := fix.Fields{"spec": fix.Fields{"ports": []fix.Fields{{"port": front.Port, "targetPort": served[0]}}}}
-		f.AddFix(fix.Patch(p, fmt.Sprintf("Set its targetPort to %d", served[0]), b.Ref(), b.Service, change))
+		f.Culprit = backend.Ref()
+		change := fix.Fields{"spec": fix.Fields{"ports": []fix.Fields{{"port": servicePort.Port, "targetPort": served[0]}}}}
+		f.AddFix(fix.Patch(p, fmt.Sprintf("Set the Service's targetPort to %d", served[0]), backend.Ref(), backend.Service, change))
 	}
 	p.Report(f)
 }
 
-func checkLocalhost(p *rule.Pass, clue *logread.Clue, d address) {
+func checkLocalhost(p *rule.Pass, clue *logread.Clue, addr address) {
 	var others []int32
 	for _, c := range podstate.Containers(p.Pod) {
 		if c.Name == p.Container.Name || c.Role == report.InitContainer {
 			continue
 		}
 		ports := spec.OfferedPorts(c.Container)
-		// A neighbour that is meant to answer, or might be, is a dependency like any other.
-		if slices.Contains(ports, d.port) && p.Container.Role != report.InitContainer || len(ports) == 0 && c.Looping(p.Now) {
+		// If another container of the pod should or might listen there, this is dependency-down.
+		if slices.Contains(ports, addr.port) && p.Container.Role != report.InitContainer || len(ports) == 0 && c.Looping(p.Now) {
 			return
 		}
 		others = append(others, ports...)
 	}
-	if p.Pod.Spec.HostNetwork || slices.Contains(spec.OfferedPorts(p.Container.Container), d.port) {
+	if p.Pod.Spec.HostNetwork || slices.Contains(spec.OfferedPorts(p.Container.Container), addr.port) {
 		return
 	}
-	f := lastrun.NewFinding(p, clue, fmt.Sprintf("it dials %s, where nothing in the pod listens", d))
+	f := lastrun.NewFinding(p, clue, fmt.Sprintf("the container connects to %s, but nothing in the pod listens there", addr))
 	if len(others) > 0 {
-		f.AddEvidence(p.Evidencef("spec", "the pod's other containers serve %s", spec.ListPorts(others)))
+		f.AddEvidence(p.Evidencef("spec", "the pod's other containers listen on %s", spec.ListPorts(others)))
 	}
 	if len(others) == 0 && len(p.Pod.Spec.Containers) > 1 || !evidence.ShowsUnset(p.Pod) {
 		f.Confidence = report.Possible
 	}
 	for _, s := range evidence.Seen(evidence.Services.All(p.Reader, p.Pod.Namespace)) {
-		if _, has := kube.ServicePort(s, d.port); has && d.port != 0 {
-			f.AddEvidence(rule.NewEvidence("service", s.Namespace+"/"+s.Name, "%s has port %d", s.Name, d.port))
-			f.AddFix(fix.Text("Point it at %s:%d; localhost is the pod itself.", s.Name, d.port))
+		if _, has := kube.ServicePort(s, addr.port); has && addr.port != 0 {
+			f.AddEvidence(rule.NewEvidence("service", s.Namespace+"/"+s.Name, "%s has port %d", s.Name, addr.port))
+			f.AddFix(fix.Text("Configure the program to connect to %s:%d. In a pod, localhost is the pod itself.", s.Name, addr.port))
 			break
 		}
 	}
 	if len(f.Fix) == 0 {
-		f.AddFix(fix.Text("Set the dependency's address; localhost is the pod itself."))
+		f.AddFix(fix.Text("Configure the program with the dependency's address. In a pod, localhost is the pod itself."))
 	}
 	p.Report(f)
 }

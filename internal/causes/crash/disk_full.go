@@ -17,10 +17,10 @@ import (
 var diskFull = &rule.Cause{
 	ID: "disk-full",
 	Doc: rule.Doc{
-		Title:    "No space is left where it writes",
-		Meaning:  `One of its volumes is full, out of bytes or of inodes; or the node's own disk is.`,
-		Confirm:  `The failed write ended the run. Its path leads to the volume; with no full path, the container's only writable volume is named.`,
-		Fix:      `Grow the claim or the sizeLimit, or delete data.`,
+		Title:    "No space left on device",
+		Meaning:  `The pod shows CrashLoopBackOff or Error, or stays 0/1 Running. A volume, or the node's own disk, has run out of space or of inodes.`,
+		Confirm:  `The log ends with the failed write, and its path is traced to a volume. Without a full path, the likeliest writable volume is named.`,
+		Fix:      `Expand the PVC, raise the emptyDir's sizeLimit, or delete data.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady,
@@ -32,23 +32,23 @@ var diskFull = &rule.Cause{
 			m, found = spec.LikeliestDataVolume(p)
 		}
 		switch {
-		case !found && file == "/dev/shm" || path.Dir(file) == "/dev/shm" && !found:
-			f.Summary = "/dev/shm is full, at its default of 64Mi"
+		case !found && (file == "/dev/shm" || path.Dir(file) == "/dev/shm"):
+			f.Summary = "/dev/shm is full, at its default size of 64Mi"
 			f.AddFix(fix.Text("Mount an emptyDir with medium: Memory at /dev/shm."))
 		case !found:
-			f.AddEvidence(p.Evidencef("spec", "%s is in no volume", cmp.Or(file, "what it writes")))
-			f.AddFix(fix.Text("Free space on the node, or give the data a volume."))
+			f.AddEvidence(p.Evidencef("spec", "%s is not in a volume", cmp.Or(file, "the data that the container writes")))
+			f.AddFix(fix.Text("Free disk space on the node, or mount a volume for the data."))
 		case kube.ClaimOf(p.Pod, m.Volume) != "":
 			name := kube.ClaimOf(p.Pod, m.Volume)
-			f.Summary, f.Culprit = fmt.Sprintf("volume %s (claim %s) is full", m.Name, name), evidence.Claims.Ref(p.Pod.Namespace, name)
+			f.Summary, f.Culprit = fmt.Sprintf("volume %s (PVC %s) is full", m.Name, name), evidence.Claims.Ref(p.Pod.Namespace, name)
 			if claim, ok := evidence.Claims.Get(p.Reader, p.Pod.Namespace, name).Get(); ok {
-				f.AddEvidence(rule.NewEvidence("claim", p.Pod.Namespace+"/"+name, "%s has %s, mounted at %s", name, claim.Status.Capacity.Storage().String(), m.MountPath))
+				f.AddEvidence(rule.NewEvidence("claim", p.Pod.Namespace+"/"+name, "PVC %s has a capacity of %s, and is mounted at %s", name, claim.Status.Capacity.Storage().String(), m.MountPath))
 			}
-			f.AddFix(fix.Kubectl(p, "Delete data, or raise the claim's request for storage:", p.Pod.Namespace, "edit", kube.KubectlName(f.Culprit)))
+			f.AddFix(fix.Kubectl(p, "Delete data, or raise the PVC's storage request:", p.Pod.Namespace, "edit", kube.KubectlName(f.Culprit)))
 		case m.Volume.EmptyDir != nil && m.Volume.EmptyDir.SizeLimit != nil:
 			f.Summary = fmt.Sprintf("volume %s is full, at its sizeLimit of %s", m.Name, m.Volume.EmptyDir.SizeLimit.String())
 			f.AddEvidence(p.Evidencef("spec", "volume %s is mounted at %s", m.Name, m.MountPath))
-			f.AddFix(fix.Text("Raise the sizeLimit of volume %s, or write less.", m.Name))
+			f.AddFix(fix.Text("Raise the sizeLimit of volume %s, or write less data to it.", m.Name))
 		default:
 			f.Summary = fmt.Sprintf("volume %s is full", m.Name)
 			f.AddEvidence(p.Evidencef("spec", "volume %s is mounted at %s", m.Name, m.MountPath))

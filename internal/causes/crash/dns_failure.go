@@ -17,18 +17,17 @@ import (
 var dnsFailure = &rule.Cause{
 	ID: "dns-failure",
 	Doc: rule.Doc{
-		Title: "A name does not resolve",
-		Meaning: `Either no Service has that name in that namespace, or one does and cluster DNS is down or
-			not used by this pod.`,
-		Confirm: `The failed lookup is what ended the run. The name is looked up among the Services, and the
-			cluster's DNS Service is checked for ready endpoints.`,
-		Fix:      `Correct the name, with the namespace where it differs; or repair cluster DNS.`,
+		Title: "DNS lookup fails: no such host",
+		Meaning: `The pod shows CrashLoopBackOff or Error, or stays 0/1 Running. No Service has that name in that namespace, cluster DNS is down, the pod does
+			not use cluster DNS, or a name outside the cluster does not resolve.`,
+		Confirm:  `The log ends with the failed lookup. The name is compared with the Services, and the DNS Service is checked for ready endpoints.`,
+		Fix:      `Correct the host name, and add the namespace if the Service is in another one. Or fix cluster DNS.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady,
 	Check: lastrun.OnClue(logread.NameNotResolved, func(p *rule.Pass, clue *logread.Clue) {
 		host := cmp.Or(clue.Host, addressOf(p, clue).host)
-		f := lastrun.NewFinding(p, clue, fmt.Sprintf("%s does not resolve", cmp.Or(host, "a name")))
+		f := lastrun.NewFinding(p, clue, fmt.Sprintf("DNS lookup of %s fails", cmp.Or(host, "a host (the log does not say which)")))
 		name, _ := asServiceName(host, p.Pod.Namespace)
 		found := serviceNamed(p, host)
 		service, exists := found.Get()
@@ -36,53 +35,52 @@ var dnsFailure = &rule.Cause{
 		case name.internal && found.Absent():
 			explainNoService(p, &f, name)
 		case exists && !usesClusterDNS(p.Pod):
-			f.Summary += ", as the pod does not use cluster DNS"
+			f.Summary += ", because the pod does not use cluster DNS"
 			f.AddEvidence(p.Evidencef("spec", "dnsPolicy is %s and hostNetwork is %t", p.Pod.Spec.DNSPolicy, p.Pod.Spec.HostNetwork))
-			f.AddFix(fix.Text("Set dnsPolicy to ClusterFirst, or ClusterFirstWithHostNet."))
+			f.AddFix(fix.Text("Set dnsPolicy to ClusterFirst, or to ClusterFirstWithHostNet if the pod uses hostNetwork."))
 		case usesClusterDNS(p.Pod) && explainDNSDown(p, &f):
-			f.Summary += ", as cluster DNS is down"
+			f.Summary += ", because cluster DNS is down"
 			if exists {
-				f.AddEvidence(rule.NewEvidence("service", service.Namespace+"/"+service.Name, "%s exists", service.Name))
+				f.AddEvidence(rule.NewEvidence("service", service.Namespace+"/"+service.Name, "Service %s exists", service.Name))
 			}
 		case exists:
 			f.Confidence = report.Possible
-			f.AddEvidence(rule.NewEvidence("service", service.Namespace+"/"+service.Name, "%s exists now", service.Name))
-			f.AddFix(fix.Text("Check the name's suffix, and the pod's way to cluster DNS."))
+			f.AddEvidence(rule.NewEvidence("service", service.Namespace+"/"+service.Name, "Service %s exists now", service.Name))
+			f.AddFix(fix.Text("Check the domain suffix of the host name, and check that the pod can reach cluster DNS."))
 		default:
 			// It may be the name of a Service that was not read.
 			if found.Unknown() {
 				f.Confidence = report.Possible
 			}
-			f.AddFix(fix.Text("Correct the name. If it is right, check DNS's upstream servers."))
+			f.AddFix(fix.Text("Correct the host name. If the name is right, check the upstream DNS servers."))
 		}
 		p.Report(f)
 	}),
 }
 
 func explainNoService(p *rule.Pass, f *rule.Finding, name serviceName) {
-	f.Summary = fmt.Sprintf("there is no Service %s to resolve", kube.QualifiedName(p, name.namespace, name.name))
+	f.Summary = fmt.Sprintf("DNS lookup fails, because there is no Service %s", kube.QualifiedName(p, name.namespace, name.name))
 	source := evidence.Services.Ref(name.namespace, name.name)
-	byName := evidence.Named(name.name)
-	meant, near := kube.NearestName(p, evidence.Services.Type, name.namespace, name.name)
-	switch elsewhere := evidence.Seen(p.Index(evidence.Services.Type, "", byName)); {
-	case near:
-		f.AddEvidence(rule.ObjectEvidence(source, "%s has no %s; the nearest is %s", name.namespace, name.name, meant))
-		f.AddFix(fix.Text("Use the name %s, or create Service %s.", meant, name.name))
+	similar, hasSimilar := kube.NearestName(p, evidence.Services.Type, name.namespace, name.name)
+	switch elsewhere := evidence.Seen(p.Index(evidence.Services.Type, "", evidence.Named(name.name))); {
+	case hasSimilar:
+		f.AddEvidence(rule.ObjectEvidence(source, "namespace %s has no Service %s; the most similar name is %s", name.namespace, name.name, similar))
+		f.AddFix(fix.Text("Use the host name %s, or create Service %s.", similar, name.name))
 	case len(elsewhere) > 0:
-		f.AddEvidence(rule.ObjectEvidence(source, "%s is in namespace %s, not in %s", name.name, elsewhere[0].Namespace, name.namespace))
-		f.AddFix(fix.Text("Use the name %s.%s.", name.name, elsewhere[0].Namespace))
+		f.AddEvidence(rule.ObjectEvidence(source, "Service %s is in namespace %s, not in %s", name.name, elsewhere[0].Namespace, name.namespace))
+		f.AddFix(fix.Text("Use the host name %s.%s.", name.name, elsewhere[0].Namespace))
 	default:
 		f.AddEvidence(rule.ObjectEvidence(source, "namespace %s has no Service %s", name.namespace, name.name))
-		f.AddFix(fix.Text("Correct the name, or create Service %s.", name.name))
+		f.AddFix(fix.Text("Correct the host name, or create Service %s.", name.name))
 	}
 }
 
-// explainDNSDown reports whether cluster DNS is seen to be down, and adds why to a finding.
+// explainDNSDown reports whether the evidence shows that cluster DNS is down, and adds the reason to a finding.
 func explainDNSDown(p *rule.Pass, f *rule.Finding) bool {
 	dns := clusterDNS(p)
 	if dns.Absent() {
 		f.Culprit = evidence.Services.Ref("kube-system", "kube-dns")
-		f.AddEvidence(rule.NewEvidence("service", "kube-system", "no Service in kube-system serves port 53"))
+		f.AddEvidence(rule.NewEvidence("service", "kube-system", "no Service in kube-system has port 53"))
 		f.AddFix(fix.Text("Install cluster DNS, such as CoreDNS."))
 		return true
 	}
@@ -90,11 +88,11 @@ func explainDNSDown(p *rule.Pass, f *rule.Finding) bool {
 	if !read {
 		return false
 	}
-	b := kube.BackendOf(p, service)
-	if !kube.ServiceDown(p, b) {
+	backend := kube.BackendOf(p, service)
+	if !kube.ServiceDown(p, backend) {
 		return false
 	}
-	f.Culprit = b.Ref()
-	blame.Service(p, f, b)
+	f.Culprit = backend.Ref()
+	blame.Service(p, f, backend)
 	return true
 }

@@ -17,47 +17,47 @@ import (
 var envMissing = &rule.Cause{
 	ID: "env-missing",
 	Doc: rule.Doc{
-		Title:    "A required variable or setting is not set",
-		Meaning:  `The program stops because a value that it needs is missing or empty. Often it is there under a slightly different name.`,
-		Confirm:  `The log names it, and neither env nor envFrom gives it a value. The report suggests the nearest name in the spec.`,
-		Fix:      `Set the variable, or restore its name.`,
+		Title:    "A required environment variable or setting is not set",
+		Meaning:  `The pod shows CrashLoopBackOff or Error. A value that the program needs is missing or empty. Often it is set under a similar name.`,
+		Confirm:  `The log names the variable, and neither env nor envFrom gives it a value. The report suggests the most similar name in the spec.`,
+		Fix:      `Set the environment variable, or correct its name.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.Env,
 	Check: lastrun.OnClue(logread.SettingMissing, func(p *rule.Pass, clue *logread.Clue) {
 		if clue.Name == "" {
-			f := lastrun.NewFinding(p, clue, "a required setting is not set")
-			f.AddFix(fix.Text("Set what the line asks for."))
+			f := lastrun.NewFinding(p, clue, "a required setting is not set; see the error for which one")
+			f.AddFix(fix.Text("Find the setting in the quoted error or in the program's manual, and give it a value."))
 			p.Report(f)
 			return
 		}
 		name := strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(clue.Name))
-		vars, whole := spec.Environment(p)
-		f := lastrun.NewFinding(p, clue, "required variable "+name+" is not set")
+		vars, complete := spec.Environment(p)
+		f := lastrun.NewFinding(p, clue, "required environment variable "+name+" is not set")
 		if name != clue.Name {
 			f.Summary = "required setting " + clue.Name + " is not set"
 		}
 		v, set := spec.FindVariable(vars, name)
 		switch value, known := v.Value.Get(); {
 		case !set:
-			if !whole {
+			if !complete {
 				f.Confidence = report.Possible
 			} else if name == clue.Name {
 				lastrun.Confirm(p, &f)
 			}
-			suggestVariable(p, &f, name, vars, whole)
+			suggestVariable(p, &f, name, vars, complete)
 		case known && value == "":
 			// A later envFrom that was not read may replace an earlier one's value.
-			if whole || v.From.Name == "" {
+			if complete || v.From.Name == "" {
 				lastrun.Confirm(p, &f)
 			}
-			f.AddEvidence(p.Evidencef("spec", "%s is set to nothing", name))
+			f.AddEvidence(p.Evidencef("spec", "%s is set to an empty string", name))
 			f.AddFix(fix.Text("Give %s a value.", name))
 		case known:
 			return
 		case v.From.Name != "":
-			// A ConfigMap that was not read may hold a value, which would refute the line.
+			// A ConfigMap that was not read may have a value, which would contradict the log.
 			if v.Value.Failed() {
 				f.Confidence = report.Possible
 			}
@@ -73,17 +73,17 @@ var envMissing = &rule.Cause{
 	}),
 }
 
-func suggestVariable(p *rule.Pass, f *rule.Finding, name string, vars []spec.Variable, whole bool) {
+func suggestVariable(p *rule.Pass, f *rule.Finding, name string, vars []spec.Variable, complete bool) {
 	names := make([]string, len(vars))
 	for i, v := range vars {
 		names[i] = v.Name
 	}
-	if meant, ok := nearest.Name(name, names); ok {
-		f.AddEvidence(p.Evidencef("spec", "it has %s, and no %s", meant, name))
-		f.AddFix(fix.Text("Rename %s to %s, or set both.", meant, name))
+	if similar, ok := nearest.Name(name, names); ok {
+		f.AddEvidence(p.Evidencef("spec", "the container has %s, but not %s", similar, name))
+		f.AddFix(fix.Text("Rename %s to %s, or set both.", similar, name))
 		return
 	}
-	if whole {
+	if complete {
 		f.AddEvidence(p.Evidencef("spec", "neither env nor envFrom sets %s", name))
 	}
 	f.AddFix(fix.Text("Set %s in the container's env.", name))

@@ -17,41 +17,41 @@ import (
 var exitsCleanly = &rule.Cause{
 	ID: "exits-cleanly",
 	Doc: rule.Doc{
-		Title: "It exits 0 by itself, under a policy that restarts it",
-		Meaning: `The command finishes: a shell with no input, a one-off task, or a server that puts itself in
-			the background. The kubelet restarts it and backs off as it does for a crash.`,
-		Confirm: `The exit code is 0, no probe or hook ended the run, and the log reports no failure.
-			That rests on what the log lacks, so it is never confirmed.`,
-		Fix:      `Run a command that lasts, in the foreground. For work that ends, use a Job.`,
+		Title: "The container exits with code 0 and keeps being restarted",
+		Meaning: `The pod alternates between Completed and CrashLoopBackOff. Its command finishes: it is a shell with no input, a one-off task, or a server
+			that moves to the background. The kubelet restarts the container with the same back-off as after a crash.`,
+		Confirm: `The exit code is 0, no probe or hook stopped the container, and the log shows no failure. This only rules things out, so is never
+			confirmed.`,
+		Fix:      `Use a command that keeps running in the foreground. For work that is meant to finish, use a Job.`,
 		Statuses: []string{"CrashLoopBackOff", "Completed"},
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.Command,
 	Check: func(p *rule.Pass) {
-		e, o := lastrun.TerminationOf(p), lastrun.OutputOf(p)
-		if e.By != lastrun.Itself || e.Run == nil || e.Run.ExitCode != 0 || o.Fatal() || kube.FromTableRow(p.Pod) && e.Run.Reason != "Completed" {
+		ended, output := lastrun.TerminationOf(p), lastrun.OutputOf(p)
+		if ended.By != lastrun.Itself || ended.Run == nil || ended.Run.ExitCode != 0 || output.Fatal() || kube.FromTableRow(p.Pod) && ended.Run.Reason != "Completed" {
 			return
 		}
-		f := rule.Finding{Confidence: report.Likely, Summary: "its command finishes with exit 0, and is restarted"}
+		f := rule.Finding{Confidence: report.Likely, Summary: "the container finishes with exit 0, and the kubelet keeps restarting it"}
 		hooks := p.Container.Lifecycle
 		killable := kube.Partial(p.Pod) || p.Container.LivenessProbe != nil || p.Container.StartupProbe != nil || hooks != nil && hooks.PostStart != nil
-		lasted, _ := podstate.Lifetime(e.Run)
+		lasted, _ := podstate.Lifetime(ended.Run)
 		switch {
-		// Without the Events and the log, a probe's kill looks the same.
-		case !o.Log.Present() && lastrun.OutlivedAProbe(p, lasted) && !kube.PodEvents(p, p.Pod).Present():
+		// Without the Events and the log, a container that a probe killed looks the same.
+		case !output.Log.Present() && lastrun.OutlivedAProbe(p, lasted) && !kube.PodEvents(p, p.Pod).Present():
 			return
-		case killable && !kube.PodEvents(p, p.Pod).Present(), !o.Log.Present():
+		case killable && !kube.PodEvents(p, p.Pod).Present(), !output.Log.Present():
 			f.Confidence = report.Possible
 		}
 		if command := slices.Concat(p.Container.Command, p.Container.Args); len(command) > 0 {
-			f.AddEvidence(p.Evidencef("spec", "it runs %s", spec.CommandText(command)))
+			f.AddEvidence(p.Evidencef("spec", "the container runs %s", spec.CommandText(command)))
 		} else if kube.FromTableRow(p.Pod) {
-			f.AddEvidence(p.Evidencef("status", "reason Completed, and it has been restarted"))
+			f.AddEvidence(p.Evidencef("status", "reason Completed, and the container has been restarted"))
 		} else if evidence.ShowsUnset(p.Pod) {
-			f.AddEvidence(p.Evidencef("spec", "it runs the default command of %s", p.Container.Image))
+			f.AddEvidence(p.Evidencef("spec", "the container runs the default command of image %s", p.Container.Image))
 		}
 		lastrun.AddLastLine(p, &f)
-		f.AddFix(fix.Text("Run a command that lasts, in the foreground; or make it a Job."))
+		f.AddFix(fix.Text("Use a command that keeps running in the foreground. If the work is meant to finish, use a Job."))
 		p.Report(f)
 	},
 }

@@ -20,11 +20,11 @@ var heapSettings = map[string]string{
 var heapExhausted = &rule.Cause{
 	ID: "heap-exhausted",
 	Doc: rule.Doc{
-		Title: "A language runtime hits its own heap limit, below the container's",
-		Meaning: `The runtime gave up, and the kernel killed nothing, so a higher container limit alone does not help.
-			Node.js then exits 134 or 139, which looks like a segmentation fault. With no flag, a JVM takes a quarter of the limit.`,
-		Confirm:  `The runtime's own out-of-memory error ended the run. The report gives the flag, the limit and the measured use.`,
-		Fix:      `Raise the heap to about three quarters of the container's limit, and the limit if that is not enough.`,
+		Title: "Out of heap: OutOfMemoryError, or JavaScript heap out of memory",
+		Meaning: `The pod shows CrashLoopBackOff or Error, not OOMKilled. The language runtime hit its own heap limit, so a higher container limit alone may
+			not help. Node.js then exits 134 or 139, which looks like a segmentation fault. By default, a JVM's heap is a quarter of the limit.`,
+		Confirm:  `The log ends with the runtime's own out-of-memory error. The report gives the heap flag, the memory limit and the measured use, if known.`,
+		Fix:      `Raise the heap size to about three quarters of the container's memory limit. If that is not enough, raise both.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On:         rule.Crashing,
@@ -33,16 +33,16 @@ var heapExhausted = &rule.Cause{
 		if reportOffHeap(p, clue) {
 			return
 		}
-		setting := cmp.Or(heapSettings[clue.Name], "its heap limit")
-		f := lastrun.NewFinding(p, clue, cmp.Or(clue.Name, "the runtime")+" ran out of heap")
+		setting := cmp.Or(heapSettings[clue.Name], "the program's heap limit")
+		f := lastrun.NewFinding(p, clue, cmp.Or(clue.Name, "the program")+" ran out of heap memory")
 		heap, capped := spec.FindHeapFlag(p, clue.Name)
 		if _, whole := spec.Environment(p); !capped && whole {
-			f.Summary += ", and the spec sets no size for it"
+			f.Summary += ", and the spec sets no heap size"
 		}
 		// GOMEMLIMIT is a soft limit, at which no allocation fails.
 		if capped && heapSettings[clue.Name] != "" {
-			f.Summary += fmt.Sprintf(", which %s caps", heap.Text)
-			f.AddEvidence(p.Evidencef("spec", "%s in %s allows %s", heap.Text, heap.Where, spec.Mebibytes(heap.Bytes)))
+			f.Summary += fmt.Sprintf(", which is limited by %s", heap.Text)
+			f.AddEvidence(p.Evidencef("spec", "%s in %s allows a heap of %s", heap.Text, heap.Where, spec.Mebibytes(heap.Bytes)))
 			lastrun.Confirm(p, &f)
 		}
 		switch limit, limited := spec.MemoryLimit(p).Get(); {
@@ -52,10 +52,10 @@ var heapExhausted = &rule.Cause{
 			}
 			f.AddFix(fix.Text("Raise %s.", setting))
 		case heap.Bytes < limit.Value()*3/4:
-			f.AddEvidence(p.Evidencef("spec", "the container may use %s", limit.String()))
+			f.AddEvidence(p.Evidencef("spec", "the container's memory limit is %s", limit.String()))
 			f.AddFix(fix.Text("Raise %s to about %d megabytes.", setting, limit.Value()*3/4/spec.Mebibyte))
 		default:
-			f.AddFix(fix.Text("Raise %s, and the limit of %s with it.", setting, limit.String()))
+			f.AddFix(fix.Text("Raise %s, and also raise the container's memory limit of %s.", setting, limit.String()))
 		}
 		if _, proof, measured := measuredUse(p); measured {
 			f.AddEvidence(proof)
@@ -77,7 +77,7 @@ func reportOffHeap(p *rule.Pass, clue *logread.Clue) bool {
 	for _, area := range offHeapAreas {
 		if strings.Contains(strings.ToLower(clue.Text), area.name) {
 			f := lastrun.NewFinding(p, clue, "java ran out of "+area.name+", which is outside its heap")
-			f.AddFix(fix.Text("Raise %s, and leave room for it under the container's limit.", area.flag))
+			f.AddFix(fix.Text("Raise %s, and leave room for it within the container's memory limit.", area.flag))
 			p.Report(f)
 			return true
 		}

@@ -14,11 +14,11 @@ import (
 var libraryMissing = &rule.Cause{
 	ID: "library-missing",
 	Doc: rule.Doc{
-		Title: "A shared library, module or class is not in the image",
-		Meaning: `The program is there and something that it loads is not. A missing shared library exits 127, like a
-			missing command. A volume mounted over the program's folder hides its modules too.`,
-		Confirm:  `The loader's or the language's own error ended the run.`,
-		Fix:      `Add it to the image, and build against the same base image that runs it.`,
+		Title: "A shared library, module or class is missing from the image",
+		Meaning: `The pod shows CrashLoopBackOff or Error. The program exists, but something that it loads does not. A missing shared library gives exit code
+			127, like a missing command. A volume that is mounted over the program's directory also hides its modules.`,
+		Confirm:  `The container ended with an error from the dynamic loader or from the language runtime.`,
+		Fix:      `Add the library to the image. Build the program on the same base image that runs it.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On: rule.Crashing,
@@ -27,14 +27,14 @@ var libraryMissing = &rule.Cause{
 		if clue == nil {
 			return
 		}
-		name := cmp.Or(clue.Name, "a library that it loads")
+		name := cmp.Or(clue.Name, "a library (the log does not say which)")
 		f := lastrun.NewFinding(p, clue, name+" is not in the image")
 		if m, hidden := spec.MountAt(p, clue.Name); hidden && path.IsAbs(clue.Name) {
 			f.Summary = name + " is not in volume " + m.Name
-			f.AddEvidence(p.Evidencef("spec", "volume %s hides what the image has at %s", m.Name, m.MountPath))
+			f.AddEvidence(p.Evidencef("spec", "volume %s hides the image's own files at %s", m.Name, m.MountPath))
 		}
 		lastrun.AddStackFrame(p, &f)
-		f.AddFix(fix.Text("Add %s to image %s.", name, p.Container.Image))
+		f.AddFix(fix.Text("Add %s to image %s.", cmp.Or(clue.Name, "the library"), p.Container.Image))
 		p.Report(f)
 	},
 }

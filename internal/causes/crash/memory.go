@@ -10,12 +10,11 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-var howToMeasure = fix.Text("To measure the peak, run it with a generous limit and read memory.peak (cgroup v1: memory.max_usage_in_bytes) under /sys/fs/cgroup.")
+var howToMeasure = fix.Text("To measure the peak, run the container with a high limit and read memory.peak (cgroup v1: memory.max_usage_in_bytes) under /sys/fs/cgroup.")
 
-// measuredUse is the most memory that this container uses now, in the pod or in
-// a sibling, where the cluster has a metrics API.
+// measuredUse is the most memory that this container uses now, in this pod or in another replica, if the cluster has a metrics API.
 func measuredUse(p *rule.Pass) (bytes int64, proof report.Evidence, ok bool) {
-	// A sibling's name is the same prefix and one more word.
+	// A replica's name is the same prefix and one more word.
 	related := func(name string) bool {
 		suffix, ok := strings.CutPrefix(name, p.Pod.GenerateName)
 		return name == p.Pod.Name || ok && p.Pod.GenerateName != "" && !strings.Contains(suffix, "-")

@@ -25,19 +25,19 @@ const (
 
 var (
 	runtimeOutOfMemory = regexp.MustCompile(`(?i)memory limit (?:could be )?too low|container init was OOM-killed|minimum memory limit|memory limit \d+ too low`)
-	// runtimeDied is a runtime that lost the process it was setting up, and does not know why.
+	// runtimeDied matches a runtime that lost the process it was setting up, and does not know why.
 	runtimeDied = regexp.MustCompile(`final child's pid from pipe|read init-p: connection reset|write init-p: broken pipe|read from the init process|signal: killed`)
 )
 
 var memoryLimitInvalid = &rule.Cause{
 	ID: "memory-limit-invalid",
 	Doc: rule.Doc{
-		Title: "The memory limit is too small to start at all",
-		Meaning: `A lower-case m means thousandths of a byte, and a bare number means bytes. The runtime itself is then
-			killed, and the errors speak of the network, a broken pipe or a full disk.`,
-		Confirm:  `The pod fails to start, and its limit is under 1Mi, or the runtime says that it ran out under a limit of a few Mi.`,
-		Fix:      `Write the unit as Mi or Gi. A runtime needs about 20Mi to start a container.`,
-		Statuses: []string{"ContainerCreating", "CreateContainerError", "RunContainerError", "CrashLoopBackOff"},
+		Title: "The memory limit is too low for the container to start",
+		Meaning: `The pod stays in ContainerCreating or fails to start. Often the unit is wrong: 128m is 0.128 bytes, and a number with no unit is bytes. The
+			container runtime's own process is then killed, so the errors mention the network, a broken pipe or a full disk.`,
+		Confirm:  `The pod fails to start, and its memory limit is under 1Mi. Or the limit is at most 32Mi, and the runtime runs out of memory or dies.`,
+		Fix:      `Write the limit with the unit Mi or Gi. A container runtime needs about 20Mi to start a container.`,
+		Statuses: []string{"ContainerCreating", "CreateContainerError", "RunContainerError", "StartError", "OOMKilled", "CrashLoopBackOff"},
 	},
 	On:         rule.Pending | rule.CannotStart | rule.Crashing,
 	SpecFields: specdiff.Resources,
@@ -51,12 +51,12 @@ var memoryLimitInvalid = &rule.Cause{
 			if !tight || p.Container != nil && (p.Container.Name != c.Name || hasRun(p)) {
 				continue
 			}
-			complaint, starved := lastStartError(p)
-			certain := limit.Value() < impossibleLimit || starved
-			if !certain && !runtimeDied.MatchString(complaint.Text) || complaint.Text == "" && p.MayBeHealthy {
+			startError, outOfMemory := lastStartError(p)
+			certain := limit.Value() < impossibleLimit || outOfMemory
+			if !certain && !runtimeDied.MatchString(startError.Text) || startError.Text == "" && p.MayBeHealthy {
 				continue
 			}
-			f := rule.Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("its memory limit of %s is too small to start", limit.String())}
+			f := rule.Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("the memory limit of %s is too low for the container to start", limit.String())}
 			if !certain {
 				f.Confidence = report.Likely
 			}
@@ -65,21 +65,21 @@ var memoryLimitInvalid = &rule.Cause{
 				whose, set = "the pod", p.Pod.Spec.Resources
 			}
 			if limit.Value() < impossibleLimit {
-				f.AddEvidence(p.Evidencef("spec", "the limit of %s is %s, which is %g bytes", whose, limit.String(), limit.AsApproximateFloat64()))
+				f.AddEvidence(p.Evidencef("spec", "the memory limit of %s is %s, which is %g bytes", whose, limit.String(), limit.AsApproximateFloat64()))
 			}
-			if complaint.Text != "" {
-				f.AddEvidence(complaint)
+			if startError.Text != "" {
+				f.AddEvidence(startError)
 			}
-			meant := intendedMemory(limit)
-			resources := fix.Fields{"limits": fix.Fields{"memory": meant}}
+			intended := intendedMemory(limit)
+			resources := fix.Fields{"limits": fix.Fields{"memory": intended}}
 			if request := set.Requests.Memory(); request.Cmp(limit) < 0 && !request.IsZero() && limit.Value() < impossibleLimit {
 				resources["requests"] = fix.Fields{"memory": intendedMemory(*request)}
 			}
-			own := p.For(&rule.Subject{Ref: p.Ref, Pod: p.Pod, Container: &c})
+			containerPass := p.For(&rule.Subject{Ref: p.Ref, Pod: p.Pod, Container: &c})
 			if set == p.Pod.Spec.Resources {
-				f.AddFix(fix.PatchPod(p, "Set the pod's limit to "+meant, fix.Fields{"resources": resources}))
+				f.AddFix(fix.PatchPod(p, "Set the pod's memory limit to "+intended, fix.Fields{"resources": resources}))
 			} else {
-				f.AddFix(fix.PatchContainer(own, "Set the limit to "+meant, fix.Fields{"resources": resources}))
+				f.AddFix(fix.PatchContainer(containerPass, "Set the memory limit to "+intended, fix.Fields{"resources": resources}))
 			}
 			p.Report(f)
 			return
@@ -93,15 +93,15 @@ func tightLimitOf(pod *corev1.Pod, c podstate.Container) (resource.Quantity, boo
 	return limit, limited && limit.Value() <= tightLimit
 }
 
-// hasRun reports whether the container's process is seen to have started, as it does on a node that enforces no limits.
+// hasRun reports whether the status shows that the container's process started, as it does on a node that enforces no limits.
 func hasRun(p *rule.Pass) bool {
-	e := lastrun.TerminationOf(p)
-	lasted, started := podstate.Lifetime(e.Run)
-	return started && e.By != lastrun.RuntimeError && (e.By != lastrun.OOMKiller || lasted > kube.ClockSlack)
+	ended := lastrun.TerminationOf(p)
+	lasted, started := podstate.Lifetime(ended.Run)
+	return started && ended.By != lastrun.RuntimeError && (ended.By != lastrun.OOMKiller || lasted > kube.ClockSlack)
 }
 
-// lastStartError is the latest error from the pod's start, and whether it speaks of memory.
-func lastStartError(p *rule.Pass) (proof report.Evidence, starved bool) {
+// lastStartError is the latest error from the pod's start, and whether it says that memory ran out.
+func lastStartError(p *rule.Pass) (proof report.Evidence, outOfMemory bool) {
 	if p.Container != nil {
 		if message := lastrun.RuntimeMessage(p); message != "" {
 			return p.Evidencef("runtime", "%s", message), runtimeOutOfMemory.MatchString(message)

@@ -18,20 +18,21 @@ import (
 )
 
 var (
-	failedVolume  = regexp.MustCompile(`(?s)for volume(?:Mount)? "([^"]+)" ?:? ?(.*)|unmounted volumes=\[(\S+?)[ \]]`)
-	onlyTimedOut  = regexp.MustCompile(`^Unable to (attach or )?mount volumes.*(timed out waiting|deadline exceeded)`)
-	heldElsewhere = regexp.MustCompile(`Multi-Attach error|already (?:exclusively )?attached|is already used by`)
+	failedVolume      = regexp.MustCompile(`(?s)for volume(?:Mount)? "([^"]+)" ?:? ?(.*)|unmounted volumes=\[(\S+?)[ \]]`)
+	onlyTimedOut      = regexp.MustCompile(`^Unable to (attach or )?mount volumes.*(timed out waiting|deadline exceeded)`)
+	attachedElsewhere = regexp.MustCompile(`Multi-Attach error|already (?:exclusively )?attached|is already used by`)
 )
 
 var mountFailed = &rule.Cause{
 	ID: "mount-failed",
 	Doc: rule.Doc{
-		Title: "A volume cannot be attached or mounted",
-		Meaning: `The pod stays in ContainerCreating. When the volume is still attached to another node for a pod that will not
-			go, this pod is a victim, and is reported under that pod's cause.`,
-		Confirm:  `A FailedMount or FailedAttachVolume Event names the volume; the later, general time-out is passed over. Or the runtime cannot bind it into the container.`,
-		Fix:      `Correct what the error names, or deal with the pod that holds the volume.`,
-		Statuses: []string{"ContainerCreating", "CreateContainerError", "RunContainerError"},
+		Title: "FailedMount: a volume cannot be attached or mounted",
+		Meaning: `The pod stays in ContainerCreating, or its container fails to start. After a Multi-Attach error, the volume is still attached to another
+			node. If the pod that uses it there is stuck, this pod is reported under that pod's cause.`,
+		Confirm: `A FailedMount or FailedAttachVolume Event names the volume; the general timeout that follows it is ignored. Or the container runtime cannot
+			mount the volume into the container.`,
+		Fix:      `Fix the problem in the quoted error. If another pod still uses the volume, that pod must stop first.`,
+		Statuses: []string{"ContainerCreating", "CreateContainerConfigError", "CreateContainerError", "RunContainerError", "StartError", "CrashLoopBackOff"},
 	},
 	On:         rule.Pending | rule.CannotStart | rule.Crashing,
 	SpecFields: specdiff.Mounts,
@@ -56,16 +57,16 @@ var mountFailed = &rule.Cause{
 			f.Summary = fmt.Sprintf("%s cannot be attached to %s", volume, p.Pod.Spec.NodeName)
 		}
 		f.AddEvidence(p.Evidencef("event", "%s", reason))
-		if heldElsewhere.MatchString(e.Message) {
-			findVolumeHolders(p, &f, volume)
+		if attachedElsewhere.MatchString(e.Message) {
+			findOtherVolumeUsers(p, &f, volume)
 		} else {
-			f.AddFix(fix.Text("Correct what the error names; the kubelet retries by itself."))
+			f.AddFix(fix.Text("Fix the problem in the quoted Event. The kubelet retries by itself."))
 		}
 		p.Report(f)
 	},
 }
 
-func findVolumeHolders(p *rule.Pass, f *rule.Finding, volume string) {
+func findOtherVolumeUsers(p *rule.Pass, f *rule.Finding, volume string) {
 	for i := range p.Pod.Spec.Volumes {
 		claim := kube.ClaimOf(p.Pod, &p.Pod.Spec.Volumes[i])
 		if claim == "" {
@@ -74,7 +75,7 @@ func findVolumeHolders(p *rule.Pass, f *rule.Finding, volume string) {
 		for _, other := range evidence.Seen(kube.PodsUsing(p, p.Pod.Namespace, claim)) {
 			if node := other.Spec.NodeName; node != "" && node != p.Pod.Spec.NodeName && (!podstate.Terminal(other) || other.DeletionTimestamp != nil) {
 				f.Upstream = append(f.Upstream, other)
-				f.Summary = fmt.Sprintf("claim %s is still attached to %s, for pod %s", claim, node, other.Name)
+				f.Summary = fmt.Sprintf("PVC %s is still attached to %s, for pod %s", claim, node, other.Name)
 				f.Culprit = evidence.Claims.Ref(p.Pod.Namespace, claim)
 			}
 		}
@@ -83,5 +84,5 @@ func findVolumeHolders(p *rule.Pass, f *rule.Finding, volume string) {
 		f.AddFix(fix.Kubectl(p, "Find the node that "+volume+" is still attached to:", "", "get", "volumeattachments"))
 		return
 	}
-	f.AddFix(fix.Text("Let %s go first. Such a volume needs the Recreate strategy.", f.Upstream[0].Name))
+	f.AddFix(fix.Text("Pod %s must stop first. For a volume that only one node can attach, give a Deployment the Recreate strategy.", f.Upstream[0].Name))
 }

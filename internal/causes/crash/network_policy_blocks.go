@@ -22,43 +22,43 @@ import (
 var networkPolicyBlocks = &rule.Cause{
 	ID: "network-policy-blocks",
 	Doc: rule.Doc{
-		Title: "A NetworkPolicy forbids the connection that fails",
-		Meaning: `A policy isolates the client's egress or the server's ingress, and no rule allows this
-			connection. Depending on the network plugin it times out or is refused. Policies see the pod's
-			port, not the Service's, and an egress policy also blocks DNS and the API server.`,
-		Confirm: `The policies on both ends are evaluated for the address in the log, and forbid it to every ready
-			backend. The API does not show whether the plugin enforces them, so this is never confirmed.`,
-		Fix:      `Add a rule that allows this peer and the target port.`,
+		Title: "A NetworkPolicy blocks the connection",
+		Meaning: `The pod shows CrashLoopBackOff or Error, or stays 0/1 Running. A policy restricts the client's egress or the server's ingress, and no rule
+			allows this connection. It times out or is refused, depending on the network plugin. Policies apply to the pod's port, not the Service's. An egress
+			policy also applies to DNS and the API server.`,
+		Confirm: `The policies at both ends are evaluated for the address in the log, and they block the connection to every ready backend. The API does not
+			show whether the network plugin enforces policies, so this cause is never confirmed.`,
+		Fix:      `Add a rule to the NetworkPolicy that allows this peer and the target port.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On:       rule.Crashing | rule.NotReady,
 	Explains: []report.Cause{"dns-failure"},
 	Check: func(p *rule.Pass) {
-		c := netpolicy.Connection{From: netpolicy.End{Pod: p.Pod, IP: p.Pod.Status.PodIP}, NamespaceLabels: namespaceLabels(p)}
-		var d address
+		conn := netpolicy.Connection{From: netpolicy.End{Pod: p.Pod, IP: p.Pod.Status.PodIP}, NamespaceLabels: namespaceLabels(p)}
+		var addr address
 		clue := lastrun.ConnectClue(p)
 		if clue != nil {
-			d = addressOf(p, clue)
+			addr = addressOf(p, clue)
 		} else if clue = lastrun.Clue(p, logread.NameNotResolved); clue != nil && clue.Detail != logread.NoSuchName && usesClusterDNS(p.Pod) {
-			d, c.Protocol = address{host: "cluster DNS", port: dnsPort, service: clusterDNS(p).Or(nil)}, corev1.ProtocolUDP
-			if d.service == nil {
+			addr, conn.Protocol = address{host: "cluster DNS", port: dnsPort, service: clusterDNS(p).Or(nil)}, corev1.ProtocolUDP
+			if addr.service == nil {
 				return
 			}
 		}
 		var ends []netpolicy.End
-		if ends, c.Port = destinations(p, d); len(ends) == 0 {
+		if ends, conn.Port = destinations(p, addr); len(ends) == 0 {
 			return
 		}
 		var (
 			direction networkingv1.PolicyType
 			blocking  []*networkingv1.NetworkPolicy
 		)
-		for _, c.To = range ends {
-			if direction, blocking = blockingPolicies(p, &c); len(blocking) == 0 {
+		for _, conn.To = range ends {
+			if direction, blocking = blockingPolicies(p, &conn); len(blocking) == 0 {
 				return
 			}
 		}
-		reportPolicy(p, clue, d, &c, direction, blocking)
+		reportPolicy(p, clue, addr, &conn, direction, blocking)
 	},
 }
 
@@ -72,17 +72,17 @@ func namespaceLabels(p *rule.Pass) func(name string) (map[string]string, bool) {
 	}
 }
 
-// destinations lists where a connection may land, and on which port.
-func destinations(p *rule.Pass, d address) (ends []netpolicy.End, port int32) {
-	if d.service == nil {
-		_, named := asServiceName(d.host, p.Pod.Namespace)
-		if d.host == "" && d.ip == "" || isLoopback(d.host) || isLoopback(d.ip) || named && d.ip == "" && !serviceNamed(p, d.host).Absent() {
+// destinations lists where a connection may arrive, and on which port.
+func destinations(p *rule.Pass, addr address) (ends []netpolicy.End, port int32) {
+	if addr.service == nil {
+		_, named := asServiceName(addr.host, p.Pod.Namespace)
+		if addr.host == "" && addr.ip == "" || addr.onLoopback() || named && addr.ip == "" && !serviceNamed(p, addr.host).Absent() {
 			return nil, 0
 		}
-		end := netpolicy.End{IP: d.ip}
-		if d.ip != "" {
-			pods, whole := evidence.Pods.Select(p.Reader, "", evidence.Selector{Fields: fields.OneTermEqualSelector("status.podIP", d.ip).String()}).Get()
-			if !whole {
+		end := netpolicy.End{IP: addr.ip}
+		if addr.ip != "" {
+			pods, complete := evidence.Pods.Select(p.Reader, "", evidence.Selector{Fields: fields.OneTermEqualSelector("status.podIP", addr.ip).String()}).Get()
+			if !complete {
 				return nil, 0
 			}
 			for _, pod := range pods {
@@ -91,42 +91,42 @@ func destinations(p *rule.Pass, d address) (ends []netpolicy.End, port int32) {
 				}
 			}
 		}
-		return []netpolicy.End{end}, d.port
+		return []netpolicy.End{end}, addr.port
 	}
-	b := kube.BackendOf(p, d.service)
+	backend := kube.BackendOf(p, addr.service)
 	// A backend that was not seen may be one that the policies allow.
-	if !kube.ServiceUp(p, b) || b.Pods.Failed() {
+	if !kube.ServiceUp(p, backend) || backend.Pods.Failed() {
 		return nil, 0
 	}
-	for _, pod := range b.Pods.Or(nil) {
+	for _, pod := range backend.Pods.Or(nil) {
 		if kube.Serves(p, pod) {
 			ends = append(ends, netpolicy.End{Pod: pod, IP: pod.Status.PodIP})
 		}
 	}
-	for _, e := range b.ReadyEndpoints() {
-		if len(d.service.Spec.Selector) == 0 && len(e.Addresses) > 0 {
+	for _, e := range backend.ReadyEndpoints() {
+		if len(addr.service.Spec.Selector) == 0 && len(e.Addresses) > 0 {
 			ends = append(ends, netpolicy.End{IP: e.Addresses[0]})
 		}
 	}
-	if _, served := kube.ServicePort(d.service, d.port); d.port != 0 && !served && d.service.Spec.ClusterIP != corev1.ClusterIPNone {
+	if _, served := kube.ServicePort(addr.service, addr.port); addr.port != 0 && !served && addr.service.Spec.ClusterIP != corev1.ClusterIPNone {
 		return nil, 0
 	}
-	return ends, b.TargetPort(d.port)
+	return ends, backend.TargetPort(addr.port)
 }
 
-func blockingPolicies(p *rule.Pass, c *netpolicy.Connection) (networkingv1.PolicyType, []*networkingv1.NetworkPolicy) {
-	// Policies add up, so one that was not seen may allow the connection.
+func blockingPolicies(p *rule.Pass, conn *netpolicy.Connection) (networkingv1.PolicyType, []*networkingv1.NetworkPolicy) {
+	// Policies are additive, so one that was not read may allow the connection.
 	policies := func(namespace string) []*networkingv1.NetworkPolicy {
 		return evidence.NetworkPolicies.All(p.Reader, namespace).Or(nil)
 	}
-	egress := c.Blocking(networkingv1.PolicyTypeEgress, policies(p.Pod.Namespace))
-	if len(egress) > 0 || c.To.Pod == nil {
+	egress := conn.Blocking(networkingv1.PolicyTypeEgress, policies(p.Pod.Namespace))
+	if len(egress) > 0 || conn.To.Pod == nil {
 		return networkingv1.PolicyTypeEgress, egress
 	}
-	return networkingv1.PolicyTypeIngress, c.Blocking(networkingv1.PolicyTypeIngress, policies(c.To.Pod.Namespace))
+	return networkingv1.PolicyTypeIngress, conn.Blocking(networkingv1.PolicyTypeIngress, policies(conn.To.Pod.Namespace))
 }
 
-func reportPolicy(p *rule.Pass, clue *logread.Clue, d address, c *netpolicy.Connection, direction networkingv1.PolicyType, blocking []*networkingv1.NetworkPolicy) {
+func reportPolicy(p *rule.Pass, clue *logread.Clue, addr address, conn *netpolicy.Connection, direction networkingv1.PolicyType, blocking []*networkingv1.NetworkPolicy) {
 	// A policy that has rules was meant to allow something, so it is the one to edit.
 	blamed := blocking[0]
 	var names []string
@@ -136,16 +136,16 @@ func reportPolicy(p *rule.Pass, clue *logread.Clue, d address, c *netpolicy.Conn
 			blamed = policy
 		}
 	}
-	target, port := d.String(), "that port"
-	if d.service != nil && d.port != dnsPort {
-		target = "Service " + kube.QualifiedName(p, d.service.Namespace, d.service.Name)
+	target, port := addr.String(), "the port that the program uses"
+	if addr.service != nil && addr.port != dnsPort {
+		target = "Service " + kube.QualifiedName(p, addr.service.Namespace, addr.service.Name)
 	}
-	if c.Port != 0 {
-		port = fmt.Sprintf("target port %d", c.Port)
+	if conn.Port != 0 {
+		port = fmt.Sprintf("target port %d", conn.Port)
 	}
-	f := lastrun.NewFinding(p, clue, fmt.Sprintf("NetworkPolicy %s blocks it from %s", kube.QualifiedName(p, blamed.Namespace, blamed.Name), target))
+	f := lastrun.NewFinding(p, clue, fmt.Sprintf("NetworkPolicy %s blocks the connection to %s", kube.QualifiedName(p, blamed.Namespace, blamed.Name), target))
 	f.Culprit = evidence.NetworkPolicies.Ref(blamed.Namespace, blamed.Name)
-	if !d.guessed {
+	if !addr.guessed {
 		f.Confidence = report.Likely
 	}
 	traffic := "ingress from this pod"

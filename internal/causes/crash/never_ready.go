@@ -15,11 +15,11 @@ import (
 var neverReady = &rule.Cause{
 	ID: "never-ready",
 	Doc: rule.Doc{
-		Title:   "It runs, and its readiness probe keeps failing",
-		Meaning: `Nothing restarts it, and no Service sends it traffic. A rollout waits for it. This is a warning.`,
-		Confirm: `It has run for over a minute past its probes' delays and is not ready. A pod that you name gets it at once, if the probe
-			is answered with 500 or asks the wrong thing. The report quotes the failure, and shows a wrong port, path or scheme.`,
-		Fix:      `Make the probe ask what the application offers, or find what the application waits for.`,
+		Title:   "Readiness probe failed: the pod is Running but not Ready",
+		Meaning: `The pod stays 0/1 Running. It is not restarted, Services send it no traffic, and a rollout waits for it. This is reported as a warning.`,
+		Confirm: `The container is not ready more than a minute after its probes' initial delays. A pod that you name is reported at once if the probe gets
+			status 500 or is misconfigured. The report quotes the failure, and points out a wrong port, path or scheme.`,
+		Fix:      `Point the probe at a port and path that the application serves, or find out what the application is waiting for.`,
 		Statuses: []string{"Running"},
 	},
 	On:         rule.NotReady,
@@ -30,29 +30,29 @@ var neverReady = &rule.Cause{
 			return
 		}
 		failure := kube.ContainerEvent(p, p.Container.Name, "Unhealthy", "Readiness probe")
-		answer := ""
+		probeError := ""
 		if failure != nil {
-			_, answer, _ = strings.Cut(failure.Message, ":")
+			_, probeError, _ = strings.Cut(failure.Message, ":")
 		}
-		f, wrong := findProbeMistake(p, "readiness", probe, answer)
-		// A server that is still starting refuses, is slow, or answers 503.
-		if p.StillStarting && (failure == nil || !wrong && !serverError.MatchString(answer)) {
+		f, misconfigured := findProbeMistake(p, "readiness", probe, probeError)
+		// A server that is still starting refuses connections, is slow, or answers 503.
+		if p.StillStarting && (failure == nil || !misconfigured && !serverError.MatchString(probeError)) {
 			return
 		}
-		if !wrong {
-			// What its log complains of says more.
+		if !misconfigured {
+			// A cause that was found in the log is more specific.
 			if p.HasFinding() {
 				return
 			}
-			f = rule.Finding{Confidence: report.Likely, Summary: runningFor(p) + ", and its readiness probe fails"}
-			f.AddFix(fix.ContainerLog(p, "See what it waits for:"))
+			f = rule.Finding{Confidence: report.Likely, Summary: runningFor(p) + ", but its readiness probe fails"}
+			f.AddFix(fix.ContainerLog(p, "Read the log to see what the container is waiting for:"))
 		}
 		if failure != nil {
 			f.AddEvidence(kube.QuoteEvent(p, failure))
 		}
-		if !wrong {
+		if !misconfigured {
 			lastrun.AddLastLine(p, &f)
-			f.AddEvidence(p.Evidencef("spec", "the probe asks %s", spec.DescribeProbe(probe, p.Container.Container)))
+			f.AddEvidence(p.Evidencef("spec", "the probe checks %s", spec.DescribeProbe(probe, p.Container.Container)))
 		}
 		f.Severity = report.Warning
 		p.Report(f)

@@ -21,19 +21,18 @@ import (
 )
 
 var (
-	untolerated = regexp.MustCompile(`taint(?:\(s\))? ?(\{[^}]*\})?`)
-	mismatched  = regexp.MustCompile(`node affinity|match node selector|\[NodeAffinity\]`)
+	taintReason    = regexp.MustCompile(`taint(?:\(s\))? ?(\{[^}]*\})?`)
+	mismatchReason = regexp.MustCompile(`node affinity|match node selector|\[NodeAffinity\]`)
 )
 
-// explainNodeFit picks among a selector, an affinity, taints and cordons. The scheduler counts
-// a node under the first check that it fails, and taints come before labels, so the nodes
-// that were turned down for a taint may or may not be the ones that the pod asks for.
+// explainNodeFit decides between a nodeSelector, an affinity, taints and cordons. The scheduler counts a node under the first check that it
+// fails, and checks taints before labels. So the nodes that it rejected for a taint may or may not be the ones that the pod selects.
 func explainNodeFit(p *rule.Pass, f *rule.Finding, message string) {
-	taint, cordon, mismatch := untolerated.FindStringSubmatch(message), strings.Contains(message, "were unschedulable"), mismatched.MatchString(message)
+	taint, cordon, mismatch := taintReason.FindStringSubmatch(message), strings.Contains(message, "were unschedulable"), mismatchReason.MatchString(message)
 	if taint == nil && !cordon && !mismatch {
 		return
 	}
-	if nodes, whole := selectedNodes(p); whole && explainFromNodes(p, f, nodes, mismatch) {
+	if nodes, complete := selectedNodes(p); complete && explainFromNodes(p, f, nodes, mismatch) {
 		return
 	}
 	var reasons []string
@@ -41,7 +40,7 @@ func explainNodeFit(p *rule.Pass, f *rule.Finding, message string) {
 		reasons = append(reasons, "does not match "+describeNodeRules(p))
 	}
 	if taint != nil {
-		reasons = append(reasons, "has "+strings.TrimSpace("a taint "+taint[1])+" that it does not tolerate")
+		reasons = append(reasons, strings.TrimSpace("has an untolerated taint "+taint[1]))
 	}
 	if cordon {
 		reasons = append(reasons, "is cordoned")
@@ -52,29 +51,29 @@ func explainNodeFit(p *rule.Pass, f *rule.Finding, message string) {
 		f.AddFix(fix.Kubectl(p, "Compare the pod with the nodes' labels and taints:", "", "describe", "nodes"))
 	case mismatch:
 		f.Summary = "no node matches " + describeNodeRules(p)
-		f.AddFix(relabel)
+		f.AddFix(relabelStep)
 	case cordon:
 		f.Summary = "the nodes are cordoned"
-		f.AddFix(uncordon)
+		f.AddFix(uncordonStep)
 	default:
-		f.Summary = "it does not tolerate the taint " + cmp.Or(taint[1], "of any node")
-		f.AddFix(tolerate)
+		f.Summary = "the pod does not tolerate the taint " + cmp.Or(taint[1], "of any node")
+		f.AddFix(tolerateStep)
 	}
 }
 
 var (
-	relabel  = fix.Text("Correct it, or label a node to match.")
-	tolerate = fix.Text("Add a toleration, or remove the taint.")
-	uncordon = fix.Text("Uncordon one, or add a node.")
+	relabelStep  = fix.Text("Correct the pod's nodeSelector or node affinity, or label a node to match.")
+	tolerateStep = fix.Text("Add a toleration to the pod, or remove the taint from a node.")
+	uncordonStep = fix.Text("Uncordon a node, or add a node.")
 )
 
-// selectedNodes lists the nodes that the pod's nodeSelector picks, and says whether they and the pod were read whole.
-func selectedNodes(p *rule.Pass) (nodes []*corev1.Node, whole bool) {
+// selectedNodes lists the nodes that match the pod's nodeSelector, and says whether they and the pod were read completely.
+func selectedNodes(p *rule.Pass) (nodes []*corev1.Node, complete bool) {
 	if !evidence.ShowsUnset(p.Pod) {
 		return nil, false
 	}
-	nodes, whole = evidence.Nodes.Select(p.Reader, "", evidence.Selector{Labels: labels.Set(p.Pod.Spec.NodeSelector).String()}).Get()
-	return nodes, whole && !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return !evidence.ShowsUnset(n) })
+	nodes, complete = evidence.Nodes.Select(p.Reader, "", evidence.Selector{Labels: labels.Set(p.Pod.Spec.NodeSelector).String()}).Get()
+	return nodes, complete && !slices.ContainsFunc(nodes, func(n *corev1.Node) bool { return !evidence.ShowsUnset(n) })
 }
 
 // explainFromNodes applies the pod's constraints in turn, and reports whether one leaves no node.
@@ -84,8 +83,8 @@ func explainFromNodes(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node, misma
 		if len(selector) == 0 {
 			return false
 		}
-		f.Summary = "no node matches its nodeSelector " + labels.FormatLabels(selector)
-		f.AddFix(relabel)
+		f.Summary = "no node matches the nodeSelector " + labels.FormatLabels(selector)
+		f.AddFix(relabelStep)
 		return true
 	}
 	// kubectl describe does not print an affinity, so which of these nodes the pod asks for is not known.
@@ -108,15 +107,15 @@ func explainAffinity(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node, terms 
 	for i, term := range terms {
 		unmet[i] = unmetPart(nodes, term)
 	}
-	f.Summary = "no node matches its node affinity: " + strings.Join(unmet, ", or ")
+	f.Summary = "no node matches the node affinity: " + strings.Join(unmet, ", or ")
 	if selector := p.Pod.Spec.NodeSelector; len(selector) > 0 {
-		f.Summary = "its node affinity rules out the nodes that it selects: it needs " + strings.Join(unmet, ", or ")
-		f.AddEvidence(rule.NewEvidence("node", nodes[0].Name, "%s is on %s, such as %s", labels.FormatLabels(selector), phrase.Count(len(nodes), "node"), nodes[0].Name))
+		f.Summary = "no node that matches the nodeSelector also matches the node affinity: " + strings.Join(unmet, ", or ")
+		f.AddEvidence(rule.NewEvidence("node", nodes[0].Name, "the label %s is on %s, such as %s", labels.FormatLabels(selector), phrase.Count(len(nodes), "node"), nodes[0].Name))
 	}
 	f.AddFix(fix.Text("Correct the node affinity, or label a node to match."))
 }
 
-// unmetPart words the requirement of a term that no node meets, or all of them if they fail only together.
+// unmetPart describes the requirement of a term that no node meets, or all of them if they fail only together.
 func unmetPart(nodes []*corev1.Node, term corev1.NodeSelectorTerm) string {
 	var texts []string
 	for i, r := range slices.Concat(term.MatchExpressions, term.MatchFields) {
@@ -142,9 +141,9 @@ func explainTaints(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node) bool {
 	for _, n := range nodes {
 		// The cordon's own taint may not have been added yet.
 		cordon := []corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}}
-		if _, repels := untoleratedTaint(p, cordon); repels && n.Spec.Unschedulable {
+		if _, untolerated := untoleratedTaint(p, cordon); untolerated && n.Spec.Unschedulable {
 			cordoned = append(cordoned, n.Name)
-		} else if taint, repels := untoleratedTaint(p, n.Spec.Taints); !repels {
+		} else if taint, untolerated := untoleratedTaint(p, n.Spec.Taints); !untolerated {
 			return false
 		} else if !slices.Contains(taints, taint.ToString()) {
 			taints = append(taints, taint.ToString())
@@ -155,13 +154,13 @@ func explainTaints(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node) bool {
 	if len(cordoned) > 0 {
 		reasons = append(reasons, "are cordoned")
 		f.AddEvidence(rule.NewEvidence("node", cordoned[0], "cordoned: %s", phrase.List(cordoned)))
-		f.AddFix(uncordon)
+		f.AddFix(uncordonStep)
 	}
 	if len(taints) > 0 {
-		reasons = append(reasons, "have a taint that it does not tolerate: "+phrase.List(taints))
-		f.AddFix(tolerate)
+		reasons = append(reasons, "have an untolerated taint: "+phrase.List(taints))
+		f.AddFix(tolerateStep)
 	}
-	f.Summary = "the nodes that fit " + strings.Join(reasons, ", or ")
+	f.Summary = "the nodes that the pod could use " + strings.Join(reasons, ", or ")
 	return true
 }
 
@@ -189,16 +188,16 @@ func nodesMeeting(nodes []*corev1.Node, terms ...corev1.NodeSelectorTerm) []*cor
 
 // describeNodeRules names what the scheduler's "affinity/selector" can mean for this pod.
 func describeNodeRules(p *rule.Pass) string {
-	selector := "its nodeSelector " + labels.FormatLabels(p.Pod.Spec.NodeSelector)
+	selector := "the nodeSelector " + labels.FormatLabels(p.Pod.Spec.NodeSelector)
 	switch {
 	case len(p.Pod.Spec.NodeSelector) == 0 && !evidence.ShowsUnset(p.Pod):
-		return "its node affinity or selector"
+		return "the node affinity or nodeSelector"
 	case len(p.Pod.Spec.NodeSelector) == 0:
-		return "its node affinity"
+		return "the node affinity"
 	case len(affinityTerms(p.Pod)) > 0:
-		return "both its node affinity and " + selector
+		return "both the node affinity and " + selector
 	case kube.Partial(p.Pod):
-		return "both " + selector + " and any node affinity that it has"
+		return "both " + selector + " and any node affinity that the pod has"
 	}
 	return selector
 }

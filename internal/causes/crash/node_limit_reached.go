@@ -13,12 +13,12 @@ import (
 var nodeLimitReached = &rule.Cause{
 	ID: "node-limit-reached",
 	Doc: rule.Doc{
-		Title: "The node is out of inotify instances, descriptors or process IDs",
-		Meaning: `inotify limits are shared by all the pods that run as one user on a node, and their error reads "too many
-			open files", which no ulimit cures. Descriptors and PIDs can also run out through a leak in the program.`,
-		Confirm:  `The error ended the run. The report says so when the same workload is healthy on other nodes.`,
-		Fix:      `Raise the setting on the node, or spread the pods.`,
-		Statuses: []string{"CrashLoopBackOff", "Error"},
+		Title: "Too many open files: out of inotify instances, file descriptors or process IDs",
+		Meaning: `The pod shows CrashLoopBackOff or Error. All pods that run as the same user on a node share the inotify limits. The error then reads "too
+			many open files", but a higher ulimit does not help. A leak in the program can also use up file descriptors or process IDs.`,
+		Confirm:  `The container ended with that error. The report notes if the same workload is healthy on other nodes.`,
+		Fix:      `Raise the limit on the node, or spread the pods over more nodes.`,
+		Statuses: []string{"CrashLoopBackOff", "Error", "RunContainerError", "StartError"},
 	},
 	On: rule.Crashing,
 	Check: func(p *rule.Pass) {
@@ -28,23 +28,22 @@ var nodeLimitReached = &rule.Cause{
 		}
 		node := p.Pod.Spec.NodeName
 		var f rule.Finding
-		switch text := strings.ToLower(clue.Text); {
-		case clue.Detail == logread.Inotify && (strings.Contains(text, "watches") || strings.Contains(text, "watchers") || strings.Contains(text, "no space")):
-			f = lastrun.NewFinding(p, clue, node+" is out of inotify watches (fs.inotify.max_user_watches)")
-			f.AddFix(fix.OnNode("See the limit, and raise it with sysctl -w.", node, "sysctl fs.inotify.max_user_watches"))
-		case clue.Detail == logread.Inotify:
-			f = lastrun.NewFinding(p, clue, node+" is out of inotify instances (fs.inotify.max_user_instances)")
-			f.AddFix(fix.OnNode("See the limit, and raise it with sysctl -w.", node, "sysctl fs.inotify.max_user_instances"))
-		case clue.Detail == logread.Processes:
-			f = lastrun.NewFinding(p, clue, "it cannot start a process or thread: a PID limit is reached")
-			f.AddFix(fix.Text("Raise the kubelet's podPidsLimit or kernel.pid_max on %s, or start fewer.", node))
-		default:
-			f = lastrun.NewFinding(p, clue, "it is out of file descriptors")
-			f.AddFix(fix.Text("Raise the runtime's nofile limit or fs.file-max on %s, or close the leak.", node),
-				fix.Text("If it was creating a file watcher, the limit is fs.inotify.max_user_instances."))
-		}
-		if clue.Detail == logread.Inotify {
+		switch clue.Detail {
+		case logread.Inotify:
+			what := "instances"
+			if text := strings.ToLower(clue.Text); strings.Contains(text, "watches") || strings.Contains(text, "watchers") || strings.Contains(text, "no space") {
+				what = "watches"
+			}
+			f = lastrun.NewFinding(p, clue, node+" is out of inotify "+what+" (fs.inotify.max_user_"+what+")")
 			f.Culprit = kube.NodeOf(p, p.Pod).Ref()
+			f.AddFix(fix.OnNode("Check the current limit, then raise it with sysctl -w.", node, "sysctl fs.inotify.max_user_"+what))
+		case logread.Processes:
+			f = lastrun.NewFinding(p, clue, "the container cannot start a process or thread, because a PID limit is reached")
+			f.AddFix(fix.Text("Raise the kubelet's podPidsLimit or kernel.pid_max on %s, or make the program start fewer processes and threads.", node))
+		default:
+			f = lastrun.NewFinding(p, clue, "the container is out of file descriptors (too many open files)")
+			f.AddFix(fix.Text("Raise the container runtime's nofile limit or fs.file-max on %s, or fix the leak in the program.", node),
+				fix.Text("If the program was creating a file watcher, raise fs.inotify.max_user_instances instead."))
 		}
 		p.Report(f)
 	},

@@ -28,13 +28,13 @@ var failedPlugin = regexp.MustCompile(`running (\w+) plugin "([^"]+)"`)
 var notScheduled = &rule.Cause{
 	ID: "not-scheduled",
 	Doc: rule.Doc{
-		Title: "No scheduler has placed it, though a node may fit",
-		Meaning: `The pod is Pending with no node, and no node was turned down. The scheduler is down, schedulerName names none
-			that runs, a scheduling gate holds the pod back, or the scheduler failed, as when the bind is refused. A queue sets
-			a gate on purpose, so that is only a note.`,
-		Confirm: `The spec has a scheduling gate, or the PodScheduled condition has the reason SchedulerError. Or no scheduler has
-			written that condition in 20 seconds; kube-scheduler's Lease then shows whether it is down.`,
-		Fix:      `Start the scheduler, correct schedulerName, have the gate's controller admit the pod, or act on the scheduler's error.`,
+		Title: "Pending: no scheduler has assigned a node, although one may fit",
+		Meaning: `The pod shows Pending or SchedulingGated, but no node was rejected. The scheduler is down, schedulerName names a scheduler that is not
+			running, the pod has a scheduling gate, or the scheduler failed, for example to bind the pod. Job queues set gates on purpose, so a gate is reported
+			only as information.`,
+		Confirm: `The spec has a scheduling gate, or the PodScheduled condition has the reason SchedulerError. Or no scheduler has set that condition within 20
+			seconds; the Lease of kube-scheduler then shows whether it is down.`,
+		Fix:      `Start the scheduler, correct schedulerName, have the gate's controller admit the pod, or fix the scheduler's error.`,
 		Statuses: []string{"Pending", "SchedulingGated"},
 	},
 	On: rule.Pending | rule.Gated,
@@ -42,12 +42,12 @@ var notScheduled = &rule.Cause{
 		if p.Pod.Spec.NodeName != "" {
 			return
 		}
-		switch s := kube.SchedulingOf(p, p.Pod); {
-		case s.Reason == corev1.PodReasonSchedulingGated:
+		switch scheduling := kube.SchedulingOf(p, p.Pod); {
+		case scheduling.Reason == corev1.PodReasonSchedulingGated:
 			reportGates(p)
-		case p.MayBeHealthy || s.Reason == corev1.PodReasonUnschedulable:
-		case s.Reason != "":
-			reportSchedulerError(p, s)
+		case p.MayBeHealthy || scheduling.Reason == corev1.PodReasonUnschedulable:
+		case scheduling.Reason != "":
+			reportSchedulerError(p, scheduling)
 		case kube.AwaitsScheduler(p.Pod):
 			reportSilentScheduler(p)
 		}
@@ -55,7 +55,7 @@ var notScheduled = &rule.Cause{
 }
 
 func reportGates(p *rule.Pass) {
-	f := rule.Finding{Confidence: report.Confirmed, Severity: report.Info, Summary: "a scheduling gate holds it"}
+	f := rule.Finding{Confidence: report.Confirmed, Severity: report.Info, Summary: "a scheduling gate blocks the pod"}
 	var names []string
 	for _, gate := range p.Pod.Spec.SchedulingGates {
 		names = append(names, gate.Name)
@@ -63,40 +63,40 @@ func reportGates(p *rule.Pass) {
 	if len(names) == 0 {
 		f.AddEvidence(p.Evidencef("status", "reason SchedulingGated"))
 	} else {
-		f.Summary = "it waits at the scheduling gate " + phrase.List(names)
+		f.Summary = "waiting for the scheduling gate " + phrase.List(names)
 		f.AddEvidence(p.Evidencef("spec", "schedulingGates has %s", phrase.List(names)))
 	}
-	f.AddFix(fix.Text("No scheduler looks at it until the controller that set the gate removes it. If it has waited too long, check that controller and its queue."))
+	f.AddFix(fix.Text("The pod is not scheduled until the controller that set the gate removes it. If the pod has waited too long, check that controller and its queue."))
 	p.Report(f)
 }
 
-func reportSchedulerError(p *rule.Pass, s kube.SchedulingStatus) {
-	f := rule.Finding{Confidence: s.Confidence, Summary: "its scheduler fails with " + phrase.Clip(cmp.Or(s.Message, s.Reason), rule.SummaryLimit)}
+func reportSchedulerError(p *rule.Pass, scheduling kube.SchedulingStatus) {
+	f := rule.Finding{Confidence: scheduling.Confidence, Summary: "the scheduler fails: " + phrase.Clip(cmp.Or(scheduling.Message, scheduling.Reason), rule.SummaryLimit)}
 	// Another scheduler's own reason may mean anything, a full cluster included.
-	if s.Reason != corev1.PodReasonSchedulerError {
-		f.Confidence, f.Summary = report.Possible, "its scheduler holds it back: "+s.Reason
+	if scheduling.Reason != corev1.PodReasonSchedulerError {
+		f.Confidence, f.Summary = report.Possible, "the scheduler has not placed the pod, with the reason "+scheduling.Reason
 	}
-	f.AddEvidence(p.Evidencef("scheduler", "%s", cmp.Or(s.Message, s.Reason)))
-	if m := failedPlugin.FindStringSubmatch(s.Message); m != nil && (m[1] == "Bind" || m[1] == "PreBind") {
-		f.Summary = "a node fits it, and the bind failed"
-		if refusal, ok := admission.ParseRefusal(s.Message); ok {
-			blame.Admission(p, &f, refusal, "its bind to a node")
+	f.AddEvidence(p.Evidencef("scheduler", "%s", cmp.Or(scheduling.Message, scheduling.Reason)))
+	if m := failedPlugin.FindStringSubmatch(scheduling.Message); m != nil && (m[1] == "Bind" || m[1] == "PreBind") {
+		f.Summary = "a node fits, but binding the pod to it failed"
+		if refusal, ok := admission.ParseRefusal(scheduling.Message); ok {
+			blame.Admission(p, &f, refusal, "binding the pod to a node")
 		} else if m[2] == "VolumeBinding" {
 			explainClaims(p, &f)
-			f.Summary = "the bind failed, as " + f.Summary
+			f.Summary = "binding the pod to a node failed, because " + f.Summary
 		}
 	}
 	if len(f.Fix) == 0 {
-		f.AddFix(fix.Text("Act on that message; the scheduler retries by itself."))
+		f.AddFix(fix.Text("Fix the problem in the scheduler's message. The scheduler retries by itself."))
 	}
 	p.Report(f)
 }
 
-// reportSilentScheduler covers a pod of which no scheduler has said anything. The API
-// has no list of schedulers, so only the default one can be shown to be down.
+// reportSilentScheduler covers a pod that no scheduler has reported on. The API has no list of schedulers, so only the default one can be
+// confirmed to be down.
 func reportSilentScheduler(p *rule.Pass) {
 	name, waited := cmp.Or(p.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName), time.Duration(0)
-	unplaced := "it has no node"
+	unplaced := "the pod has no node"
 	// kubectl describe does not print when a pod was made.
 	if created := p.Pod.CreationTimestamp; !created.IsZero() {
 		waited = p.Now.Sub(created.Time)
@@ -110,7 +110,7 @@ func reportSilentScheduler(p *rule.Pass) {
 		}
 		f.Confidence = report.Possible
 	}
-	f.AddEvidence(p.Evidencef("status", "%s, and no scheduler has turned it down", unplaced))
+	f.AddEvidence(p.Evidencef("status", "%s, and no scheduler has rejected it", unplaced))
 	custom, leaseName := name != corev1.DefaultSchedulerName, kubeScheduler
 	if custom {
 		leaseName = name
@@ -127,21 +127,21 @@ func reportSilentScheduler(p *rule.Pass) {
 		}
 		findScheduler(p, &f, leaseName)
 	case lease.Known:
-		f.Summary, f.Severity = "scheduler "+leaseName+" runs, and has not taken it up", report.Warning
+		f.Summary, f.Severity = "scheduler "+leaseName+" is running, but has not handled the pod yet", report.Warning
 		// A burst of pods can queue for minutes.
 		if waited < kube.PendingTime {
 			f.Severity = report.Info
 		}
 		explainQueue(p, &f)
 	case custom:
-		f.Summary = fmt.Sprintf("no scheduler answers to its schedulerName %s", name)
+		f.Summary = fmt.Sprintf("no scheduler has handled the pod, which has schedulerName %s", name)
 		f.AddFix(fix.Text("If %s is the right name, start that scheduler.", name),
 			fix.PatchPod(p, "Otherwise set schedulerName to "+corev1.DefaultSchedulerName, fix.Fields{"schedulerName": corev1.DefaultSchedulerName}))
 	case kube.Partial(p.Pod) && p.Pod.Spec.SchedulerName == "":
-		f.Summary = "no scheduler has taken it up: the scheduler is down, or schedulerName names none"
-		f.AddFix(fix.Kubectl(p, "See its schedulerName:", p.Pod.Namespace, "get", "pod", p.Pod.Name, "-o", "yaml"))
+		f.Summary = "no scheduler has handled the pod: the scheduler is down, or schedulerName is wrong"
+		f.AddFix(fix.Kubectl(p, "Check the pod's schedulerName:", p.Pod.Namespace, "get", "pod", p.Pod.Name, "-o", "yaml"))
 	default:
-		f.Summary = "the default scheduler has not taken it up, and may be down"
+		f.Summary = "the default scheduler has not handled the pod, and may be down"
 		findScheduler(p, &f, kubeScheduler)
 		if len(p.Pod.Spec.ResourceClaims) > 0 {
 			explainQueue(p, &f)
@@ -153,7 +153,7 @@ func reportSilentScheduler(p *rule.Pass) {
 	p.Report(f)
 }
 
-// findScheduler leads to a scheduler's own pods, whose fault would explain its silence.
+// findScheduler links the finding to the scheduler's own pods, since a fault there would explain why it does nothing.
 func findScheduler(p *rule.Pass, f *rule.Finding, name string) {
 	if name != kubeScheduler {
 		f.AddFix(fix.Text("Start scheduler %s again.", name))
@@ -164,10 +164,10 @@ func findScheduler(p *rule.Pass, f *rule.Finding, name string) {
 	if evidence.Find(pods, rule.With(p, kube.Serves)).Absent() {
 		f.Upstream = evidence.Seen(pods)
 	}
-	f.AddFix(fix.Kubectl(p, "Check kube-scheduler; on a managed cluster, ask the provider:", metav1.NamespaceSystem, "get", "pods", "-l", selector))
+	f.AddFix(fix.Kubectl(p, "Check kube-scheduler. On a managed cluster, ask the provider:", metav1.NamespaceSystem, "get", "pods", "-l", selector))
 }
 
-// explainQueue says what keeps a pod out of a working scheduler's queue, or at its back.
+// explainQueue says why a running scheduler may not have reached the pod.
 func explainQueue(p *rule.Pass, f *rule.Finding) {
 	if len(p.Pod.Spec.ResourceClaims) == 0 {
 		f.AddFix(fix.Text("Read the scheduler's log. Its queue may be long, or it may have no profile named %s.", cmp.Or(p.Pod.Spec.SchedulerName, corev1.DefaultSchedulerName)))

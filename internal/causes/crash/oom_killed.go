@@ -22,12 +22,12 @@ import (
 var oomKilled = &rule.Cause{
 	ID: "oom-killed",
 	Doc: rule.Doc{
-		Title: "The kernel killed it for memory",
-		Meaning: `The container reached its memory limit, or its node ran out. On cgroup v1 only one process
-			dies, so the exit code can be anything. Exit 137 alone is any SIGKILL, and proves nothing.`,
-		Confirm: `The last run has the reason OOMKilled. The report adds the limit in force, which during a resize is not the spec's;
-			a heap flag that exceeds it; the use that the metrics API measures; and a SystemOOM Event of the node from that moment.`,
-		Fix:      `Raise the limit above the real peak, or keep the heap well below the limit. If use only grows, look for a leak.`,
+		Title: "OOMKilled: the container ran out of memory",
+		Meaning: `The pod shows OOMKilled or CrashLoopBackOff. The container reached its memory limit, or its node ran out of memory. On cgroup v1 only one
+			process is killed, so the exit code can be anything. Exit code 137 alone means any SIGKILL, and does not prove an OOM kill.`,
+		Confirm: `The container's last state has the reason OOMKilled. The report adds the limit in force (during a resize, not the one in the spec), a heap
+			flag that exceeds it, the use that the metrics API measures, and any SystemOOM Event on the node at that time.`,
+		Fix:      `Raise the memory limit above the real peak, or keep the heap well below the limit. If memory use only grows, look for a leak.`,
 		Statuses: []string{"OOMKilled", "CrashLoopBackOff"},
 	},
 	On:         rule.Crashing,
@@ -43,7 +43,7 @@ var oomKilled = &rule.Cause{
 		if lastrun.TerminationOf(p).By != lastrun.OOMKiller {
 			return
 		}
-		f := rule.Finding{Confidence: report.Confirmed, FromStatus: true, Summary: "killed for memory"}
+		f := rule.Finding{Confidence: report.Confirmed, FromStatus: true, Summary: "the container was OOMKilled"}
 		if !lastrun.IsLatest(p) {
 			f.Confidence = report.Likely
 		}
@@ -51,12 +51,12 @@ var oomKilled = &rule.Cause{
 		case found.Present():
 			explainLimit(p, &f, found.Or(resource.Quantity{}))
 		case found.Absent():
-			f.Summary = "killed for memory; it has no limit, so its node ran out"
+			f.Summary = "OOMKilled with no memory limit, so the node ran out of memory"
 			f.AddEvidence(p.Evidencef("status", "reason OOMKilled, with no memory limit"))
-			f.AddFix(fix.Text("Request the memory that it needs, so that it gets a node with room."))
+			f.AddFix(fix.Text("Set a memory request for what the container needs, so that the pod is scheduled on a node with enough room."))
 		default:
-			f.AddEvidence(p.Evidencef("status", "reason OOMKilled; its limit is not known (%s)", found.Why))
-			f.AddFix(fix.Text("Raise the limit above its real peak, or make it use less."))
+			f.AddEvidence(p.Evidencef("status", "reason OOMKilled; the memory limit is not known (%s)", found.Why))
+			f.AddFix(fix.Text("Raise the memory limit above the container's peak use, or make the program use less."))
 		}
 		if !kube.FromTableRow(p.Pod) {
 			noteSystemOOM(p, &f)
@@ -69,35 +69,35 @@ var oomKilled = &rule.Cause{
 }
 
 func explainLimit(p *rule.Pass, f *rule.Finding, limit resource.Quantity) {
-	whose := "its"
+	whose := "the"
 	if own := cmp.Or(p.Container.Status.Resources, &p.Container.Resources); !own.Limits.Memory().Equal(limit) {
-		whose = "its pod's"
+		whose = "the pod's"
 	}
-	f.Summary = fmt.Sprintf("killed for memory, at %s limit of %s", whose, limit.String())
+	f.Summary = fmt.Sprintf("OOMKilled at %s memory limit of %s", whose, limit.String())
 	f.AddEvidence(p.Evidencef("status", "reason OOMKilled, with a memory limit of %s", limit.String()))
-	asked := spec.LowerLimit(&p.Container.Resources, p.Pod.Spec.Resources)
+	specLimit := spec.LowerLimit(&p.Container.Resources, p.Pod.Spec.Resources)
 	heap, capped := spec.FindHeapFlag(p, "")
 	used, _, measured := measuredUse(p)
 	switch {
-	case asked.Cmp(limit) > 0:
-		f.Summary += "; its resize to " + asked.String() + " is not in force"
+	case specLimit.Cmp(limit) > 0:
+		f.Summary += "; the resize to " + specLimit.String() + " has not been applied"
 		if c := cmp.Or(podstate.Condition(p.Pod, corev1.PodResizePending), podstate.Condition(p.Pod, corev1.PodResizeInProgress)); c != nil {
 			f.AddEvidence(p.Evidencef("status", "%s", strings.TrimSpace(fmt.Sprintf("%s %s %s", c.Type, c.Reason, c.Message))))
 		}
-		f.AddFix(fix.Text("Make room for the resize on its node, or replace the pod so that it is scheduled at the new size."))
+		f.AddFix(fix.Text("Make room on the node for the resize, or replace the pod so that it is scheduled with the new size."))
 	case capped && heap.Bytes >= limit.Value():
-		f.Summary = fmt.Sprintf("killed for memory: %s does not fit %s limit of %s", heap.Text, whose, limit.String())
+		f.Summary = fmt.Sprintf("OOMKilled: the heap of %s does not fit in %s memory limit of %s", heap.Text, whose, limit.String())
 		f.AddEvidence(p.Evidencef("spec", "%s in %s allows a heap of %s", heap.Text, heap.Where, spec.Mebibytes(heap.Bytes)))
-		f.AddFix(fix.Text("Keep the heap under %s, or raise the limit to %s.", spec.Mebibytes(limit.Value()*3/4), spec.Mebibytes(heap.Bytes*4/3)))
+		f.AddFix(fix.Text("Keep the heap under %s, or raise the memory limit to %s.", spec.Mebibytes(limit.Value()*3/4), spec.Mebibytes(heap.Bytes*4/3)))
 	case measured:
-		f.AddFix(fix.Text("Raise the limit above its peak, which is over %s.", spec.Mebibytes(max(used, limit.Value()))))
+		f.AddFix(fix.Text("Raise the memory limit above the container's peak use, which is over %s.", spec.Mebibytes(max(used, limit.Value()))))
 	default:
-		f.AddFix(fix.Text("Raise the limit above its real peak, or make it use less."), howToMeasure)
+		f.AddFix(fix.Text("Raise the memory limit above the container's peak use, or make the program use less."), howToMeasure)
 	}
 }
 
-// noteSystemOOM adds that the node ran out at about that time. The Event names a process and
-// no container, so it may be about any pod there, and does not overrule a limit.
+// noteSystemOOM adds that the node ran out of memory at about that time. The Event names a process but no container, so it may be about any
+// pod on the node, and does not replace a finding about the limit.
 func noteSystemOOM(p *rule.Pass, f *rule.Finding) {
 	node, run := p.Pod.Spec.NodeName, lastrun.TerminationOf(p).Run
 	if node == "" || !p.Spend(nodeEventsBudget, node) {
@@ -111,7 +111,7 @@ func noteSystemOOM(p *rule.Pass, f *rule.Finding) {
 	}
 	f.AddEvidence(rule.NewEvidence("event", node, "%s", e.Message))
 	if !spec.MemoryLimit(p).Absent() {
-		f.AddFix(fix.Text("The kernel on %s also killed a process for the whole node's memory then. If that was this container's, raise its request instead.", node))
+		f.AddFix(fix.Text("Node %s also ran out of memory at that time, and its kernel killed a process. If that process was in this container, raise the memory request instead.", node))
 	}
 }
 

@@ -17,15 +17,17 @@ import (
 	"github.com/podcause/podcause/internal/specdiff"
 )
 
-const firstOpenPort = 1024
+const firstUnprivilegedPort = 1024
 
 var permissionDenied = &rule.Cause{
 	ID: "permission-denied",
 	Doc: rule.Doc{
-		Title:    "A file or a privileged port is refused to its user",
-		Meaning:  `The container runs as a user who does not own the path, or who may not listen below port 1024.`,
-		Confirm:  `The refusal ended the run. The report follows the path to its volume, and gives the user and fsGroup from the security context.`,
-		Fix:      `Set fsGroup for a claim, loosen defaultMode for a Secret, mount an emptyDir over a folder of the image, or listen on a higher port.`,
+		Title: "Permission denied: the container's user cannot access a file or listen on a port",
+		Meaning: `The pod shows CrashLoopBackOff or Error. The container's user has no permission for a path, or is not allowed to listen on a port below
+			1024.`,
+		Confirm: `The log ends with the refusal, and the path or the port is known; if not, the cause is app-error. The report traces the path to its volume,
+			and gives the user ID and fsGroup where the pod shows them.`,
+		Fix:      `Set fsGroup for a PVC, loosen defaultMode for a Secret, mount an emptyDir over a directory of the image, or listen on a higher port.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On:         rule.Crashing,
@@ -37,7 +39,7 @@ var permissionDenied = &rule.Cause{
 				clue.Port = int(slices.Min(ports))
 			}
 		}
-		if clue.Path == "" && clue.Port > 0 && clue.Port < firstOpenPort {
+		if clue.Path == "" && clue.Port > 0 && clue.Port < firstUnprivilegedPort {
 			f := lastrun.NewFinding(p, clue, fmt.Sprintf("%s may not listen on the privileged port %d", user, clue.Port))
 			f.AddEvidence(p.Evidencef("spec", "it runs as %s", user))
 			f.AddFix(fix.Text("Listen on a port from 1024 up, and point the Service's targetPort there."),

@@ -27,10 +27,11 @@ var (
 var podsNotCreated = &rule.Cause{
 	ID: "pods-not-created",
 	Doc: rule.Doc{
-		Title:   "A workload has too few pods, because their creation is refused",
-		Meaning: `There is no pod to look at. A quota, a missing ServiceAccount, Pod Security, a LimitRange, a webhook or a policy turns its controller down.`,
-		Confirm: `The workload is short of pods, and its ReplicaFailure condition or a recent FailedCreate Event holds the refusal.`,
-		Fix:     `Meet the rule, or change it. The controller retries by itself, up to 17 minutes apart.`,
+		Title: "FailedCreate: the workload's pods cannot be created",
+		Meaning: `kubectl get pods shows too few pods, or none, because the API server refuses to create them. The reason is a ResourceQuota, a missing
+			ServiceAccount, Pod Security, a LimitRange, an admission webhook or an admission policy.`,
+		Confirm: `The workload has too few pods, and its ReplicaFailure condition or a recent FailedCreate Event contains the refusal.`,
+		Fix:     `Change the pod template to meet the rule, or change the rule. The controller retries by itself, up to 17 minutes apart.`,
 	},
 	On: rule.MissingPods,
 	Check: func(p *rule.Pass) {
@@ -40,7 +41,7 @@ var podsNotCreated = &rule.Cause{
 			return
 		}
 		namespace := p.Ref.Namespace
-		f := rule.Finding{Confidence: report.Confirmed, Summary: "its pods are refused"}
+		f := rule.Finding{Confidence: report.Confirmed, Summary: "the API server refuses to create the pods"}
 		if source == "event" {
 			f.Confidence = report.Likely
 			// The success that followed may be among the Events that were not read.
@@ -50,26 +51,26 @@ var podsNotCreated = &rule.Cause{
 		}
 		f.AddEvidence(p.Evidencef(source, "%s", refusalPrefix.ReplaceAllString(message, "")))
 		if m := overQuota.FindStringSubmatch(message); m != nil {
-			f.Summary, f.Culprit = "quota "+m[1]+" refuses its pods", report.Ref{Kind: "ResourceQuota", Namespace: namespace, Name: m[1]}
+			f.Summary, f.Culprit = "ResourceQuota "+m[1]+" refuses new pods", report.Ref{Kind: "ResourceQuota", Namespace: namespace, Name: m[1]}
 			if strings.Contains(message, "must specify") {
 				f.Culprit = report.Ref{}
-				f.AddFix(fix.Text("Set the requests and limits that the quota counts."))
+				f.AddFix(fix.Text("In the pod template, set the requests and limits that the ResourceQuota requires."))
 			} else {
-				f.AddFix(fix.Kubectl(p, "Request less, or raise the quota:", namespace, "describe", kube.KubectlName(f.Culprit)))
+				f.AddFix(fix.Kubectl(p, "Lower the pods' requests or limits, or raise the quota:", namespace, "describe", kube.KubectlName(f.Culprit)))
 			}
 		} else if m := missingAccount.FindStringSubmatch(message); m != nil {
-			f.Summary = "its pods need ServiceAccount " + m[1] + ", which does not exist"
-			f.AddFix(fix.Kubectl(p, "Correct the name, or create it:", namespace, "create", "serviceaccount", m[1]))
+			f.Summary = "the pods need ServiceAccount " + m[1] + ", which does not exist"
+			f.AddFix(fix.Kubectl(p, "Correct serviceAccountName, or create the ServiceAccount:", namespace, "create", "serviceaccount", m[1]))
 		} else if m := podSecurity.FindStringSubmatch(message); m != nil {
-			f.Summary = fmt.Sprintf("its pods violate the namespace's PodSecurity level %s", m[1])
-			f.AddFix(fix.Text("Set the securityContext that the message lists."))
+			f.Summary = fmt.Sprintf("the pods violate the namespace's PodSecurity level %s", m[1])
+			f.AddFix(fix.Text("In the pod template, change the settings that the quoted message lists."))
 		} else if m := missingClass.FindStringSubmatch(message); m != nil {
-			f.Summary = fmt.Sprintf("its pods need %s %s, which does not exist", m[1]+m[3], m[2]+m[4])
-			f.AddFix(fix.Text("Correct the name, or create it."))
+			f.Summary = fmt.Sprintf("the pods need %s %s, which does not exist", m[1]+m[3], m[2]+m[4])
+			f.AddFix(fix.Text("Correct the name in the pod template, or create the %s.", m[1]+m[3]))
 		} else if refusal, ok := admission.ParseRefusal(message); ok {
-			blame.Admission(p, &f, refusal, "its pods")
+			blame.Admission(p, &f, refusal, "new pods")
 		} else {
-			f.AddFix(fix.Text("Change the pod template as the message asks."))
+			f.AddFix(fix.Text("Change the pod template as the quoted message requires."))
 		}
 		p.Report(f)
 	},
@@ -80,7 +81,7 @@ func creationFailure(p *rule.Pass) (source report.SourceKind, message string) {
 	case *appsv1.Deployment, *appsv1.ReplicaSet, *corev1.ReplicationController:
 		return "status", kube.CreationRefusal(p.Object)
 	}
-	// A later success shows that the refusal is over.
+	// A later success shows that pods are no longer refused.
 	e := kube.NewestEvent(p.Events(p.Type, p.Ref.Namespace, p.Ref.Name, p.Object.GetUID()), func(e *corev1.Event) bool {
 		return e.Reason == "FailedCreate" || e.Reason == "SuccessfulCreate" && !strings.Contains(e.Message, "Claim")
 	})

@@ -19,36 +19,36 @@ import (
 var portInUse = &rule.Cause{
 	ID: "port-in-use",
 	Doc: rule.Doc{
-		Title: "Its address is taken",
-		Meaning: `The containers of a pod share one network, and a hostNetwork pod shares the node's, so only
-			one of them can listen on a port.`,
-		Confirm: `The bind is what failed. The holder is the running sibling, or the hostNetwork pod on that node,
-			that declares the port, is started on it, or logs that it listens there.`,
-		Fix:      `Move one of the two to another port, or run only one.`,
+		Title: "Address already in use",
+		Meaning: `The pod shows CrashLoopBackOff or Error. The containers of a pod share one network, and a hostNetwork pod shares the node's network. Only one
+			process in a network can listen on a port.`,
+		Confirm: `The log ends with the failed bind. The report looks for the port in the pod's other running containers, and in hostNetwork pods on the
+			node.`,
+		Fix:      `Move one of the two listeners to another port, or run only one of them.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},
 	On: rule.Crashing,
 	Check: lastrun.OnClue(logread.AddressInUse, func(p *rule.Pass, clue *logread.Clue) {
-		wanted, what := spec.OfferedPorts(p.Container.Container), "its address"
+		wanted, what := spec.OfferedPorts(p.Container.Container), "the address that the program listens on"
 		if clue.Port != 0 {
 			wanted, what = []int32{int32(clue.Port)}, fmt.Sprintf("port %d", clue.Port)
 		}
 		f := lastrun.NewFinding(p, clue, what+" is already in use")
-		if holder, port := holderIn(p, p.Pod, wanted, true); holder != "" {
-			f.Summary = fmt.Sprintf("port %d is taken by container %s of the same pod", port, holder)
-			f.AddEvidence(p.Evidencef("spec", "container %s is running and serves port %d", holder, port))
-			f.AddFix(fix.Text("Move %s or %s to another port.", p.Container.Name, holder))
+		if listener, port := listenerIn(p, p.Pod, wanted, true); listener != "" {
+			f.Summary = fmt.Sprintf("port %d is already in use by container %s of the same pod", port, listener)
+			f.AddEvidence(p.Evidencef("spec", "container %s is running and listens on port %d", listener, port))
+			f.AddFix(fix.Text("Move container %s or container %s to another port.", p.Container.Name, listener))
 		} else if p.Pod.Spec.HostNetwork {
-			findHolderOnNode(p, &f, wanted)
+			findListenerOnNode(p, &f, wanted)
 		} else {
-			f.AddFix(fix.Text("Find the second listener: another container, or the same one twice."))
+			f.AddFix(fix.Text("Find what else listens on the port. It is another container of the pod, or this container opens the port twice."))
 		}
 		p.Report(f)
 	}),
 }
 
-// holderIn finds a running container of a pod that serves one of the ports.
-func holderIn(p *rule.Pass, pod *corev1.Pod, ports []int32, readLogs bool) (container string, port int32) {
+// listenerIn finds a running container of a pod that listens on one of the ports.
+func listenerIn(p *rule.Pass, pod *corev1.Pod, ports []int32, readLogs bool) (container string, port int32) {
 	running := slices.DeleteFunc(podstate.RunningContainers(pod), func(c podstate.Container) bool { return pod.UID == p.Pod.UID && c.Name == p.Container.Name })
 	for _, c := range running {
 		if i := slices.IndexFunc(spec.OfferedPorts(c.Container), func(n int32) bool { return slices.Contains(ports, n) }); i >= 0 {
@@ -68,22 +68,22 @@ func holderIn(p *rule.Pass, pod *corev1.Pod, ports []int32, readLogs bool) (cont
 	return "", 0
 }
 
-func findHolderOnNode(p *rule.Pass, f *rule.Finding, ports []int32) {
+func findListenerOnNode(p *rule.Pass, f *rule.Finding, ports []int32) {
 	node := p.Pod.Spec.NodeName
-	neighbours := evidence.OnNode(node)
-	pods := evidence.Pods.Select(p.Reader, "", neighbours)
+	onNode := evidence.OnNode(node)
+	pods := evidence.Pods.Select(p.Reader, "", onNode)
 	if pods.Failed() {
-		pods = evidence.Pods.Select(p.Reader, p.Pod.Namespace, neighbours)
+		pods = evidence.Pods.Select(p.Reader, p.Pod.Namespace, onNode)
 	}
 	for _, pod := range evidence.Seen(pods) {
-		if holder, port := holderIn(p, pod, ports, false); holder != "" && pod.Spec.HostNetwork && !podstate.Terminal(pod) {
+		if listener, port := listenerIn(p, pod, ports, false); listener != "" && pod.Spec.HostNetwork && !podstate.Terminal(pod) {
 			name := kube.QualifiedName(p, pod.Namespace, pod.Name)
-			f.Summary = fmt.Sprintf("port %d on %s is taken by pod %s", port, node, name)
-			f.AddEvidence(rule.NewEvidence("spec", pod.Namespace+"/"+pod.Name+" "+holder, "%s has hostNetwork too, and serves port %d", name, port))
-			f.AddFix(fix.Text("Run only one of them on a node, or move one to another port."))
+			f.Summary = fmt.Sprintf("port %d on %s is already in use by pod %s", port, node, name)
+			f.AddEvidence(rule.NewEvidence("spec", pod.Namespace+"/"+pod.Name+" "+listener, "%s also uses hostNetwork, and listens on port %d", name, port))
+			f.AddFix(fix.Text("Run only one of the two pods on each node, or move one to another port."))
 			return
 		}
 	}
-	f.AddEvidence(p.Evidencef("spec", "it has hostNetwork, so a process on %s may hold the port", node))
-	f.AddFix(fix.OnNode("Find the listener.", node, "ss -ltnup"))
+	f.AddEvidence(p.Evidencef("spec", "the pod uses hostNetwork, so a process on %s may be using the port", node))
+	f.AddFix(fix.OnNode("Find the process that listens on the port.", node, "ss -ltnup"))
 }

@@ -24,40 +24,40 @@ var (
 var probeFailing = &rule.Cause{
 	ID: "probe-failing",
 	Doc: rule.Doc{
-		Title: "A probe kills an application that had been healthy",
-		Meaning: `The application starts, serves, and then stops answering or reports itself unhealthy. It may
-			be hung, overloaded, throttled by its CPU limit, or passing on the failure of a dependency.`,
-		Confirm: `The probe ended a run that had outlived its budget, passed a startup probe, or been Ready; or
-			the server was up and answered with an error or too late.`,
-		Fix:      `Find out why it stops answering. Keep dependencies out of liveness checks, and give a slow check a longer timeout.`,
+		Title: "Liveness probe failed: the application hangs or reports an error",
+		Meaning: `The pod shows Running with a growing restart count, or CrashLoopBackOff. The application starts, but then does not answer or reports that it
+			is unhealthy. It may be hung, overloaded, throttled by its CPU limit, or reporting the failure of a dependency.`,
+		Confirm: `A probe killed the container after it had been Ready, had passed a startup probe, or had run for longer than a probe that never passes
+			allows. Or the server was up, and answered with status 500 or too late.`,
+		Fix:      `Find out why the application fails the probe. Keep dependencies out of liveness checks, and give a slow check a longer timeoutSeconds.`,
 		Statuses: []string{"CrashLoopBackOff", "Running"},
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.Probes,
 	Explains:   []report.Cause{"probe-too-early"},
 	Check: func(p *rule.Pass) {
-		k := lastrun.ProbeKillOf(p)
-		if k == nil {
+		kill := lastrun.ProbeKillOf(p)
+		if kill == nil {
 			return
 		}
-		slow := probeTimedOut.MatchString(k.FailureMessage())
-		listening := slices.Contains(lastrun.OutputOf(p).Listening, int(spec.ProbePort(k.Probe, p.Container.Container)))
-		summary := fmt.Sprintf("it stops passing its %s probe, and is killed after %s", k.Kind, phrase.Duration(k.After))
-		if !k.HadPassed(p) {
-			if !serverError.MatchString(k.FailureMessage()) && (!slow || !listening) {
+		slow := probeTimedOut.MatchString(kill.FailureMessage())
+		listening := slices.Contains(lastrun.OutputOf(p).Listening, int(spec.ProbePort(kill.Probe, p.Container.Container)))
+		summary := fmt.Sprintf("the container stops passing its %s probe, and is killed after %s", kill.Kind, phrase.Duration(kill.After))
+		if !kill.HadPassed(p) {
+			if !serverError.MatchString(kill.FailureMessage()) && (!slow || !listening) {
 				return
 			}
-			summary = fmt.Sprintf("it is up, fails its %s probe, and is killed", k.Kind)
+			summary = fmt.Sprintf("the application is up but fails its %s probe, so the container is killed", kill.Kind)
 		}
-		f := k.NewFinding(p, report.Likely, summary)
-		k.AddKillEvidence(p, &f)
+		f := kill.NewFinding(p, report.Likely, summary)
+		kill.AddKillEvidence(p, &f)
 		if cpu, limited := p.Container.Resources.Limits[corev1.ResourceCPU]; limited {
-			f.AddEvidence(p.Evidencef("spec", "its CPU limit of %s may throttle it past the probe's timeout of %ds", cpu.String(), max(k.TimeoutSeconds, 1)))
+			f.AddEvidence(p.Evidencef("spec", "the CPU limit of %s may slow the container beyond the probe's timeout of %ds", cpu.String(), max(kill.TimeoutSeconds, 1)))
 			if slow {
 				f.AddFix(fix.Text("Raise the CPU limit or the probe's timeoutSeconds."))
 			}
 		}
-		f.AddFix(fix.ContainerLog(p, "Find out why it stops answering:"))
+		f.AddFix(fix.ContainerLog(p, "Read the log to find out why the application fails the probe:"))
 		p.Report(f)
 	},
 }

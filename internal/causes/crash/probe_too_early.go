@@ -18,38 +18,38 @@ import (
 var probeTooEarly = &rule.Cause{
 	ID: "probe-too-early",
 	Doc: rule.Doc{
-		Title: "A probe kills it before it has started",
-		Meaning: `The application needs longer to start than the probe allows, so every run is ended at the
-			same age. One that handles SIGTERM then exits 0, which looks like a command that finished.`,
-		Confirm:  `The probe ended the run within its budget, without having passed once, and nothing shows that it asks the wrong thing.`,
-		Fix:      `Add a startupProbe with room for the slowest start, or give the one that it has more failures.`,
+		Title: "A liveness or startup probe kills the application before it has started",
+		Meaning: `The pod shows Running with a growing restart count, or CrashLoopBackOff. The application needs longer to start than the probe allows, so it
+			is always killed at the same age. If it handles SIGTERM it exits 0, which looks like a command that finished.`,
+		Confirm:  `The probe never passed, it killed the container as soon as its settings allowed, and nothing shows that it is misconfigured.`,
+		Fix:      `Add a startupProbe that allows for the slowest start, or raise the failureThreshold of the existing one.`,
 		Statuses: []string{"CrashLoopBackOff", "Running"},
 	},
 	On:         rule.Crashing,
 	SpecFields: specdiff.Probes,
 	Check: func(p *rule.Pass) {
-		k := lastrun.ProbeKillOf(p)
-		if k == nil || k.HadPassed(p) {
+		kill := lastrun.ProbeKillOf(p)
+		if kill == nil || kill.HadPassed(p) {
 			return
 		}
-		// A server that answers 500 has started, and no delay helps a probe that asks the wrong thing.
-		if _, wrong := findProbeMistake(p, k.Kind, k.Probe, k.FailureMessage()); wrong || serverError.MatchString(k.FailureMessage()) {
+		// A server that answers 500 has started, and no delay helps a misconfigured probe.
+		if _, misconfigured := findProbeMistake(p, kill.Kind, kill.Probe, kill.FailureMessage()); misconfigured || serverError.MatchString(kill.FailureMessage()) {
 			return
 		}
-		period, failures := cmp.Or(k.PeriodSeconds, 10), cmp.Or(k.FailureThreshold, 3)
-		budget := phrase.Duration(kube.Seconds(k.InitialDelaySeconds + period*failures))
-		f := k.NewFinding(p, report.Likely, fmt.Sprintf("its %s probe kills it after %s, before it has started", k.Kind, budget))
+		period, failures := cmp.Or(kill.PeriodSeconds, 10), cmp.Or(kill.FailureThreshold, 3)
+		allowed := phrase.Duration(kube.Seconds(kill.InitialDelaySeconds + period*failures))
+		f := kill.NewFinding(p, report.Likely, fmt.Sprintf("the %s probe kills the container after %s, before the application has started", kill.Kind, allowed))
 		f.Evidence = append([]report.Evidence{
-			p.Evidencef("spec", "the probe's budget is %s: a delay of %ds, then %d tries %ds apart", budget, k.InitialDelaySeconds, failures, period),
+			p.Evidencef("spec", "the probe allows %s: a delay of %ds, then %d attempts %ds apart", allowed, kill.InitialDelaySeconds, failures, period),
 		}, f.Evidence...)
-		k.AddKillEvidence(p, &f)
+		kill.AddKillEvidence(p, &f)
 		const tries, pause = 120, 5
-		patient := corev1.Probe{ProbeHandler: k.ProbeHandler, TimeoutSeconds: k.TimeoutSeconds, PeriodSeconds: pause, FailureThreshold: max(tries, 2*period*failures/pause)}
-		text := "Add a startupProbe with room for its slowest start"
-		if k.Kind == "startup" {
-			text = "Give the startupProbe room for its slowest start"
+		startupProbe := corev1.Probe{ProbeHandler: kill.ProbeHandler, TimeoutSeconds: kill.TimeoutSeconds, PeriodSeconds: pause, FailureThreshold: max(tries, 2*period*failures/pause)}
+		text := "Add a startupProbe that allows for the slowest start"
+		if kill.Kind == "startup" {
+			text = "Give the startupProbe enough time for the slowest start"
 		}
-		f.AddFix(fix.PatchContainer(p, text, fix.Fields{"startupProbe": patient}))
+		f.AddFix(fix.PatchContainer(p, text, fix.Fields{"startupProbe": startupProbe}))
 		p.Report(f)
 	},
 }

@@ -18,11 +18,11 @@ import (
 var rbacDenied = &rule.Cause{
 	ID: "rbac-denied",
 	Doc: rule.Doc{
-		Title: "Its ServiceAccount may not do what it tries",
-		Meaning: `The API server refuses the pod's own requests. A controller then often ends on a time-out, as it waits
-			for a cache that never fills.`,
-		Confirm:  `The refusal in the log names the verb, the resource and the pod's own ServiceAccount.`,
-		Fix:      `Add the rule. The command grants what the log asks for, and a log is the application's word: read it before you run it.`,
+		Title: "Forbidden: RBAC denies a request from the pod's ServiceAccount",
+		Meaning: `The pod shows CrashLoopBackOff or Error, or stays 0/1 Running. The API server refuses the pod's own requests. A controller then often exits
+			with a timeout, because it waits for a cache that never syncs.`,
+		Confirm:  `The error in the log names the verb, the resource and the pod's own ServiceAccount.`,
+		Fix:      `Add the RBAC rule. The suggested command grants whatever the application's log asks for, so review it before you run it.`,
 		Statuses: []string{"CrashLoopBackOff", "Error", "Running"},
 	},
 	On:         rule.Crashing | rule.NotReady,
@@ -38,30 +38,30 @@ var rbacDenied = &rule.Cause{
 		}
 		where := "across the cluster"
 		if clue.Namespace != "" {
-			where = "in " + clue.Namespace
+			where = "in namespace " + clue.Namespace
 		}
-		f := lastrun.NewFinding(p, clue, fmt.Sprintf("ServiceAccount %s may not %s %s", account, clue.Verb, resource))
+		f := lastrun.NewFinding(p, clue, fmt.Sprintf("ServiceAccount %s is not allowed to %s %s", account, clue.Verb, resource))
 		if clue.User != "system:serviceaccount:"+p.Pod.Namespace+":"+account || clue.Verb == "" || clue.Name == "" {
-			f.Summary = fmt.Sprintf("the API server refuses %s", cmp.Or(clue.User, "its requests"))
-			f.AddFix(fix.Text("Grant that user the request, or use the pod's own ServiceAccount %s.", account))
+			f.Summary = fmt.Sprintf("the API server refuses requests from %s", cmp.Or(clue.User, "the pod"))
+			f.AddFix(fix.Text("Grant the permission in the quoted error, or make the program use the pod's own ServiceAccount %s.", account))
 			p.Report(f)
 			return
 		}
 		lastrun.Confirm(p, &f)
-		f.AddEvidence(p.Evidencef("spec", "it runs as ServiceAccount %s", account))
+		f.AddEvidence(p.Evidencef("spec", "the pod runs as ServiceAccount %s", account))
 		verbs := clue.Verb
 		// A cache needs all three.
 		if slices.Contains([]string{"list", "watch"}, verbs) {
 			verbs = "get,list,watch"
 		}
-		text := fmt.Sprintf("Allow it to %s %s %s", verbs, resource, where)
+		text := fmt.Sprintf("Allow the ServiceAccount to %s %s %s", verbs, resource, where)
 		if !plainGrant.MatchString(clue.Verb+" "+resource) || slices.Contains([]string{"escalate", "bind", "impersonate"}, clue.Verb) {
-			f.AddFix(fix.Text("%s, if it should.", text))
+			f.AddFix(fix.Text("%s, but only if the application should have that permission.", text))
 		} else {
 			f.AddFix(grantStep(p, text+":", account, verbs, resource, clue.Namespace))
 		}
 		if account == "default" {
-			f.AddFix(fix.Text("Better, give it a ServiceAccount of its own: other pods share the default one."))
+			f.AddFix(fix.Text("It is better to give the pod its own ServiceAccount, because other pods share the default one."))
 		}
 		p.Report(f)
 	}),

@@ -13,10 +13,10 @@ import (
 var runAsNonRoot = &rule.Cause{
 	ID: "run-as-non-root",
 	Doc: rule.Doc{
-		Title: "runAsNonRoot rejects the image's user",
-		Meaning: `The image runs as root, or as a user given by name, which the kubelet cannot check. The status is
-			CreateContainerConfigError, as for a missing ConfigMap.`,
-		Confirm:  `The kubelet's message says so.`,
+		Title: "runAsNonRoot is set, but the image runs as root or as a non-numeric user",
+		Meaning: `The pod shows CreateContainerConfigError. The container would run as root, or the image gives its user by name, which the kubelet cannot
+			check.`,
+		Confirm:  `The kubelet's message says that the container breaks runAsNonRoot.`,
 		Fix:      `Set runAsUser to a number other than 0, or give the image a numeric USER.`,
 		Statuses: []string{"CreateContainerConfigError"},
 	},
@@ -27,14 +27,14 @@ var runAsNonRoot = &rule.Cause{
 		if !strings.Contains(message, "has runAsNonRoot") && !strings.Contains(message, "breaks non-root policy") {
 			return
 		}
-		f := rule.Finding{Confidence: report.Likely, Summary: "runAsNonRoot is set, and it would run as root"}
+		f := rule.Finding{Confidence: report.Likely, Summary: "runAsNonRoot is set, but the container would run as root"}
 		lastrun.ConfirmFromRuntime(p, &f)
 		if strings.Contains(message, "non-numeric") {
-			f.Summary = "runAsNonRoot is set, and the image's user is a name"
+			f.Summary = "runAsNonRoot is set, but the image gives its user by name, not by number"
 		}
 		message, _, _ = strings.Cut(message, " (pod: ")
 		f.AddEvidence(p.Evidencef("status", "%s", message))
-		f.AddFix(fix.Text("Set runAsUser to the number of a user that the image works with."))
+		f.AddFix(fix.Text("Set runAsUser to the numeric ID of a non-root user that the image works with."))
 		p.Report(f)
 	},
 }

@@ -21,12 +21,13 @@ var sandboxError = regexp.MustCompile(`(?s)(?:for (?:pod )?sandbox|pod network s
 var sandboxFailing = &rule.Cause{
 	ID: "sandbox-failing",
 	Doc: rule.Doc{
-		Title: "Its sandbox cannot be made, or keeps being remade",
-		Meaning: `Before any container, the runtime makes the pod's sandbox and the CNI plugin gives it an address. A sandbox
-			that keeps dying restarts every container in it; on all of a node's pods, that means that the kubelet and the
-			runtime use different cgroup drivers.`,
-		Confirm:  `A FailedCreatePodSandBox or NetworkNotReady Event is the pod's latest complaint, or SandboxChanged repeats while its containers are stopped from outside.`,
-		Fix:      `Repair the plugin or its address pool, or make the cgroup drivers agree.`,
+		Title: "FailedCreatePodSandBox: the pod sandbox cannot be created, or keeps being recreated",
+		Meaning: `The pod stays in ContainerCreating, because the container runtime cannot create its sandbox or the CNI plugin cannot give it an IP address.
+			Or it shows CrashLoopBackOff, because the sandbox keeps dying and its containers restart. If that happens to all pods on a node, the kubelet and the
+			runtime likely use different cgroup drivers.`,
+		Confirm: `The pod's latest failure is a FailedCreatePodSandBox or NetworkNotReady Event. Or SandboxChanged Events repeat while its containers
+			restart.`,
+		Fix:      `Fix the CNI plugin or its pool of IP addresses, or give the kubelet and the container runtime the same cgroup driver.`,
 		Statuses: []string{"ContainerCreating", "CrashLoopBackOff"},
 	},
 	On: rule.Pending | rule.Crashing,
@@ -38,9 +39,9 @@ var sandboxFailing = &rule.Cause{
 			if e.By != lastrun.External || e.Event == nil {
 				return
 			}
-			f.Summary = "its sandbox on " + node.Name + " keeps dying, and is remade"
+			f.Summary = "the pod sandbox on " + node.Name + " keeps dying and being recreated"
 			f.AddEvidence(p.Evidencef("event", "%s (%d times)", e.Event.Message, e.Event.Count))
-			f.AddFix(fix.Text("Check that the kubelet's cgroupDriver and the runtime's (SystemdCgroup) agree."), fix.KubeletLog(p, "See what ends it."))
+			f.AddFix(fix.Text("Check that the kubelet (cgroupDriver) and the container runtime (SystemdCgroup) use the same cgroup driver."), fix.KubeletLog(p, "Read the kubelet's log to see what stops the sandbox."))
 			p.Report(f)
 			return
 		}
@@ -61,34 +62,34 @@ var sandboxFailing = &rule.Cause{
 		f.AddEvidence(p.Evidencef("event", "%s", text))
 		switch lower := strings.ToLower(e.Message); {
 		case strings.Contains(lower, "no ip addresses available"), strings.Contains(lower, "failed to assign an ip"):
-			f.Summary = node.Name + " has no pod address left for it"
-			f.AddFix(fix.Text("Free leaked addresses, or enlarge the node's pod range."))
+			f.Summary = node.Name + " has no free IP address for the pod"
+			f.AddFix(fix.Text("Free any leaked IP addresses, or enlarge the node's range of pod IP addresses."))
 		case strings.Contains(lower, "network"), strings.Contains(lower, "cni"):
-			f.Summary = "the network plugin on " + node.Name + " cannot set up its sandbox"
-			f.AddFix(fix.Text("Repair the network plugin on %s; the kubelet retries.", node.Name))
+			f.Summary = "the network plugin on " + node.Name + " cannot set up the pod's network"
+			f.AddFix(fix.Text("Fix the network (CNI) plugin on %s. The kubelet retries by itself.", node.Name))
 		case strings.Contains(lower, "runtime") && p.Pod.Spec.RuntimeClassName != nil:
-			f.Summary, f.Culprit = node.Name+" cannot run its RuntimeClass "+*p.Pod.Spec.RuntimeClassName, report.Ref{}
-			f.AddFix(fix.Text("Install that handler on %s, or schedule the pod where it is.", node.Name))
+			f.Summary, f.Culprit = node.Name+" cannot run RuntimeClass "+*p.Pod.Spec.RuntimeClassName, report.Ref{}
+			f.AddFix(fix.Text("Install the handler of that RuntimeClass on %s, or schedule the pod on a node that has it.", node.Name))
 		default:
 			// The pod's own settings can do this too: a sysctl, a host name, a host port.
-			f.Summary, f.Culprit = "the runtime on "+node.Name+" cannot make its sandbox", report.Ref{}
-			f.AddFix(fix.Text("Correct what the error names, in the pod or on %s.", node.Name))
+			f.Summary, f.Culprit = "the container runtime on "+node.Name+" cannot create the pod sandbox", report.Ref{}
+			f.AddFix(fix.Text("Fix the problem in the quoted Event. It may be in the pod's spec or on %s.", node.Name))
 		}
 		p.Report(f)
 	},
 }
 
-// sandboxStillFails reports whether a complaint is seen to hold now. The kubelet retries all the
-// time, and the Event of a later step may be missing, so the status has to bear it out.
+// sandboxStillFails reports whether the failure in an Event is still current. The kubelet retries all the time, and the Event of a later step
+// may be missing, so the pod's status has to agree.
 func sandboxStillFails(p *rule.Pass, e *corev1.Event) bool {
-	made := podstate.Condition(p.Pod, corev1.PodReadyToStartContainers)
-	if made == nil || made.Status != corev1.ConditionFalse || !kube.RecentWarning(p, e) || !kube.PodEvents(p, p.Pod).Present() {
+	sandboxReady := podstate.Condition(p.Pod, corev1.PodReadyToStartContainers)
+	if sandboxReady == nil || sandboxReady.Status != corev1.ConditionFalse || !kube.RecentWarning(p, e) || !kube.PodEvents(p, p.Pod).Present() {
 		return false
 	}
 	if e.Reason == "NetworkNotReady" {
 		ready := kube.NodeOf(p, p.Pod).Ready
 		return ready != nil && ready.Status == corev1.ConditionFalse
 	}
-	// A runtime that lost its process does not know why. A memory limit does that too.
+	// A runtime that lost its process does not know why. A memory limit that is too low can be the reason.
 	return sandboxError.MatchString(e.Message) && !runtimeDied.MatchString(e.Message) && !runtimeOutOfMemory.MatchString(e.Message)
 }

@@ -21,11 +21,11 @@ import (
 var starting = &rule.Cause{
 	ID: "starting",
 	Doc: rule.Doc{
-		Title: "It is not ready yet, and nothing is known to be wrong",
-		Meaning: `A pod or workload that you name is examined at once, without the waiting times of a scan. This one is
-			not ready, and no other cause fits so far. It is information, and not an all-clear.`,
-		Confirm:  `The report says what it waits for and since when, with its last Event or line of log.`,
-		Fix:      `Wait, and ask again. It gets a cause once the evidence shows one, or its time is up.`,
+		Title: "Still starting: not ready yet, and no fault found so far",
+		Meaning: `The pod shows Pending, ContainerCreating, PodInitializing or 0/1 Running. A pod or workload that you name is examined at once, while a scan
+			would give it time to start. No other cause fits so far, but that does not mean that it is healthy.`,
+		Confirm:  `The report says what the pod or workload is waiting for and since when, with its last Event or log line.`,
+		Fix:      `Wait, then run podcause again. Another cause is reported once the evidence shows one, or once starting has taken too long.`,
 		Statuses: []string{"Pending", "ContainerCreating", "PodInitializing", "Running"},
 	},
 	On: rule.Crashing | rule.NotReady | rule.Pending | rule.Gated | rule.MissingPods,
@@ -42,7 +42,7 @@ var starting = &rule.Cause{
 		default:
 			describePodStart(p, &f)
 		}
-		f.AddFix(fix.Podcause(p, "Wait, and ask again:"))
+		f.AddFix(fix.Podcause(p, "Wait, then check again:"))
 		p.Report(f)
 	},
 }
@@ -61,7 +61,7 @@ func describeContainerStart(p *rule.Pass, f *rule.Finding) {
 	if from.IsZero() {
 		from = p.Pod.CreationTimestamp.Time
 	}
-	awaited := "to get ready"
+	awaited := "to become ready"
 	switch {
 	case c.Role == report.InitContainer:
 		awaited = "to finish"
@@ -77,54 +77,54 @@ func describeContainerStart(p *rule.Pass, f *rule.Finding) {
 	if ready := podstate.Condition(p.Pod, corev1.ContainersReady); ready != nil && ready.LastTransitionTime.After(from) {
 		from = ready.LastTransitionTime.Time
 	}
-	f.Summary = fmt.Sprintf("is not ready yet: it waits for %s %s%s", who, awaited, soFar(p, from))
+	f.Summary = fmt.Sprintf("not ready yet: waiting for %s %s%s", who, awaited, soFar(p, from))
 	if p.Symptom == rule.Crashing && !kube.FromTableRow(p.Pod) {
-		f.AddEvidence(p.Evidencef("status", "it was restarted after %s", lastrun.DescribeExit(c.LastRun())))
+		f.AddEvidence(p.Evidencef("status", "the container was restarted after %s", lastrun.DescribeExit(c.LastRun())))
 	}
 	if e := kube.ContainerEvent(p, c.Name, "Unhealthy", ""); e != nil {
 		f.AddEvidence(kube.QuoteEvent(p, e))
 	}
 	lastrun.AddLastLine(p, f)
 	if len(f.Evidence) == 0 {
-		f.AddEvidence(p.Evidencef("status", "it is running, and is not ready"))
+		f.AddEvidence(p.Evidencef("status", "the container is running, but is not ready"))
 	}
 }
 
 func describePodStart(p *rule.Pass, f *rule.Finding) {
-	awaited, from := "its volumes, its sandbox and its images", kube.LastProgress(p.Pod)
+	awaited, from := "the pod's volumes, sandbox and images", kube.LastProgress(p.Pod)
 	last := kube.LastEvent(p, p.Pod, func(*corev1.Event) bool { return true })
 	containers := podstate.Containers(p.Pod)
 	finished := slices.IndexFunc(containers, func(c podstate.Container) bool { return c.Role == "" && c.Finished() })
 	switch since, atGate := kube.GatedSince(p.Pod); {
 	case atGate:
-		awaited, from = "a controller to open its gate", since
+		awaited, from = "a controller to clear the pod's scheduling gate or readiness gate", since
 		if ready := podstate.Condition(p.Pod, corev1.PodReady); ready != nil {
 			f.AddEvidence(p.Evidencef("status", "%s", ready.Message))
 		}
 	case p.Pod.Spec.NodeName == "" && !kube.FromTableRow(p.Pod):
 		awaited = "the scheduler"
 	case kube.FromTableRow(p.Pod) && podstate.Condition(p.Pod, corev1.PodInitialized) != nil:
-		awaited = "its init containers to finish"
+		awaited = "the init containers to finish"
 	case kube.FromTableRow(p.Pod) && p.Pod.Status.Phase == corev1.PodPending && containers[0].Status.State.Waiting == nil:
 		awaited = "the scheduler or the kubelet"
 	case finished >= 0:
-		awaited = "its other containers to finish, as " + containers[finished].Name + " has"
+		awaited = "the other containers to finish; container " + containers[finished].Name + " has finished"
 	case !kube.NotStarted(p.Pod):
-		awaited = "the kubelet's next report"
+		awaited = "the kubelet's next status update"
 	case last != nil && last.Reason == "Pulling":
 		awaited, from = "an image to be pulled", kube.EventTime(last)
 	}
-	f.Summary = "is not ready yet: it waits for " + awaited + soFar(p, from)
+	f.Summary = "not ready yet: waiting for " + awaited + soFar(p, from)
 	if last != nil {
-		f.AddEvidence(p.Evidencef("event", "its last Event: %s", kube.EventMessage(last)))
+		f.AddEvidence(p.Evidencef("event", "the last Event: %s", kube.EventMessage(last)))
 	} else {
-		f.AddEvidence(p.Evidencef("status", "its phase is %s", p.Pod.Status.Phase))
+		f.AddEvidence(p.Evidencef("status", "the pod's phase is %s", p.Pod.Status.Phase))
 	}
 }
 
 func describeRollout(p *rule.Pass, f *rule.Finding) {
 	progress, _ := podstate.ProgressOf(p.Object)
-	f.Summary = "is not ready yet: it waits for its controller to " + map[bool]string{true: "see its latest change", false: "bring up its pods"}[progress.Unobserved] +
+	f.Summary = "not ready yet: waiting for the controller to " + map[bool]string{true: "see the latest change", false: "start the pods"}[progress.Unobserved] +
 		soFar(p, cmp.Or(progress.Changed, p.Object.GetCreationTimestamp().Time))
-	f.AddEvidence(p.Evidencef("status", "it wants %s, and has %d, of which %d are ready and %d up to date", phrase.Count(progress.Wanted, "pod"), progress.Existing, progress.Ready, progress.Updated))
+	f.AddEvidence(p.Evidencef("status", "the workload wants %s and has %d: %d ready, %d up to date", phrase.Count(progress.Wanted, "pod"), progress.Existing, progress.Ready, progress.Updated))
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/podcause/podcause/internal/rule/kube"
 )
 
-// explainClaims says why one of the pod's claims is not bound.
+// explainClaims says why one of the pod's PVCs is not bound.
 func explainClaims(p *rule.Pass, f *rule.Finding) {
-	f.Summary = "one of its claims is not bound"
+	f.Summary = "one of the pod's PVCs is not bound"
 	for i := range p.Pod.Spec.Volumes {
 		name := kube.ClaimOf(p.Pod, &p.Pod.Spec.Volumes[i])
 		if name == "" {
@@ -23,17 +23,17 @@ func explainClaims(p *rule.Pass, f *rule.Finding) {
 		claim, source := found.Or(nil), p.Pod.Namespace+"/"+name
 		switch {
 		case found.Absent():
-			f.Summary = "its claim " + name + " does not exist"
-			if meant, ok := kube.NearestName(p, evidence.Claims.Type, p.Pod.Namespace, name); ok {
-				f.AddEvidence(rule.NewEvidence("claim", source, "there is one named %s", meant))
+			f.Summary = "PVC " + name + " does not exist"
+			if similar, ok := kube.NearestName(p, evidence.Claims.Type, p.Pod.Namespace, name); ok {
+				f.AddEvidence(rule.NewEvidence("claim", source, "a PVC with a similar name exists: %s", similar))
 			}
-			f.AddFix(fix.Text("Create claim %s, or correct the name.", name))
+			f.AddFix(fix.Text("Create PVC %s, or correct the claimName in the pod's spec.", name))
 		case found.Unknown():
-			f.Summary = "its claim " + name + " may be what is not bound"
+			f.Summary = "PVC " + name + " could not be read, and may be the one that is not bound"
 			continue
 		case claim.DeletionTimestamp != nil:
-			f.Summary = "its claim " + name + " is being deleted"
-			f.AddFix(fix.Text("Let the claim go, and create it again."))
+			f.Summary = "PVC " + name + " is being deleted"
+			f.AddFix(fix.Text("Wait until the PVC is deleted, then create it again."))
 		case claim.Status.Phase != corev1.ClaimBound:
 			explainUnbound(p, f, claim, source)
 		default:
@@ -45,29 +45,29 @@ func explainClaims(p *rule.Pass, f *rule.Finding) {
 }
 
 func explainUnbound(p *rule.Pass, f *rule.Finding, claim *corev1.PersistentVolumeClaim, source string) {
-	f.Summary = "its claim " + claim.Name + " is not bound"
+	f.Summary = "PVC " + claim.Name + " is not bound"
 	if e := kube.NewestEvent(p.Events(evidence.Claims.Type, claim.Namespace, claim.Name, claim.UID), func(*corev1.Event) bool { return true }); e != nil {
 		f.AddEvidence(rule.NewEvidence("claim", source, "%s", kube.EventMessage(e)))
 	}
 	class := *cmp.Or(claim.Spec.StorageClassName, new(""))
 	if class == "" {
-		f.Summary += ": it has no class, and no volume fits"
-		f.AddFix(fix.Text("Give it a storageClassName, or create a PersistentVolume for it."))
+		f.Summary += ": it has no StorageClass, and no PersistentVolume matches it"
+		f.AddFix(fix.Text("Give the PVC a storageClassName, or create a PersistentVolume for it."))
 		return
 	}
 	found := evidence.StorageClasses.Get(p.Reader, "", class)
 	switch storage, read := found.Get(); {
 	case found.Absent():
 		f.Summary += ": there is no StorageClass " + class
-		if meant, ok := kube.NearestName(p, evidence.StorageClasses.Type, "", class); ok {
-			f.AddEvidence(rule.NewEvidence("storageclass", meant, "there is one named %s", meant))
+		if similar, ok := kube.NearestName(p, evidence.StorageClasses.Type, "", class); ok {
+			f.AddEvidence(rule.NewEvidence("storageclass", similar, "a StorageClass with a similar name exists: %s", similar))
 		}
-		f.AddFix(fix.Text("Create that class, or make the claim anew with one that exists."))
+		f.AddFix(fix.Text("Create that StorageClass, or recreate the PVC with one that exists."))
 	case read && storage.Provisioner == "kubernetes.io/no-provisioner":
-		f.Summary += ": no volume of class " + class + " fits"
-		f.AddFix(fix.Text("Create a PersistentVolume for it."))
+		f.Summary += ": no PersistentVolume of StorageClass " + class + " matches it"
+		f.AddFix(fix.Text("Create a PersistentVolume for the PVC."))
 	case read:
-		f.Summary += ": " + storage.Provisioner + " has made no volume"
-		f.AddFix(fix.Text("Check that provisioner %s runs, and read its log.", storage.Provisioner))
+		f.Summary += ": " + storage.Provisioner + " has not provisioned a volume"
+		f.AddFix(fix.Text("Check that provisioner %s is running, and read its log.", storage.Provisioner))
 	}
 }

@@ -19,54 +19,53 @@ import (
 
 var (
 	insufficient = regexp.MustCompile(`Insufficient ([\w./-]*\w)`)
-	claimTrouble = regexp.MustCompile(`(?i)persistentvolumeclaim|didn't find available persistent volumes`)
+	pvcProblem   = regexp.MustCompile(`(?i)persistentvolumeclaim|didn't find available persistent volumes`)
 )
 
-// lateConstraints are checked by the scheduler only on nodes that the pod may
-// use, so they outweigh what the other nodes were turned down for.
+// The scheduler checks lateConstraints only on nodes that the pod could use, so they matter more than why it rejected the other nodes.
 var lateConstraints = []struct{ words, why, fix string }{
 	{"no nodes available to schedule", "the cluster has no nodes", "Add a node."},
-	{"volume node affinity", "its volume is tied to nodes that it cannot use", "Make room on a node where the volume is."},
-	{"PersistentVolume's node affinity", "its volume is tied to nodes that it cannot use", "Make room on a node where the volume is."},
-	{"ReadWriteOncePod", "another pod uses its ReadWriteOncePod claim", "Let the other pod go first."},
-	{"max volume count", "the nodes can attach no more volumes", "Add a node."},
-	{"anti-affinity", "pod anti-affinity rules out every node", "Add a node, or make the anti-affinity preferred."},
-	{"pod affinity", "no node has the pods that its affinity asks for", "Start those pods, or make the affinity preferred."},
-	{"topology spread", "its topology spread constraint cannot be met", "Add a node in that domain, or use ScheduleAnyway."},
-	{"free ports", "its hostPort is taken on every node that fits", "Drop the hostPort, or add a node."},
-	{"Too many pods", "the nodes that fit are at their limit of pods", "Add a node."},
-	{"cannot allocate all claims", "no node has the devices that it claims", "Free or add such devices."},
+	{"volume node affinity", "the pod's volume is tied to nodes that the pod cannot use", "Make room on a node that can reach the volume."},
+	{"PersistentVolume's node affinity", "the pod's volume is tied to nodes that the pod cannot use", "Make room on a node that can reach the volume."},
+	{"ReadWriteOncePod", "another pod uses the same ReadWriteOncePod PVC", "Stop the other pod first, or wait for it to finish."},
+	{"max volume count", "the nodes cannot attach any more volumes", "Add a node."},
+	{"anti-affinity", "pod anti-affinity rules out every node", "Add a node, or change the anti-affinity from required to preferred."},
+	{"pod affinity", "no node runs the pods that the pod affinity requires", "Start those pods, or change the affinity from required to preferred."},
+	{"topology spread", "the topology spread constraint cannot be met", "Add a node in the topology domain that has too few pods, or set whenUnsatisfiable to ScheduleAnyway."},
+	{"free ports", "the hostPort is already in use on every node that the pod could use", "Remove the hostPort, or add a node."},
+	{"Too many pods", "the nodes that the pod could use already run their maximum number of pods", "Add a node."},
+	{"cannot allocate all claims", "no node has the devices that the pod's ResourceClaims request", "Free or add such devices."},
 }
 
 var unschedulable = &rule.Cause{
 	ID: "unschedulable",
 	Doc: rule.Doc{
-		Title: "No node fits",
-		Meaning: `The scheduler has turned down every node, and lists a reason for each group of them. The one that matters is
-			that of the nodes which the pod could otherwise use.`,
-		Confirm: `The PodScheduled condition has the reason Unschedulable. The report picks the constraint: resources, or the selector, affinity
-			term, taint or cordon that leaves no node when the nodes can be listed. Or it follows an unbound claim to its class and its Events.`,
-		Fix:      `Relax that constraint, or add a node that meets it.`,
+		Title: "FailedScheduling: no node fits the pod",
+		Meaning: `The pod stays Pending, with a message such as "0/3 nodes are available". The scheduler has rejected every node, and gives a reason for each
+			group of nodes. The reason that matters is the one for the nodes that the pod could otherwise use.`,
+		Confirm: `The PodScheduled condition has the reason Unschedulable. The report names the missing resource or, if the nodes can be listed, the
+			nodeSelector, affinity term, taint or cordon that leaves no node. For an unbound PVC, it checks the StorageClass and the Events.`,
+		Fix:      `Relax that constraint in the pod's spec, or add a node that meets it.`,
 		Statuses: []string{"Pending"},
 	},
 	On:         rule.Pending,
 	SpecFields: specdiff.NodeSelector,
 	Check: func(p *rule.Pass) {
-		s := kube.SchedulingOf(p, p.Pod)
-		if s.Reason != corev1.PodReasonUnschedulable || p.MayBeHealthy {
+		scheduling := kube.SchedulingOf(p, p.Pod)
+		if scheduling.Reason != corev1.PodReasonUnschedulable || p.MayBeHealthy {
 			return
 		}
-		message, _, _ := strings.Cut(cmp.Or(s.Message, s.Reason), " preemption:")
+		message, _, _ := strings.Cut(cmp.Or(scheduling.Message, scheduling.Reason), " preemption:")
 		message, _, _ = strings.Cut(message, " no new claims")
-		f := rule.Finding{Confidence: s.Confidence, Summary: "no node fits it"}
-		if claimTrouble.MatchString(message) && !strings.Contains(message, "ReadWriteOncePod") {
+		f := rule.Finding{Confidence: scheduling.Confidence, Summary: "no node fits the pod"}
+		if pvcProblem.MatchString(message) && !strings.Contains(message, "ReadWriteOncePod") {
 			explainClaims(p, &f)
 		} else {
 			explainConstraint(p, &f, message)
 		}
 		f.AddEvidence(p.Evidencef("scheduler", "%s", message))
 		if len(f.Fix) == 0 {
-			f.AddFix(fix.Text("Relax what the scheduler names, or add a node that meets it."))
+			f.AddFix(fix.Text("Relax the constraint in the scheduler's message, or add a node that meets it."))
 		}
 		p.Report(f)
 	},
@@ -91,7 +90,7 @@ func explainConstraint(p *rule.Pass, f *rule.Finding, message string) {
 			}
 		}
 		f.Summary = fmt.Sprintf("no node has the %s free that it requests", phrase.List(wanted))
-		f.AddFix(fix.Text("Request less, or add a node with room."))
+		f.AddFix(fix.Text("Lower the pod's requests, or add a node with enough room."))
 		return
 	}
 	explainNodeFit(p, f, message)

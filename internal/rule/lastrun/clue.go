@@ -10,14 +10,14 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Clue returns a copy of the decisive line if it is of a kind, and if the run ended by
-// itself. What a killed program last said did not kill it.
+// Clue returns a copy of the decisive log line if it is of that kind, and if the container exited by itself. The last error of a program that
+// was killed is not why it stopped.
 func Clue(p *rule.Pass, kind logread.Kind) *logread.Clue {
-	o := OutputOf(p)
-	if TerminationOf(p).By != Itself || o.Clue == nil || o.Clue.Kind != kind {
+	output := OutputOf(p)
+	if TerminationOf(p).By != Itself || output.Clue == nil || output.Clue.Kind != kind {
 		return nil
 	}
-	return new(*o.Clue)
+	return new(*output.Clue)
 }
 
 // OnClue makes a rule that runs only when there is a Clue of that kind.
@@ -29,8 +29,7 @@ func OnClue(kind logread.Kind, check func(*rule.Pass, *logread.Clue)) func(*rule
 	}
 }
 
-// ConnectClue is the connection that failed. It also covers a program that a probe
-// killed while it did nothing but retry one.
+// ConnectClue is the connection that failed. It also covers a program that was still retrying a connection when a probe killed it.
 func ConnectClue(p *rule.Pass) *logread.Clue {
 	if k := ProbeKillOf(p); k != nil && !k.HadPassed(p) {
 		if clue := OutputOf(p).retriedError(); clue != nil && clue.Kind == logread.ConnectFailed {
@@ -43,7 +42,7 @@ func ConnectClue(p *rule.Pass) *logread.Clue {
 // AddLastLine quotes the last line of the log, if it has one.
 func AddLastLine(p *rule.Pass, f *rule.Finding) {
 	if lines := OutputOf(p).Lines; len(lines) > 0 {
-		f.AddEvidence(p.Evidencef("log", "its last line: %s", lines[len(lines)-1]))
+		f.AddEvidence(p.Evidencef("log", "the last line: %s", lines[len(lines)-1]))
 	}
 }
 
@@ -54,40 +53,40 @@ func AddStackFrame(p *rule.Pass, f *rule.Finding) {
 	}
 }
 
-// StartClue is clue for the faults that the runtime can report as well as a shell.
+// StartClue is Clue for the faults that the container runtime can report as well as a shell.
 func StartClue(p *rule.Pass, kind logread.Kind) *logread.Clue {
-	if o := OutputOf(p); TerminationOf(p).By == RuntimeError && o.Clue != nil && o.Clue.Kind == kind {
-		return new(*o.Clue)
+	if output := OutputOf(p); TerminationOf(p).By == RuntimeError && output.Clue != nil && output.Clue.Kind == kind {
+		return new(*output.Clue)
 	}
 	return Clue(p, kind)
 }
 
-// NewFinding starts a finding that rests on a line of the log, and quotes it.
+// NewFinding starts a finding that is based on a line of the log, and quotes that line.
 func NewFinding(p *rule.Pass, clue *logread.Clue, summary string) rule.Finding {
-	o := OutputOf(p)
+	output := OutputOf(p)
 	f := rule.Finding{Confidence: report.Likely, Summary: summary}
 	if p.Symptom == rule.NotReady {
 		f.Severity = report.Warning
 	}
-	if !clue.Fatal && p.Symptom == rule.Crashing && (o.Origin == "log" || o.MayBeLogTail) {
+	if !clue.Fatal && p.Symptom == rule.Crashing && (output.Origin == "log" || output.MayBeLogTail) {
 		f.Confidence = report.Possible
 	}
 	text := clue.Text
-	if _, rest, ok := strings.Cut(text, "container process: "); ok && o.Origin == "runtime" {
+	if _, rest, ok := strings.Cut(text, "container process: "); ok && output.Origin == "runtime" {
 		text = strings.TrimSuffix(strings.TrimPrefix(rest, "error during container init: "), ": unknown")
 	}
-	f.AddEvidence(p.Evidencef(o.Origin, "%s", text))
+	f.AddEvidence(p.Evidencef(output.Origin, "%s", text))
 	return f
 }
 
-// ConfirmFromRuntime confirms a finding that the runtime's own error in the status settles.
+// ConfirmFromRuntime confirms a finding if the runtime's own error is in the container's status.
 func ConfirmFromRuntime(p *rule.Pass, f *rule.Finding) {
 	if TerminationOf(p).By == RuntimeError && MessageInStatus(p) && IsLatest(p) {
 		f.Confidence, f.FromStatus = report.Confirmed, true
 	}
 }
 
-// Confirm confirms a finding when the cluster bears out what was said, and that is seen to be why the container is down.
+// Confirm is called when the cluster agrees with an error. It confirms the finding if that error is also why the container is down.
 func Confirm(p *rule.Pass, f *rule.Finding) {
 	switch {
 	case f.Confidence != report.Likely, p.Symptom == rule.NotReady:
@@ -96,19 +95,18 @@ func Confirm(p *rule.Pass, f *rule.Finding) {
 	}
 }
 
-// endedOnClue reports whether the run is seen to have ended on its decisive line: at once, with
-// a code of its own, and before a probe could have killed it. A probe's kill leaves only
-// an Event, and that may have expired or been rate-limited, so the run's length has to rule it out.
+// endedOnClue reports whether the container exited right after its decisive line, with its own exit code, and before a probe could have killed
+// it. A probe's kill leaves only an Event, which may have expired or been rate-limited, so the run's length has to rule it out.
 func endedOnClue(p *rule.Pass) bool {
-	o, run := OutputOf(p), TerminationOf(p).Run
+	output, run := OutputOf(p), TerminationOf(p).Run
 	lasted, timed := podstate.Lifetime(run)
-	if !timed || run.ExitCode == 0 || signalNames[run.ExitCode-128] != "" || !o.Fatal() || o.MayBeLogTail || OutlivedAProbe(p, lasted) {
+	if !timed || run.ExitCode == 0 || signalNames[run.ExitCode-128] != "" || !output.Fatal() || output.MayBeLogTail || OutlivedAProbe(p, lasted) {
 		return false
 	}
-	if o.Origin == "message" {
+	if output.Origin == "message" {
 		return true
 	}
 	// A log with no times may be of any run, and may have been cut after that line.
-	at := kube.LogLines(o.Log)[o.Clue.Index].At
+	at := kube.LogLines(output.Log)[output.Clue.Index].At
 	return !at.IsZero() && run.FinishedAt.Sub(at) <= kube.ClockSlack
 }

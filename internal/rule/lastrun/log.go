@@ -16,7 +16,7 @@ import (
 // since its status was read, so the log's own times are checked.
 func logOfFailedRun(p *rule.Pass) evidence.Fact[evidence.Log] {
 	if kube.NodeOf(p, p.Pod).Lost() {
-		return evidence.Fact[evidence.Log]{Why: "its node is unreachable"}
+		return evidence.Fact[evidence.Log]{Why: "the pod's node is unreachable"}
 	}
 	c := p.Container
 	run := c.LastRun()

@@ -14,13 +14,13 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Output is what the subject's last run, or the runtime on its behalf, had to say.
+// Output is what the container logged in its last run, or the runtime's error if it never started.
 type Output struct {
-	// Log is the run's log, and lines its text.
+	// Log is the run's log, and Lines is its text.
 	Log   evidence.Fact[evidence.Log]
 	Lines []string
 	logread.Reading
-	// Clue is the decisive line, from origin: "log", "message" or "runtime".
+	// Clue is the decisive line. Origin is where it comes from: "log", "message" or "runtime".
 	Clue   *logread.Clue
 	Origin report.SourceKind
 	// MayBeLogTail is set when the clue is from a termination message that may be only the tail of a log.
@@ -44,7 +44,7 @@ func readOutput(p *rule.Pass) Output {
 		}
 		return o
 	}
-	// What a program wrote before the kernel killed it is worth a request only in a full account.
+	// The log of an OOMKilled container is worth a request only when one pod is named, and so is shown in full.
 	if run := p.Container.LastRun(); p.Symptom == rule.CannotStart || p.Symptom == rule.Crashing && run != nil && run.Reason == "OOMKilled" && len(p.Named) != 1 {
 		return o
 	}
@@ -56,7 +56,7 @@ func readOutput(p *rule.Pass) Output {
 		o.Clue = o.retriedError()
 	}
 	if run := p.Container.LastRun(); p.Symptom == rule.Crashing && run != nil {
-		// A program that went on to succeed did not end of its error.
+		// A program that went on to exit 0 did not end because of that error.
 		if run.ExitCode == 0 && o.Clue != nil && !o.Clue.Fatal {
 			o.Clue = nil
 		}
@@ -68,7 +68,7 @@ func readOutput(p *rule.Pass) Output {
 
 // retriedError returns the failure that a program was still retrying when its log ends, or when it was told to stop.
 func (o Output) retriedError() *logread.Clue {
-	const aftermath = 3
+	const trailingLines = 3
 	end := len(o.Lines)
 	if o.Stopping >= 0 {
 		end = o.Stopping
@@ -78,21 +78,20 @@ func (o Output) retriedError() *logread.Clue {
 		clues = append([]logread.Clue{*o.Decisive}, clues...)
 	}
 	for _, clue := range clues {
-		if clue.Recovered || clue.Index < end-aftermath || clue.Kind == logread.Failure {
+		if clue.Recovered || clue.Index < end-trailingLines || clue.Kind == logread.Failure {
 			continue
 		}
-		// An error that was logged once was got over.
+		// An error that was logged only once is not being retried.
 		earlier := logread.Read(o.Lines[:clue.Index])
-		alike := func(c logread.Clue) bool { return c.Kind == clue.Kind && c.Host == clue.Host && c.IP == clue.IP }
-		if slices.ContainsFunc(earlier.Others, alike) || earlier.Decisive != nil && alike(*earlier.Decisive) {
+		sameError := func(c logread.Clue) bool { return c.Kind == clue.Kind && c.Host == clue.Host && c.IP == clue.IP }
+		if slices.ContainsFunc(earlier.Others, sameError) || earlier.Decisive != nil && sameError(*earlier.Decisive) {
 			return &clue
 		}
 	}
 	return nil
 }
 
-// useTerminationMessage puts a termination message before the log, unless it is only a
-// copy of the log's tail, or the log is more exact.
+// useTerminationMessage prefers a termination message to the log, unless it is only a copy of the log's tail, or the log is more specific.
 func (o *Output) useTerminationMessage(message string, mayBeLog bool) {
 	message = strings.TrimSpace(message)
 	lines := strings.Split(message, "\n")
@@ -100,24 +99,24 @@ func (o *Output) useTerminationMessage(message string, mayBeLog bool) {
 		return
 	}
 	reading := logread.Read(lines)
-	said := reading.Decisive
-	if said == nil && mayBeLog && len(o.Lines) == 0 {
+	clue := reading.Decisive
+	if clue == nil && mayBeLog && len(o.Lines) == 0 {
 		o.Lines, o.Reading = lines, reading
 		return
 	}
-	if said == nil {
-		said = &logread.Clue{Kind: logread.Failure, Text: message, Fatal: true}
+	if clue == nil {
+		clue = &logread.Clue{Kind: logread.Failure, Text: message, Fatal: true}
 	}
-	if said.Kind == logread.Failure && o.Fatal() && o.Clue.Kind != logread.Failure {
+	if clue.Kind == logread.Failure && o.Fatal() && o.Clue.Kind != logread.Failure {
 		return
 	}
-	o.Clue, o.Origin = said, "message"
+	o.Clue, o.Origin = clue, "message"
 	if reading.Frame != "" {
 		o.Frame = reading.Frame
 	}
 }
 
-// WaitingMessage is why the container waits. Where the status does not hold that, an Event does.
+// WaitingMessage is why the container is waiting, from its status or else from an Event.
 func WaitingMessage(p *rule.Pass) string {
 	if _, message := p.Container.Waiting(); message != "" {
 		return message
@@ -146,7 +145,7 @@ func neverStarted(run *corev1.ContainerStateTerminated) bool {
 	return run != nil && (run.Reason == "StartError" || run.Reason == "ContainerCannotRun")
 }
 
-// MessageInStatus reports whether runtimeMessage is the status's own. An Event that stands in for it may tell of an earlier try.
+// MessageInStatus reports whether RuntimeMessage comes from the status. If it comes from an Event, it may be about an earlier attempt.
 func MessageInStatus(p *rule.Pass) bool {
 	_, message := p.Container.Waiting()
 	return message != "" || p.Symptom == rule.Crashing && neverStarted(p.Container.LastRun())

@@ -33,26 +33,25 @@ type ProbeKill struct {
 	Kind string
 	*corev1.Probe
 	confidence report.Confidence
-	// killing and failure are the Events that tell of it. Either may have expired.
+	// killing and failure are the Killing and Unhealthy Events. Either may have expired.
 	killing, failure *corev1.Event
 	// After is how long the container had run when it was told to stop.
 	After time.Duration
 }
 
-func findProbeKill(p *rule.Pass, run *corev1.ContainerStateTerminated, ownFault bool) *ProbeKill {
+func findProbeKill(p *rule.Pass, run *corev1.ContainerStateTerminated, loggedFatal bool) *ProbeKill {
 	var best *ProbeKill
 	for _, k := range []*ProbeKill{{Kind: "startup", Probe: p.Container.StartupProbe}, {Kind: "liveness", Probe: p.Container.LivenessProbe}} {
-		if k.Probe != nil && checkProbeKill(p, k, run, ownFault) && (best == nil || k.confidence.Rank() > best.confidence.Rank()) {
+		if k.Probe != nil && checkProbeKill(p, k, run, loggedFatal) && (best == nil || k.confidence.Rank() > best.confidence.Rank()) {
 			best = k
 		}
 	}
 	return best
 }
 
-// checkProbeKill decides whether one probe ended a run. Failed probes alone prove
-// nothing, since a program that dies by itself fails them too; and the Killing
-// Event is soon rate-limited, so the run's length has to speak as well.
-func checkProbeKill(p *rule.Pass, k *ProbeKill, run *corev1.ContainerStateTerminated, ownFault bool) bool {
+// checkProbeKill decides whether one probe ended a run. Failed probes alone prove nothing, since a program that dies by itself fails them too.
+// The Killing Event is soon rate-limited, so the run's length is used as evidence as well.
+func checkProbeKill(p *rule.Pass, k *ProbeKill, run *corev1.ContainerStateTerminated, loggedFatal bool) bool {
 	name := p.Container.Name
 	k.killing = kube.ContainerEvent(p, name, "Killing", "failed "+k.Kind+" probe")
 	k.failure = kube.ContainerEvent(p, name, "Unhealthy", strings.ToUpper(k.Kind[:1])+k.Kind[1:]+" probe failed")
@@ -74,11 +73,11 @@ func checkProbeKill(p *rule.Pass, k *ProbeKill, run *corev1.ContainerStateTermin
 		if at := kube.EventTime(k.killing); !at.After(run.FinishedAt.Time) && timed {
 			k.After = at.Sub(run.StartedAt.Time)
 		}
-	case k.killing != nil && (podstate.Signalled(run) || !ownFault && (stopped || onTime)):
+	case k.killing != nil && (podstate.Signalled(run) || !loggedFatal && (stopped || onTime)):
 		k.confidence = report.Likely
-	case k.failure != nil && stopped && (onTime || kube.DuringRun(k.failure, run)) && (podstate.Signalled(run) || !ownFault):
+	case k.failure != nil && stopped && (onTime || kube.DuringRun(k.failure, run)) && (podstate.Signalled(run) || !loggedFatal):
 		k.confidence = report.Likely
-	case onTime && stopped && !ownFault:
+	case onTime && stopped && !loggedFatal:
 		k.confidence = report.Possible
 	default:
 		return false
@@ -98,7 +97,7 @@ func (k *ProbeKill) FailureMessage() string {
 	return strings.TrimSpace(text)
 }
 
-// NewFinding starts a finding about the kill, no firmer than limit.
+// NewFinding starts a finding about the kill, with a confidence of at most limit.
 func (k *ProbeKill) NewFinding(p *rule.Pass, limit report.Confidence, summary string) rule.Finding {
 	f := rule.Finding{Confidence: k.confidence.AtMost(limit), Summary: summary}
 	if k.failure != nil {
@@ -113,7 +112,7 @@ func (k *ProbeKill) AddKillEvidence(p *rule.Pass, f *rule.Finding) {
 		f.AddEvidence(kube.QuoteEvent(p, k.killing))
 		return
 	}
-	f.AddEvidence(p.Evidencef("status", "it was stopped after %s, which fits the %s probe", phrase.Duration(k.After), k.Kind))
+	f.AddEvidence(p.Evidencef("status", "the container was stopped after %s, which matches the timing of the %s probe", phrase.Duration(k.After), k.Kind))
 }
 
 // HadPassed reports whether the container passed a probe in the run that was killed.

@@ -72,13 +72,13 @@ func findTermination(p *rule.Pass) Termination {
 	return e
 }
 
-// IsLatest reports whether the status is seen to hold no newer run. A file can be cut between lastState and state.
+// IsLatest reports whether the status shows that there is no newer run. A file can be truncated between lastState and state.
 func IsLatest(p *rule.Pass) bool { return p.Container.Status.State != corev1.ContainerState{} }
 
-// findKiller looks for the kubelet's hand in a run's end, which leaves no mark in the status.
+// findKiller checks whether the kubelet killed the container, which the status does not record.
 func findKiller(p *rule.Pass, e *Termination) {
 	// The log is asked for in the same round as the Events.
-	ownFault := OutputOf(p).Fatal()
+	loggedFatal := OutputOf(p).Fatal()
 	if hooks := p.Container.Lifecycle; hooks != nil && hooks.PostStart != nil || kube.Partial(p.Pod) {
 		failure := kube.ContainerEvent(p, p.Container.Name, "FailedPostStartHook", "")
 		if failure != nil && (podstate.Signalled(e.Run) || !exitedOnOwnError(p, e.Run) && kube.DuringRun(failure, e.Run)) {
@@ -86,11 +86,11 @@ func findKiller(p *rule.Pass, e *Termination) {
 			return
 		}
 	}
-	probe, remade := findProbeKill(p, e.Run, ownFault), sandboxRecreated(p, e.Run)
+	probe, recreated := findProbeKill(p, e.Run, loggedFatal), sandboxRecreated(p, e.Run)
 	switch {
 	// A run's length can fit a probe by chance, so an Event counts for more.
-	case remade != nil && !ownFault && (probe == nil || probe.confidence == report.Possible):
-		e.By, e.Event = External, remade
+	case recreated != nil && !loggedFatal && (probe == nil || probe.confidence == report.Possible):
+		e.By, e.Event = External, recreated
 	case probe != nil:
 		e.By, e.Probe = FailedProbe, probe
 	}
@@ -104,7 +104,7 @@ func exitedOnOwnError(p *rule.Pass, run *corev1.ContainerStateTerminated) bool {
 
 // sandboxRecreated returns the Event which shows that the pod's sandbox keeps dying.
 func sandboxRecreated(p *rule.Pass, run *corev1.ContainerStateTerminated) *corev1.Event {
-	// A reboot or two remakes it as well. Only an Event that repeats often can have been rate-limited.
+	// A reboot also recreates the sandbox. Only an Event that repeats often can have been rate-limited.
 	const often = 5
 	e := kube.LastEvent(p, p.Pod, kube.EventWith("SandboxChanged", ""))
 	if e == nil || e.Count < 2 || p.Now.Sub(kube.EventTime(e)) >= kube.StaleEventAge || e.Count < often && !kube.DuringRun(e, run) {

@@ -57,7 +57,7 @@ func IsSet(b *bool) bool { return b != nil && *b }
 func ConfigSources(v *corev1.Volume) []ConfigSource {
 	var out []ConfigSource
 	add := func(kind evidence.Type, name string, items []corev1.KeyToPath, optional *bool) {
-		// Every pod mounts the cluster's CA, which is nobody's configuration.
+		// Every pod mounts the cluster's CA, which is not the application's configuration.
 		if name != "kube-root-ca.crt" && name != "openshift-service-ca.crt" {
 			out = append(out, ConfigSource{Config{Kind: kind, Name: name}, items, IsSet(optional)})
 		}

@@ -20,10 +20,9 @@ type Variable struct {
 	From Config
 }
 
-// Environment lists the container's variables, and says whether that is all of
-// them but for the image's own.
-func Environment(p *rule.Pass) (vars []Variable, whole bool) {
-	whole = evidence.ShowsUnset(p.Pod)
+// Environment lists the container's variables, and says whether the list is complete, apart from those that the image sets.
+func Environment(p *rule.Pass) (vars []Variable, complete bool) {
+	complete = evidence.ShowsUnset(p.Pod)
 	set := func(v Variable) {
 		vars = append(slices.DeleteFunc(vars, func(earlier Variable) bool { return earlier.Name == v.Name }), v)
 	}
@@ -38,7 +37,7 @@ func Environment(p *rule.Pass) (vars []Variable, whole bool) {
 			continue
 		}
 		keys := KeysOf(p, c)
-		whole = whole && !keys.Unknown()
+		complete = complete && !keys.Unknown()
 		for _, c.Key = range keys.Or(nil) {
 			set(Variable{from.Prefix + c.Key, ValueOf(p, c), c})
 		}
@@ -53,7 +52,7 @@ func Environment(p *rule.Pass) (vars []Variable, whole bool) {
 		}
 		set(entry)
 	}
-	return vars, whole
+	return vars, complete
 }
 
 // ValueOf reads a ConfigMap's key. A Secret's value is never known.
@@ -90,5 +89,5 @@ func CommandAndEnv(p *rule.Pass) string {
 	return strings.Join(texts, " ")
 }
 
-// EnvVarName turns a Service's name into the form that it has in a variable's.
+// EnvVarName turns a Service's name into the form that it has in an environment variable's name.
 var EnvVarName = strings.NewReplacer("-", "_", ".", "_")

@@ -23,7 +23,7 @@ const Mebibyte = 1 << 20
 // Mebibytes writes an amount in Mi, rounded up.
 func Mebibytes(bytes int64) string { return fmt.Sprintf("%dMi", (bytes+Mebibyte-1)/Mebibyte) }
 
-// MemoryLimit is the limit that is in force on the container. It is Absent if there is seen to be none.
+// MemoryLimit is the limit that is in force on the container. It is Absent if the pod shows that there is none.
 func MemoryLimit(p *rule.Pass) evidence.Fact[resource.Quantity] {
 	return MemoryLimitOf(p.Pod, *p.Container)
 }
@@ -32,7 +32,7 @@ func MemoryLimit(p *rule.Pass) evidence.Fact[resource.Quantity] {
 // first, since after an in-place resize the spec holds only what is asked for.
 func MemoryLimitOf(pod *corev1.Pod, c podstate.Container) evidence.Fact[resource.Quantity] {
 	if c.Status.Resources == nil && resizing(pod) {
-		return evidence.Fact[resource.Quantity]{Why: "a resize is under way"}
+		return evidence.Fact[resource.Quantity]{Why: "a resize is in progress"}
 	}
 	switch limit := LowerLimit(cmp.Or(c.Status.Resources, &c.Resources), podResources(pod)); {
 	case !limit.IsZero():
@@ -82,7 +82,7 @@ var heapFlags = []struct {
 	{"go", regexp.MustCompile(`GOMEMLIMIT=(\d+)(?:([KMG])i)?B?`), 1},
 }
 
-// FindHeapFlag looks in the command line and in every variable, since each image has its own for this.
+// FindHeapFlag looks in the command line and in every variable, since images use different variables for this.
 // It takes any runtime's flag when none is named.
 func FindHeapFlag(p *rule.Pass, runtime string) (HeapFlag, bool) {
 	places := [][2]string{{"the command line", strings.Join(slices.Concat(p.Container.Command, p.Container.Args), " ")}}

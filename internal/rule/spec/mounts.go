@@ -50,9 +50,8 @@ func MountAt(p *rule.Pass, file string) (found Mount, ok bool) {
 	return found, ok
 }
 
-// WritableDir is where a volume would let a write through. A program that makes
-// a directory may fail if it finds one, so the volume goes on the parent, unless
-// that is the root.
+// WritableDir is where to mount a volume so that a path can be written. A program that creates a directory may fail if it already exists, so
+// the volume goes on the parent, unless that is the root.
 func WritableDir(file string) string {
 	if dir := path.Dir(file); dir != "/" {
 		return dir
@@ -60,7 +59,7 @@ func WritableDir(file string) string {
 	return file
 }
 
-// LikeliestDataVolume picks, for a write with no full path, a claim, or else a volume with a size limit, or else any that is writable.
+// LikeliestDataVolume picks, for a write with no full path, a PVC, or else a volume with a size limit, or else any that is writable.
 func LikeliestDataVolume(p *rule.Pass) (Mount, bool) {
 	writable := slices.DeleteFunc(Mounts(p), func(m Mount) bool {
 		return m.ReadOnly || m.Volume.Projected != nil || m.Volume.DownwardAPI != nil || len(ConfigSources(m.Volume)) > 0

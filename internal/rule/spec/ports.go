@@ -36,7 +36,7 @@ func ConfiguredPorts(c *corev1.Container) []int32 {
 	return ports
 }
 
-// OfferedPorts adds to configuredPorts those that the container declares.
+// OfferedPorts adds to ConfiguredPorts those that the container declares.
 func OfferedPorts(c *corev1.Container) []int32 {
 	ports := ConfiguredPorts(c)
 	for _, declared := range c.Ports {

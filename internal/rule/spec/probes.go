@@ -18,7 +18,7 @@ func ProbeKillWindow(p *corev1.Probe) (least, most time.Duration) {
 	return delay + (failures-1)*period, delay + failures*max(period, timeout) + timeout
 }
 
-// ProbePort is the port that a probe dials, or zero.
+// ProbePort is the port that a probe connects to, or zero.
 func ProbePort(probe *corev1.Probe, c *corev1.Container) int32 {
 	switch {
 	case probe == nil:
@@ -42,7 +42,7 @@ func ResolvePort(port intstr.IntOrString, c *corev1.Container) int32 {
 	return int32(port.IntValue())
 }
 
-// DescribeProbe writes what a probe asks.
+// DescribeProbe writes what a probe checks.
 func DescribeProbe(probe *corev1.Probe, c *corev1.Container) string {
 	switch {
 	case probe.HTTPGet != nil:
