@@ -2,11 +2,11 @@ package crash
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/podcause/podcause/internal/evidence"
@@ -83,15 +83,28 @@ func explainConstraint(p *rule.Pass, f *rule.Finding, message string) {
 		requests := resourcehelper.PodRequests(p.Pod, resourcehelper.PodResourcesOptions{})
 		var wanted []string
 		for _, m := range all {
-			if amount, known := requests[corev1.ResourceName(m[1])]; known && evidence.ShowsUnset(p.Pod) {
-				wanted = append(wanted, amount.String()+" of "+m[1])
-			} else {
-				wanted = append(wanted, m[1])
-			}
+			amount, known := requests[corev1.ResourceName(m[1])]
+			wanted = append(wanted, describeRequest(m[1], amount, known && evidence.ShowsUnset(p.Pod)))
 		}
-		f.Summary = fmt.Sprintf("no node has the %s free that it requests", phrase.List(wanted))
+		f.Summary = "no node has " + strings.Join(wanted, " and ") + " free"
 		f.AddFix(fix.Text("Lower the pod's requests, or add a node with enough room."))
 		return
 	}
 	explainNodeFit(p, f, message)
+}
+
+// describeRequest writes an amount of a resource, as in "3 CPUs", "500m CPU", "2Gi of memory" or "enough memory".
+func describeRequest(name string, amount resource.Quantity, known bool) string {
+	count := int(amount.Value())
+	switch {
+	case !known:
+		return "enough " + cmp.Or(map[string]string{"cpu": "CPU"}[name], name)
+	case name == "cpu" && amount.MilliValue()%1000 == 0:
+		return phrase.Count(count, "CPU")
+	case name == "cpu":
+		return amount.String() + " CPU"
+	case strings.HasSuffix(name, "/gpu"):
+		return phrase.Count(count, "GPU") + " (" + name + ")"
+	}
+	return amount.String() + " of " + name
 }
