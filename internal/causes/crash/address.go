@@ -136,3 +136,23 @@ func guessAddress(p *rule.Pass, addr address) address {
 	}
 	return addr
 }
+
+const clusterDNSName, dnsPort = "cluster DNS", 53
+
+// clusterDNS finds the Service that the kubelets point pods at.
+func clusterDNS(p *rule.Pass) evidence.Fact[*corev1.Service] {
+	services := evidence.Services.All(p.Reader, "kube-system")
+	found := evidence.Find(services, func(s *corev1.Service) bool {
+		return slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == dnsPort }) && s.Spec.ClusterIP != corev1.ClusterIPNone
+	})
+	if found.Absent() {
+		// OpenShift has its DNS Service in another namespace.
+		return evidence.Services.Get(p.Reader, "openshift-dns", "dns-default")
+	}
+	return found
+}
+
+func usesClusterDNS(pod *corev1.Pod) bool {
+	policy := cmp.Or(pod.Spec.DNSPolicy, corev1.DNSClusterFirst)
+	return policy == corev1.DNSClusterFirstWithHostNet || policy == corev1.DNSClusterFirst && !pod.Spec.HostNetwork
+}

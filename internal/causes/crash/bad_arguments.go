@@ -16,7 +16,7 @@ var badArguments = &rule.Cause{
 	ID: "bad-arguments",
 	Doc: rule.Doc{
 		Title: "Unknown flag or invalid argument",
-		Meaning: `The pod shows CrashLoopBackOff or Error. A flag or subcommand is mistyped, was removed in this version, or shares one list item with its
+		Meaning: `The pod shows CrashLoopBackOff or Error. A flag or subcommand is mistyped, was removed in this version, or shares a list item with its
 			value.`,
 		Confirm:  `The log says that an argument was rejected. The cause is confirmed only if that flag is in the container's command or args.`,
 		Fix:      `Correct or remove the argument in the container's command or args.`,

@@ -20,8 +20,7 @@ var exitsCleanly = &rule.Cause{
 		Title: "The container exits with code 0 and keeps being restarted",
 		Meaning: `The pod alternates between Completed and CrashLoopBackOff. Its command finishes: it is a shell with no input, a one-off task, or a server
 			that moves to the background. The kubelet restarts the container with the same back-off as after a crash.`,
-		Confirm: `The exit code is 0, no probe or hook stopped the container, and the log shows no failure. This only rules things out, so is never
-			confirmed.`,
+		Confirm:  `The exit code is 0, no probe or hook stopped the container, and the log shows no failure. That is no proof, so this is never confirmed.`,
 		Fix:      `Use a command that keeps running in the foreground. For work that is meant to finish, use a Job.`,
 		Statuses: []string{"CrashLoopBackOff", "Completed"},
 	},

@@ -30,8 +30,13 @@ var heapExhausted = &rule.Cause{
 	On:         rule.Crashing,
 	SpecFields: specdiff.Env,
 	Check: lastrun.OnClue(logread.HeapExhausted, func(p *rule.Pass, clue *logread.Clue) {
-		if reportOffHeap(p, clue) {
-			return
+		for _, area := range offHeapAreas {
+			if strings.Contains(strings.ToLower(clue.Text), area.name) {
+				f := lastrun.NewFinding(p, clue, "java ran out of "+area.name+", which is outside its heap")
+				f.AddFix(fix.Text("Raise %s, and leave room for it within the container's memory limit.", area.flag))
+				p.Report(f)
+				return
+			}
 		}
 		setting := cmp.Or(heapSettings[clue.Name], "the program's heap limit")
 		f := lastrun.NewFinding(p, clue, cmp.Or(clue.Name, "the program")+" ran out of heap memory")
@@ -71,16 +76,4 @@ var offHeapAreas = []struct{ name, flag string }{
 	{"metaspace", "-XX:MaxMetaspaceSize"},
 	{"compressed class space", "-XX:CompressedClassSpaceSize"},
 	{"direct buffer memory", "-XX:MaxDirectMemorySize"},
-}
-
-func reportOffHeap(p *rule.Pass, clue *logread.Clue) bool {
-	for _, area := range offHeapAreas {
-		if strings.Contains(strings.ToLower(clue.Text), area.name) {
-			f := lastrun.NewFinding(p, clue, "java ran out of "+area.name+", which is outside its heap")
-			f.AddFix(fix.Text("Raise %s, and leave room for it within the container's memory limit.", area.flag))
-			p.Report(f)
-			return true
-		}
-	}
-	return false
 }

@@ -40,7 +40,7 @@ var networkPolicyBlocks = &rule.Cause{
 		if clue != nil {
 			addr = addressOf(p, clue)
 		} else if clue = lastrun.Clue(p, logread.NameNotResolved); clue != nil && clue.Detail != logread.NoSuchName && usesClusterDNS(p.Pod) {
-			addr, conn.Protocol = address{host: "cluster DNS", port: dnsPort, service: clusterDNS(p).Or(nil)}, corev1.ProtocolUDP
+			addr, conn.Protocol = address{host: clusterDNSName, port: dnsPort, service: clusterDNS(p).Or(nil)}, corev1.ProtocolUDP
 			if addr.service == nil {
 				return
 			}
@@ -139,6 +139,8 @@ func reportPolicy(p *rule.Pass, clue *logread.Clue, addr address, conn *netpolic
 	target, port := addr.String(), "the port that the program uses"
 	if addr.service != nil && addr.port != dnsPort {
 		target = "Service " + kube.QualifiedName(p, addr.service.Namespace, addr.service.Name)
+	} else if addr.host == clusterDNSName {
+		target = clusterDNSName
 	}
 	if conn.Port != 0 {
 		port = fmt.Sprintf("target port %d", conn.Port)

@@ -109,7 +109,7 @@ func explainAffinity(p *rule.Pass, f *rule.Finding, nodes []*corev1.Node, terms 
 	}
 	f.Summary = "no node matches the node affinity: " + strings.Join(unmet, ", or ")
 	if selector := p.Pod.Spec.NodeSelector; len(selector) > 0 {
-		f.Summary = "no node that matches the nodeSelector also matches the node affinity: " + strings.Join(unmet, ", or ")
+		f.Summary = "the node affinity rules out every node that the nodeSelector selects: it requires " + strings.Join(unmet, ", or ")
 		f.AddEvidence(rule.NewEvidence("node", nodes[0].Name, "the label %s is on %s, such as %s", labels.FormatLabels(selector), phrase.Count(len(nodes), "node"), nodes[0].Name))
 	}
 	f.AddFix(fix.Text("Correct the node affinity, or label a node to match."))

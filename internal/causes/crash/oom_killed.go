@@ -86,7 +86,7 @@ func explainLimit(p *rule.Pass, f *rule.Finding, limit resource.Quantity) {
 		}
 		f.AddFix(fix.Text("Make room on the node for the resize, or replace the pod so that it is scheduled with the new size."))
 	case capped && heap.Bytes >= limit.Value():
-		f.Summary = fmt.Sprintf("OOMKilled: the heap of %s does not fit in %s memory limit of %s", heap.Text, whose, limit.String())
+		f.Summary = fmt.Sprintf("OOMKilled: the heap setting %s does not fit in %s memory limit of %s", heap.Text, whose, limit.String())
 		f.AddEvidence(p.Evidencef("spec", "%s in %s allows a heap of %s", heap.Text, heap.Where, spec.Mebibytes(heap.Bytes)))
 		f.AddFix(fix.Text("Keep the heap under %s, or raise the memory limit to %s.", spec.Mebibytes(limit.Value()*3/4), spec.Mebibytes(heap.Bytes*4/3)))
 	case measured:

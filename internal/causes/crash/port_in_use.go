@@ -22,8 +22,7 @@ var portInUse = &rule.Cause{
 		Title: "Address already in use",
 		Meaning: `The pod shows CrashLoopBackOff or Error. The containers of a pod share one network, and a hostNetwork pod shares the node's network. Only one
 			process in a network can listen on a port.`,
-		Confirm: `The log ends with the failed bind. The report looks for the port in the pod's other running containers, and in hostNetwork pods on the
-			node.`,
+		Confirm:  `The log ends with the failed bind. The report looks for the port in the pod's other containers, and in hostNetwork pods on the node.`,
 		Fix:      `Move one of the two listeners to another port, or run only one of them.`,
 		Statuses: []string{"CrashLoopBackOff", "Error"},
 	},

@@ -13,9 +13,8 @@ import (
 var runAsNonRoot = &rule.Cause{
 	ID: "run-as-non-root",
 	Doc: rule.Doc{
-		Title: "runAsNonRoot is set, but the image runs as root or as a non-numeric user",
-		Meaning: `The pod shows CreateContainerConfigError. The container would run as root, or the image gives its user by name, which the kubelet cannot
-			check.`,
+		Title:    "runAsNonRoot is set, but the image runs as root or as a non-numeric user",
+		Meaning:  `The pod shows CreateContainerConfigError. The container would run as root, or the image's user is a name, which the kubelet cannot check.`,
 		Confirm:  `The kubelet's message says that the container breaks runAsNonRoot.`,
 		Fix:      `Set runAsUser to a number other than 0, or give the image a numeric USER.`,
 		Statuses: []string{"CreateContainerConfigError"},

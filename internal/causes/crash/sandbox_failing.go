@@ -25,8 +25,7 @@ var sandboxFailing = &rule.Cause{
 		Meaning: `The pod stays in ContainerCreating, because the container runtime cannot create its sandbox or the CNI plugin cannot give it an IP address.
 			Or it shows CrashLoopBackOff, because the sandbox keeps dying and its containers restart. If that happens to all pods on a node, the kubelet and the
 			runtime likely use different cgroup drivers.`,
-		Confirm: `The pod's latest failure is a FailedCreatePodSandBox or NetworkNotReady Event. Or SandboxChanged Events repeat while its containers
-			restart.`,
+		Confirm:  `The pod's latest failure is a FailedCreatePodSandBox or NetworkNotReady Event. Or SandboxChanged Events repeat as its containers restart.`,
 		Fix:      `Fix the CNI plugin or its pool of IP addresses, or give the kubelet and the container runtime the same cgroup driver.`,
 		Statuses: []string{"ContainerCreating", "CrashLoopBackOff"},
 	},
