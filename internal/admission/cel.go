@@ -19,8 +19,8 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 
 type program struct {
 	cel.Program
-	// foreign is set when it calls a function that only the API server has.
-	foreign bool
+	// serverOnly is set when it calls a function that only the API server has.
+	serverOnly bool
 }
 
 // programs keeps compiled expressions, since one policy is evaluated for many pods.
@@ -44,7 +44,7 @@ func compile(expression string) (p program, err error) {
 		return p, err
 	}
 	for _, e := range ast.MatchDescendants(ast.NavigateAST(parsed.NativeRep()), ast.KindMatcher(ast.CallKind)) {
-		p.foreign = p.foreign || !env.HasFunction(e.AsCall().FunctionName())
+		p.serverOnly = p.serverOnly || !env.HasFunction(e.AsCall().FunctionName())
 	}
 	if p.Program, err = env.Program(parsed, cel.CostLimit(costLimit)); err == nil {
 		programs.byText[expression] = p

@@ -13,9 +13,9 @@ type RefusalKind uint8
 const (
 	// CallFailed is a fail-closed webhook that gave no answer.
 	CallFailed RefusalKind = iota + 1
-	// WebhookDenied is a webhook's no.
+	// WebhookDenied is a denial by a webhook.
 	WebhookDenied
-	// PolicyDenied is a ValidatingAdmissionPolicy's no.
+	// PolicyDenied is a denial by a ValidatingAdmissionPolicy.
 	PolicyDenied
 	// MutationFailed is a fail-closed MutatingAdmissionPolicy that met an error.
 	MutationFailed
@@ -23,7 +23,7 @@ const (
 	MadeInvalid
 )
 
-// Refusal is an API server's error, understood.
+// Refusal is a parsed admission error from the API server.
 type Refusal struct {
 	Kind RefusalKind
 	// Name is the webhook or policy. The error for MadeInvalid names none.

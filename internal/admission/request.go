@@ -1,4 +1,4 @@
-// Package admission works out which webhooks and policies stand in the way of a
+// Package admission works out which webhooks and policies apply to a
 // write to a pod, from their configuration alone.
 package admission
 

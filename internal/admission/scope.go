@@ -94,7 +94,7 @@ func (s *scope) eval(expression string) ref.Val {
 	switch {
 	case err == nil:
 		return value
-	case !p.foreign && strings.HasPrefix(err.Error(), "no such key"):
+	case !p.serverOnly && strings.HasPrefix(err.Error(), "no such key"):
 		return types.WrapErr(err)
 	}
 	return unknown

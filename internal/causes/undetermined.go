@@ -19,10 +19,10 @@ import (
 var undetermined = &rule.Cause{
 	ID: rule.Undetermined,
 	Doc: rule.Doc{
-		Title:   "Something is wrong, and the evidence does not say what",
-		Meaning: `The symptom is real, and no rule could name its cause from what was seen.`,
-		Confirm: `The report quotes what Kubernetes itself says, what was ruled out, and what could not be seen.`,
-		Fix:     `Run the command that the report gives: it shows the next piece of evidence.`,
+		Title:   "Something is wrong, but the evidence does not show the cause",
+		Meaning: `The object has a real problem, but none of the known causes matches what podcause could read.`,
+		Confirm: `The report quotes what Kubernetes says about the object, what was ruled out, and what podcause could not read.`,
+		Fix:     `Run the command in the report. It shows the next piece of evidence.`,
 	},
 	On: rule.AnySymptom,
 	Check: func(p *rule.Pass) {
@@ -38,32 +38,32 @@ var undetermined = &rule.Cause{
 		case rule.CannotStart:
 			reason, _ := p.Container.Waiting()
 			message := lastrun.WaitingMessage(p)
-			f.Summary = "the kubelet cannot start it: " + reason
+			f.Summary = "the kubelet cannot start the container: " + reason
 			f.AddEvidence(p.Evidencef("status", "%s", cmp.Or(message, reason)))
 		case rule.NotReady:
 			crash.DescribeNotReady(p, &f)
 		case rule.Pending, rule.OnLostNode:
 			crash.DescribePending(p, &f)
 		case rule.Gated:
-			f.Severity, f.Summary = report.Warning, "it waits for a controller to open its readiness gate"
+			f.Severity, f.Summary = report.Warning, "the pod waits for a controller to set the condition of its readiness gate"
 			if ready := podstate.Condition(p.Pod, corev1.PodReady); ready != nil {
 				f.AddEvidence(p.Evidencef("status", "%s", ready.Message))
 			}
 		case rule.PodFailed:
 			f.Summary = "the pod has failed: " + cmp.Or(p.Pod.Status.Reason, "no container says why")
-			f.AddEvidence(p.Evidencef("status", "%s", cmp.Or(p.Pod.Status.Message, "its phase is "+string(p.Pod.Status.Phase))))
+			f.AddEvidence(p.Evidencef("status", "%s", cmp.Or(p.Pod.Status.Message, "the phase is "+string(p.Pod.Status.Phase))))
 		case rule.TerminatingObject:
-			f.Summary = "is being deleted, and nothing is seen to hold it"
+			f.Summary = "the deletion has not finished, and nothing was found that blocks it"
 			f.AddEvidence(p.Evidencef("status", "deleted %s; finalizers: %s", p.Ago(p.Object.GetDeletionTimestamp().Time), phrase.List(p.Object.GetFinalizers())))
 		case rule.MissingPods:
-			f.Summary = "it has no pods, and wants some"
+			f.Summary = "the workload should have pods, but has none"
 			if progress, _ := podstate.ProgressOf(p.Object); progress.Stalled {
-				f.Summary = "its rollout has missed its deadline, and no pod says why"
+				f.Summary = "the rollout has exceeded its progress deadline, and no pod shows why"
 			}
-			f.AddEvidence(p.Evidencef("status", "no refusal is recorded; its controller may be down"))
+			f.AddEvidence(p.Evidencef("status", "no failure to create a pod is recorded; the workload's controller may be down"))
 		}
 		if len(f.Fix) == 0 {
-			f.AddFix(fix.Kubectl(p, "See all that Kubernetes says of it:", p.Ref.Namespace, "describe", kube.KubectlName(p.Ref)))
+			f.AddFix(fix.Kubectl(p, "Read the full status and Events:", p.Ref.Namespace, "describe", kube.KubectlName(p.Ref)))
 		}
 		p.Report(f)
 	},

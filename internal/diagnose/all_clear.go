@@ -20,7 +20,7 @@ import (
 func (r *run) notReady() []report.Ref {
 	var refs []report.Ref
 	for _, pod := range r.suspects {
-		// A failed pod without a fault is a try that its Job has made up for.
+		// A failed pod without a fault is an attempt of a Job that later succeeded.
 		over := podstate.Terminal(pod) && (pod.Status.Phase == corev1.PodSucceeded || len(r.byObject[kube.PodRef(pod)]) > 0)
 		if !r.hasFault(kube.PodRef(pod)) && (pod.DeletionTimestamp != nil || !over && (!podstate.Ready(pod) || len(r.byObject[kube.PodRef(pod)]) > 0)) {
 			refs = append(refs, kube.PodRef(pod))
@@ -44,17 +44,17 @@ func (r *run) hasFault(ref report.Ref) bool {
 
 // checkAllClear notes, for a run that has found no fault, each reason why there may still be one.
 func (r *run) checkAllClear() {
-	doubted := map[string][]string{}
+	unknown := map[string][]string{}
 	for _, pod := range r.suspects {
 		if len(r.byObject[kube.PodRef(pod)]) > 0 || r.isManifest(pod) {
 			continue
 		}
 		if why := r.whyHealthUnknown(pod); why != "" {
-			doubted[why] = append(doubted[why], pod.Name)
+			unknown[why] = append(unknown[why], pod.Name)
 		}
 	}
-	for _, why := range slices.Sorted(maps.Keys(doubted)) {
-		r.noteIncomplete("the health of pod "+phrase.List(doubted[why]), why)
+	for _, why := range slices.Sorted(maps.Keys(unknown)) {
+		r.noteIncomplete("the health of pod "+phrase.List(unknown[why]), why)
 	}
 	r.noteMissingPods()
 	r.noteLostNodes()
@@ -68,50 +68,50 @@ func (r *run) noteIncomplete(what, why string, commands ...string) {
 	r.NoteGap(report.Gap{What: what, Why: why, Commands: commands})
 }
 
-// whyHealthUnknown says why a pod with no incident is neither seen to be healthy, nor on its way there. It is empty if it is.
+// whyHealthUnknown says why a pod with no incident cannot be called healthy. It is empty for a pod that is healthy or starting normally.
 func (r *run) whyHealthUnknown(pod *corev1.Pod) string {
 	switch pod.Status.Phase {
 	case corev1.PodSucceeded:
 		return ""
 	case corev1.PodPending, corev1.PodRunning:
 	default:
-		return "its status does not say"
+		return "the pod's status does not show whether it is healthy"
 	}
 	_, atGate := kube.GatedSince(pod)
-	inGoodTime := atGate || pod.Status.Phase == corev1.PodPending && r.Now.Sub(kube.LastProgress(pod)) < kube.PendingTime
+	onSchedule := atGate || pod.Status.Phase == corev1.PodPending && r.Now.Sub(kube.LastProgress(pod)) < kube.PendingTime
 	for _, c := range podstate.Containers(pod) {
 		done := c.Status.State.Terminated
 		switch {
 		case c.Finished():
 			if c.Role == "" && r.Now.Sub(done.FinishedAt.Time) >= kube.PendingTime {
-				return "a container finished long ago, and the others keep the pod from finishing"
+				return "a container finished long ago, but other containers keep the pod from finishing"
 			}
-			inGoodTime = inGoodTime || c.Role == "" && !kube.Partial(pod)
+			onSchedule = onSchedule || c.Role == "" && !kube.Partial(pod)
 		case done != nil && (kube.RunFailed(done) || !kube.Partial(pod)):
-			return "a container has just ended, and it is too soon to tell whether it comes back"
+			return "a container has just exited, and it is too soon to tell whether it will run again"
 		case done != nil:
-			return "a container has ended, and the text does not say whether it was meant to"
+			return "a container has exited, and the input does not show whether that was expected"
 		case c.Looping(r.Now) && !r.restartedOnRequest[containerKey{kube.PodRef(pod), c.Name}] && !kube.AfterReboot(c):
 			if r.ClockLags() {
-				return "it has restarted, and the files do not say how long ago; --now does"
+				return "a container has restarted, and the files do not show how long ago; pass --now with the time they were saved"
 			}
-			return "it has restarted lately, and was not examined"
+			return "a container restarted recently, and was not examined"
 		case r.justRestarted(pod, c) && !r.restartedOnRequest[containerKey{kube.PodRef(pod), c.Name}]:
-			return "it has just been restarted, and it is too soon to tell whether it stays up"
+			return "a container has just restarted, and it is too soon to tell whether it will keep running"
 		case c.Status.State.Running != nil && !c.Status.Ready:
-			inGoodTime = true
+			onSchedule = true
 		}
 	}
 	switch ready := podstate.Condition(pod, corev1.PodReady); {
-	case inGoodTime, podstate.Ready(pod) && pod.Status.Phase == corev1.PodRunning:
+	case onSchedule, podstate.Ready(pod) && pod.Status.Phase == corev1.PodRunning:
 		return ""
 	case ready != nil && !r.ClockLags() && r.Now.Sub(ready.LastTransitionTime.Time) < kube.ReadyTime:
 		return ""
 	}
-	return "it is not seen to be Ready, and nothing says why"
+	return "the pod is not reported as Ready, and nothing shows why"
 }
 
-// noteMissingPods notes each workload that lacks ready pods, unless a pod of its own that is on its way accounts for that.
+// noteMissingPods notes each workload that lacks ready pods, unless one of its pods that is starting or stopping explains that.
 func (r *run) noteMissingPods() {
 	waiting := map[report.Ref]bool{}
 	for _, pod := range r.suspects {
@@ -128,18 +128,18 @@ func (r *run) noteMissingPods() {
 			continue
 		}
 		what := "the pods of " + kube.KubectlName(s.Ref)
-		var see []string
+		var commands []string
 		if r.Scope.Files != nil {
-			see = append(see, fix.Kubectl(r.Pass, "", s.Ref.Namespace, "get", "pods,events", "-o", "yaml").Command)
+			commands = append(commands, fix.Kubectl(r.Pass, "", s.Ref.Namespace, "get", "pods,events", "-o", "yaml").Command)
 		}
 		progress, _ := podstate.ProgressOf(s.Object)
 		switch job, isJob := s.Object.(*batchv1.Job); {
 		case isJob && podstate.JobIs(job, batchv1.JobFailed):
-			r.noteIncomplete(what, "it has failed, and no pod is left to say why", see...)
+			r.noteIncomplete(what, "the Job has failed, and no pod is left to show why", commands...)
 		case progress.Ready < progress.Wanted || podstate.ShortOfPods(s.Object):
-			r.noteIncomplete(what, fmt.Sprintf("it has %d of %d ready, and nothing that was seen says why", progress.Ready, progress.Wanted), see...)
+			r.noteIncomplete(what, fmt.Sprintf("%d of %d are ready, and the evidence does not show why", progress.Ready, progress.Wanted), commands...)
 		case !progress.Done():
-			r.noteIncomplete(what, fmt.Sprintf("its rollout stands at %d of %d, and nothing that was seen says why", progress.Updated, progress.Wanted), see...)
+			r.noteIncomplete(what, fmt.Sprintf("the rollout has updated %d of %d, and the evidence does not show why", progress.Updated, progress.Wanted), commands...)
 		}
 	}
 }
@@ -157,14 +157,14 @@ func (r *run) noteLostNodes() {
 		onNode := evidence.OnNode(node.Name)
 		onNode.Labels = r.Scope.Labels
 		if evidence.Find(evidence.Pods.Select(r.Reader, kube.ScanNamespace(r.Pass), onNode), podstate.Ready).Present() {
-			r.noteIncomplete("the health of the pods on "+node.Name, "the node has stopped reporting, so their status is old")
+			r.noteIncomplete("the health of the pods on "+node.Name, "the node has stopped reporting, so the pods' status is out of date")
 		}
 	}
 }
 
-// mayHideFault reports whether a question that went unanswered stands in the way of an all-clear.
-// One that can never be answered does not: whoever may read only pods, or has only pods in
-// their files, asks about pods. With no pods, that leaves nothing that was seen.
+// mayHideFault reports whether a failed query prevents an all-clear. A query that can never be
+// answered does not: a user who can read only pods, or has only pods in their files, is
+// asking about pods. But if there are no pods either, nothing at all was checked.
 func (r *run) mayHideFault(q evidence.Query, why string) bool {
 	search := q.Verb == evidence.Troubled && q.Type != evidence.Deployments.Type
 	switch why {

@@ -17,7 +17,7 @@ import (
 func noteOtherFinalizers(p *rule.Pass, f *rule.Finding) {
 	for _, name := range p.Pod.Finalizers {
 		if i := slices.IndexFunc(p.Findings, func(other *rule.Finding) bool { return other.Finalizer == name }); i >= 0 && f.Finalizer != "" && name != f.Finalizer {
-			f.Evidence = append(slices.Clip(f.Evidence), p.Evidencef("finalizer", "%s holds it too: %s", name, p.Findings[i].Summary))
+			f.Evidence = append(slices.Clip(f.Evidence), p.Evidencef("finalizer", "%s also blocks the deletion: %s", name, p.Findings[i].Summary))
 		}
 	}
 }
@@ -37,8 +37,8 @@ var disruptors = map[string]string{
 	"PreemptionByScheduler":        "the scheduler, to make room for another pod",
 	"DeletionByTaintManager":       "the taint manager, for a NoExecute taint",
 	"DeletionByDeviceTaintManager": "the taint manager, for a tainted device",
-	"EvictionByEvictionAPI":        "an eviction, as in a drain",
-	"DeletionByPodGC":              "the pod garbage collector, as its node is gone",
+	"EvictionByEvictionAPI":        "an eviction, for example by kubectl drain",
+	"DeletionByPodGC":              "the pod garbage collector, because the node is gone",
 	"TerminationByKubelet":         "the kubelet",
 }
 

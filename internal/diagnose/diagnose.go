@@ -3,7 +3,7 @@
 //
 // A run finds the pods in scope (scope.go), picks out what is wrong with each
 // (triage.go), runs the rules on it (examine.go), and groups the results by culprit
-// (incident.go). What has no fault must then be seen to be healthy (all_clear.go).
+// (incident.go). An all-clear then needs evidence that the rest is healthy (all_clear.go).
 package diagnose
 
 import (
@@ -33,14 +33,14 @@ type run struct {
 	causes []*rule.Cause
 
 	scanned int
-	// incomplete is set when something that may hold a fault was not seen.
+	// incomplete is set when something that may have a fault could not be read.
 	incomplete bool
 	// suspects and workloads hold what is in scope and may be broken.
 	suspects  []*corev1.Pod
 	workloads []*rule.Subject
 	// noWait holds the pods that get none of a scan's waiting times.
 	noWait map[report.Ref]bool
-	// restartedOnRequest holds the containers whose last restart is seen to be no crash.
+	// restartedOnRequest holds the containers whose last restart is known not to be a crash.
 	restartedOnRequest map[containerKey]bool
 
 	verdicts []*verdict

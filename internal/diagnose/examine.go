@@ -14,7 +14,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// examine holds every cause against a subject. It returns nil when none fits.
+// examine checks a subject for every cause. It returns nil when none fits.
 func (r *run) examine(s *rule.Subject) (v *verdict) {
 	r.guard("the examination of "+kube.KubectlName(s.Ref), func() {
 		if s.Symptom == rule.Crashing && wasRestartedOnRequest(r.For(s)) {
@@ -70,22 +70,22 @@ func (r *run) check(p *rule.Pass, c *rule.Cause) (finished bool) {
 	return finished
 }
 
-// rank picks the finding that holds the subject now, and the causes that will hold it afterwards.
+// rank picks the finding that blocks the subject now, and the causes that will block it afterwards.
 func rank(findings []*rule.Finding) (now *rule.Finding, next []report.Cause) {
 	firm := func(f *rule.Finding) bool { return f.Confidence != report.Possible }
-	standing := slices.DeleteFunc(slices.Clone(findings), func(f *rule.Finding) bool {
+	unexplained := slices.DeleteFunc(slices.Clone(findings), func(f *rule.Finding) bool {
 		return slices.ContainsFunc(findings, func(by *rule.Finding) bool {
 			related := f.Finalizer == "" || f.Finalizer == by.Finalizer
 			return related && by.Later == f.Later && (firm(by) || !firm(f) || f.Severity == report.Info) && slices.Contains(by.Cause.Explains, f.Cause.ID)
 		})
 	})
-	for _, f := range standing {
+	for _, f := range unexplained {
 		if !f.Later && (now == nil || firm(f) && !firm(now)) {
 			now = f
 		}
 	}
-	for _, f := range standing {
-		// Every finalizer has to go, however little is known of it.
+	for _, f := range unexplained {
+		// Every finalizer has to be removed, however little is known about it.
 		another := now != nil && !f.Later && f.Finalizer != "" && f.Finalizer != now.Finalizer
 		if f != now && (firm(f) || another) && f.Severity == report.Error && !slices.Contains(next, f.Cause.ID) {
 			next = append(next, f.Cause.ID)
@@ -136,10 +136,10 @@ func conclude(p *rule.Pass, found *rule.Finding) *verdict {
 	return &verdict{Subject: p.Subject, Finding: &f, affected: a}
 }
 
-// canConfirm reports whether all that a cause takes for granted was seen. Most causes of a deletion need a live kubelet.
+// canConfirm reports whether there is evidence for everything that a cause assumes. Most causes of a deletion need a live kubelet.
 func canConfirm(p *rule.Pass, c *rule.Cause) bool {
 	if p.Symptom == rule.Terminating && p.Stage != report.Finalizers && c.On&rule.OnLostNode == 0 {
-		// A node stays Ready for most of a minute after its kubelet has gone, and for good if the node controller is down.
+		// A node stays Ready for most of a minute after its kubelet has gone, and forever if the node controller is down.
 		if node := kube.NodeOf(p, p.Pod); node.Lost() || !node.Lease.Known {
 			return false
 		}
@@ -147,7 +147,7 @@ func canConfirm(p *rule.Pass, c *rule.Cause) bool {
 	return c.ConfirmIf == nil || c.ConfirmIf(p)
 }
 
-// jobLaterSucceeded reports whether the subject is a failed try of a Job that went on to complete.
+// jobLaterSucceeded reports whether the subject is a failed attempt of a Job that went on to complete.
 func jobLaterSucceeded(p *rule.Pass) bool {
 	if p.Stage != report.Finished {
 		return false
@@ -159,7 +159,7 @@ func jobLaterSucceeded(p *rule.Pass) bool {
 }
 
 // overOrRecovering reports whether a fault is not an outage now: the pod has
-// failed for good or is on its way out, or its container is ready and has outlived the run that crashed.
+// finished or is being deleted, or its container is ready and has run longer than it did before its crash.
 func overOrRecovering(p *rule.Pass) bool {
 	if p.Stage == report.Finished || p.Container != nil && p.Pod.DeletionTimestamp != nil {
 		return true

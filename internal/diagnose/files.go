@@ -8,12 +8,12 @@ import (
 )
 
 // mayBeOlder reports whether a pod that looks young has to be judged as an old one. A row
-// of a table gives the pod's age outright, which is taken at its word for a named pod.
+// of a table gives the pod's age directly, and that age is trusted for a named pod.
 func (r *run) mayBeOlder(pod *corev1.Pod) bool {
 	return r.ClockLags() && (!kube.FromTableRow(pod) || !r.noWait[kube.PodRef(pod)])
 }
 
-// isManifest tells a pod that was never read from a cluster from one that is sound.
+// isManifest tells a pod that was never read from a cluster from one that is healthy.
 func (r *run) isManifest(pod *corev1.Pod) bool {
 	return r.Scope.Files != nil && !kube.Partial(pod) && pod.Status.Phase == "" && len(pod.Status.ContainerStatuses) == 0 && pod.DeletionTimestamp == nil
 }
@@ -22,6 +22,6 @@ func (r *run) skipManifest(pod *corev1.Pod) bool {
 	if !r.isManifest(pod) {
 		return false
 	}
-	r.noteIncomplete("the state of pod "+pod.Name, "it is a manifest, with no status", fix.Kubectl(r.Pass, "", pod.Namespace, "get", "pod", pod.Name, "-o", "yaml").Command)
+	r.noteIncomplete("the state of pod "+pod.Name, "the input is a manifest, with no status", fix.Kubectl(r.Pass, "", pod.Namespace, "get", "pod", pod.Name, "-o", "yaml").Command)
 	return true
 }

@@ -22,27 +22,27 @@ func forceVerdict(p *rule.Pass) *report.Force {
 	blocked := slices.ContainsFunc(p.Findings, func(f *rule.Finding) bool { return f.BlocksDelete && f.Confidence != report.Possible })
 	switch {
 	case kube.Partial(p.Pod):
-		return verdict(report.Undecided, "It may still run, and this text does not show its finalizers.")
+		return verdict(report.Undecided, "The pod may still be running, and the input does not show its finalizers.")
 	case len(p.Pod.Finalizers) > 0:
-		return verdict(report.Useless, "A force delete leaves finalizers in place.")
+		return verdict(report.Useless, "A force delete does not remove finalizers.")
 	case blocked:
-		return verdict(report.Useless, "Admission would refuse a force delete too.")
+		return verdict(report.Useless, "An admission webhook or policy would deny a force delete too.")
 	case podstate.Mirror(p.Pod):
-		return verdict(report.Useless, "It mirrors a static pod, which only its manifest on the node controls.")
+		return verdict(report.Useless, "This is the mirror of a static pod, which only the manifest on the node controls.")
 	case neverOnNode(p.Pod):
-		return verdict(report.Safe, "It was never on a node.")
+		return verdict(report.Safe, "The pod was never on a node.")
 	case p.Pod.Spec.NodeName == "":
-		return verdict(report.Undecided, "It names no node, and does not show that it was never on one.")
+		return verdict(report.Undecided, "The pod has no nodeName, but nothing proves that it was never on a node.")
 	case kube.InStatefulSet(p.Pod) && !kube.ReachedStage(p, report.Network):
-		return verdict(report.Unsafe, "It may still run: its replacement would be a second writer.")
+		return verdict(report.Unsafe, "The pod may still be running, and its replacement would be a second writer.")
 	case node.Lost():
-		return verdict(report.Unsafe, "It may still run on %s, with its volumes mounted.", node.Name)
+		return verdict(report.Unsafe, "The pod may still be running on %s, with its volumes mounted.", node.Name)
 	case p.Stage == report.Network:
-		return verdict(report.Unsafe, "Its sandbox, address and mounts would stay on the node.")
+		return verdict(report.Unsafe, "The pod's sandbox, IP address and mounts would stay on the node.")
 	case p.Stage == report.Volumes:
-		return verdict(report.Unsafe, "The pod would leave the API and its mounts would stay.")
+		return verdict(report.Unsafe, "The pod would be removed, but its mounts would stay behind.")
 	}
-	return verdict(report.Unsafe, "The pod would leave the API while its containers still run.")
+	return verdict(report.Unsafe, "The pod would be removed while its containers still run.")
 }
 
 // neverOnNode asks for more than an empty nodeName, which a copy with lines missing has too.

@@ -65,7 +65,7 @@ func (r *run) gaps() []report.Gap {
 	return gaps
 }
 
-// contextOnly are the types whose absence leaves no cause open.
+// contextOnly are the types that add detail, but that no cause depends on.
 var contextOnly = []evidence.Type{
 	evidence.Budgets.Type, evidence.PodMetrics.Type, evidence.Namespaces.Type, evidence.ReplicaSets.Type, evidence.ReplicationControllers.Type,
 }
@@ -88,7 +88,7 @@ func (r *run) commandFor(q evidence.Query) string {
 		return kubectl("get", "events", "-o", "yaml")
 	case !known, q.Verb != evidence.Get && q.Verb != evidence.List && q.Verb != evidence.Index, slices.Contains(contextOnly, q.Type):
 		return ""
-	// The search for workloads that lack pods goes by whichever the files happen to hold.
+	// The search for workloads that lack pods uses whichever the files happen to hold.
 	case q.Verb == evidence.List && q.Namespace == kube.ScanNamespace(r.Pass) && slices.Contains(searchedWorkloads, q.Type):
 		return ""
 	// A Secret's values have no place in a ticket.

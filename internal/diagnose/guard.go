@@ -2,7 +2,7 @@ package diagnose
 
 import "fmt"
 
-// guard runs one part of a diagnosis, and reports whether it came to its end. A panic is a bug that
+// guard runs one part of a diagnosis, and reports whether it finished. A panic is a bug that
 // one odd object has set off. It must not end a watch, nor hide what the other rules find.
 func (r *run) guard(part string, do func()) (finished bool) {
 	defer func() {

@@ -18,9 +18,9 @@ type incidentKey struct {
 	culprit report.Ref
 }
 
-func (b incidentKey) id() string {
-	c := b.culprit
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%s\n%s", b.cause, c.APIGroup, c.Kind, c.Namespace, c.Name))
+func (k incidentKey) id() string {
+	c := k.culprit
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%s\n%s", k.cause, c.APIGroup, c.Kind, c.Namespace, c.Name))
 	return fmt.Sprintf("%x", sum[:4])
 }
 
@@ -37,12 +37,12 @@ func (r *run) incidents() []report.Incident {
 	groups := map[incidentKey][]*verdict{}
 	for _, v := range r.verdicts {
 		root, _ := v.root()
-		b := incidentKey{root.Cause.ID, root.Culprit}
-		groups[b] = append(groups[b], v)
+		k := incidentKey{root.Cause.ID, root.Culprit}
+		groups[k] = append(groups[k], v)
 	}
 	out := make([]report.Incident, 0, len(groups))
-	for b, members := range groups {
-		out = append(out, incidentOf(b, members))
+	for k, members := range groups {
+		out = append(out, incidentOf(k, members))
 	}
 	slices.SortFunc(out, order.Incidents)
 	return out
@@ -51,18 +51,18 @@ func (r *run) incidents() []report.Incident {
 // maxFaultsShown is the number of distinct faults in an incident whose evidence is shown.
 const maxFaultsShown = 4
 
-func incidentOf(b incidentKey, members []*verdict) report.Incident {
+func incidentOf(k incidentKey, members []*verdict) report.Incident {
 	slices.SortFunc(members, leadFirst)
 	lead := members[0]
 	in := report.Incident{
-		ID: b.id(), Cause: b.cause, Culprit: b.culprit, Severity: lead.Severity, Confidence: lead.Confidence,
+		ID: k.id(), Cause: k.cause, Culprit: k.culprit, Severity: lead.Severity, Confidence: lead.Confidence,
 		Summary: lead.Summary, Log: lead.log, Evidence: []report.Evidence{}, Fix: append([]report.Step{}, lead.Fix...),
 	}
-	type account struct {
+	type fault struct {
 		incidentKey
 		container string
 	}
-	told := map[account]bool{}
+	shown := map[fault]bool{}
 	for _, v := range members {
 		affected := v.affected
 		if v.parent != nil {
@@ -72,8 +72,8 @@ func incidentOf(b incidentKey, members []*verdict) report.Incident {
 		if v.Severity.Rank() > in.Severity.Rank() {
 			in.Severity = v.Severity
 		}
-		if a := (account{incidentKey{v.Cause.ID, v.Culprit}, v.affected.Container}); !told[a] && len(told) < maxFaultsShown {
-			told[a] = true
+		if f := (fault{incidentKey{v.Cause.ID, v.Culprit}, v.affected.Container}); !shown[f] && len(shown) < maxFaultsShown {
+			shown[f] = true
 			for _, e := range v.Evidence {
 				if v != lead {
 					e.Of = new(v.affected.Entry())
@@ -86,7 +86,7 @@ func incidentOf(b incidentKey, members []*verdict) report.Incident {
 }
 
 // leadFirst orders an incident's members: the culprit's own pods, with the one
-// that tells the story best in front, and then its victims by distance.
+// that shows the fault best in front, and then its victims by distance.
 func leadFirst(a, b *verdict) int {
 	key := func(v *verdict) []int {
 		_, hops := v.root()

@@ -34,7 +34,7 @@ func (r *run) triageWithoutWait(pod *corev1.Pod, tentative []*rule.Subject) []*r
 			s.Container, s.MayBeHealthy = &c, true
 			crashed = append(crashed, s)
 		case c.Status.Ready || c.Finished():
-		// One that is down has failed for certain, whether or not a rule can say why.
+		// A container that is down has failed for certain, whether or not a rule can say why.
 		case run != nil && (kube.RunFailed(run) || !running && !kube.Partial(pod)) && (!running || !r.Now.After(c.LoopEnds())):
 			s := early(rule.Crashing, &c)
 			s.StillStarting = running
@@ -56,7 +56,7 @@ func (r *run) triageWithoutWait(pod *corev1.Pod, tentative []*rule.Subject) []*r
 	return []*rule.Subject{early(rule.Gated, nil)}
 }
 
-// justRestarted reports whether a Ready container of a pod that is examined at once has yet to outlive its last run.
+// justRestarted reports whether a Ready container of a pod that is examined at once has not yet run clearly longer than it did before.
 func (r *run) justRestarted(pod *corev1.Pod, c podstate.Container) bool {
 	run := c.LastRun()
 	if !r.noWait[kube.PodRef(pod)] || r.mayBeOlder(pod) || !c.Status.Ready || c.Status.State.Running == nil || kube.AfterReboot(c) {
@@ -67,7 +67,7 @@ func (r *run) justRestarted(pod *corev1.Pod, c podstate.Container) bool {
 }
 
 // crashesOfTerminatingPods finds the containers that were broken before an ordinary deletion
-// began. Their pod will go, and its replacement is likely to fail as it did.
+// began. Their pod will be removed, and its replacement is likely to fail as it did.
 func (r *run) crashesOfTerminatingPods() []*rule.Subject {
 	var out []*rule.Subject
 	for _, v := range r.verdicts {

@@ -21,30 +21,30 @@ type replicaKey struct {
 	symptom           rule.Symptom
 	container, reason string
 	// detail tells apart the faults that share a reason.
-	detail           string
-	exitCode         int32
-	early, tentative bool
+	detail                      string
+	exitCode                    int32
+	stillStarting, mayBeHealthy bool
 }
 
 func (r *run) replicaKeyOf(s *rule.Subject) (replicaKey, bool) {
 	if s.Container == nil || kube.OwnerOf(s.Pod) == nil {
 		return replicaKey{}, false
 	}
-	l := replicaKey{owner: kube.OwnerOf(s.Pod).UID, symptom: s.Symptom, container: s.Container.Name, early: s.StillStarting, tentative: s.MayBeHealthy}
+	key := replicaKey{owner: kube.OwnerOf(s.Pod).UID, symptom: s.Symptom, container: s.Container.Name, stillStarting: s.StillStarting, mayBeHealthy: s.MayBeHealthy}
 	if s.Symptom == rule.CannotStart {
 		// A failing pull alternates between two reasons.
-		if l.reason, _ = s.Container.Waiting(); l.reason == "ErrImagePull" {
-			l.reason = "ImagePullBackOff"
+		if key.reason, _ = s.Container.Waiting(); key.reason == "ErrImagePull" {
+			key.reason = "ImagePullBackOff"
 		}
 	} else if run := s.Container.LastRun(); run != nil {
-		l.reason, l.exitCode = run.Reason, run.ExitCode
+		key.reason, key.exitCode = run.Reason, run.ExitCode
 	}
 	for _, c := range r.causes {
 		if c.Variant != nil && c.On&s.Symptom != 0 {
-			l.detail += c.Variant(s)
+			key.detail += c.Variant(s)
 		}
 	}
-	return l, true
+	return key, true
 }
 
 const (
@@ -53,11 +53,11 @@ const (
 	examineAllUpTo = 5
 	samples        = 3
 	maxSamples     = 10
-	// With more groups than manyGroups, one sample has to do for each large one.
+	// With more groups than manyGroups, each large group gets only one sample.
 	manyGroups = 60
 )
 
-var startingBudget = rule.Budget{Limit: 50, What: "further pods that are not ready", Why: "over %d are still starting; name fewer pods"}
+var startingBudget = rule.Budget{Limit: 50, What: "the remaining pods that are not ready", Why: "more than %d pods are still starting; name fewer pods"}
 
 func (r *run) examineAll(subjects []*rule.Subject) {
 	var groups [][]*rule.Subject
@@ -92,12 +92,12 @@ func (r *run) examineAll(subjects []*rule.Subject) {
 
 func (r *run) examineReplicas(group []*rule.Subject, enough int) {
 	var (
-		votes   = map[report.Cause][]*verdict{}
-		model   *verdict
-		decided int
+		votes     = map[report.Cause][]*verdict{}
+		model     *verdict
+		mostVotes int
 	)
 	for i, s := range group {
-		// That one replica shows no fault yet says nothing of the next.
+		// A starting replica that shows no fault yet proves nothing about the next one.
 		if s.StillStarting {
 			if !r.Spend(startingBudget, kube.KubectlName(s.Ref)) {
 				r.incomplete = true
@@ -117,8 +117,8 @@ func (r *run) examineReplicas(group []*rule.Subject, enough int) {
 			model = cmp.Or(model, v)
 			continue
 		}
-		if votes[v.Cause.ID] = append(votes[v.Cause.ID], v); len(votes[v.Cause.ID]) > decided {
-			model, decided = v, len(votes[v.Cause.ID])
+		if votes[v.Cause.ID] = append(votes[v.Cause.ID], v); len(votes[v.Cause.ID]) > mostVotes {
+			model, mostVotes = v, len(votes[v.Cause.ID])
 		}
 	}
 }
@@ -130,7 +130,7 @@ func (r *run) extrapolate(s *rule.Subject, model *verdict, votes map[report.Caus
 		return nil
 	}
 	p, f := r.For(s), *model.Finding
-	f.Summary = "its status is like that of " + model.Ref.Name + "; it was not examined itself"
+	f.Summary = "this pod was not examined, but its status is like that of " + model.Ref.Name
 	switch {
 	case len(votes) > 1:
 		f.Confidence = report.Possible
@@ -139,7 +139,7 @@ func (r *run) extrapolate(s *rule.Subject, model *verdict, votes map[report.Caus
 	}
 	if !sharesCulprit(s.Pod, model, votes[model.Cause.ID]) {
 		f.Culprit, f.Upstream, f.Confidence = report.Ref{}, nil, f.Confidence.AtMost(report.Likely)
-		f.Evidence, f.Fix = []report.Evidence{p.Evidencef("status", "%s has this cause, and fails alike", model.Ref.Name)}, []report.Step{fix.Podcause(p, "Examine it:")}
+		f.Evidence, f.Fix = []report.Evidence{p.Evidencef("status", "pod %s fails in the same way, and has this cause", model.Ref.Name)}, []report.Step{fix.Podcause(p, "Examine this pod:")}
 	}
 	v := conclude(p, &f)
 	v.extrapolated, v.affected.Unexamined = true, true
@@ -148,7 +148,7 @@ func (r *run) extrapolate(s *rule.Subject, model *verdict, votes map[report.Caus
 
 // sameStatus reports whether two replicas' containers agree on all that a status can prove.
 func sameStatus(a, b *podstate.Container) bool {
-	said := func(c *podstate.Container) string {
+	messageOf := func(c *podstate.Container) string {
 		// The kubelet's back-offs name the pod, and alternate with the error itself.
 		if reason, message := c.Waiting(); !slices.Contains([]string{"", "CrashLoopBackOff", "ImagePullBackOff", "ErrImagePull"}, reason) {
 			return message
@@ -158,7 +158,7 @@ func sameStatus(a, b *podstate.Container) bool {
 		}
 		return ""
 	}
-	return a.Image == b.Image && said(a) == said(b)
+	return a.Image == b.Image && messageOf(a) == messageOf(b)
 }
 
 // sharesCulprit reports whether what the samples blame can be the culprit of another replica too.

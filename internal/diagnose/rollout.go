@@ -67,7 +67,7 @@ func compareWithHealthy(p *rule.Pass, f *rule.Finding) {
 			compareRevisions(p, f, top, deployment, set)
 		}
 	} else if i := slices.IndexFunc(siblings, rule.With(p, kube.Serves)); i >= 0 && siblings[i].CreationTimestamp.Before(&p.Pod.CreationTimestamp) && len(chain) == 1 {
-		heading := fmt.Sprintf("the rollout%s, unlike the healthy %s,", clockTime(p.Pod.CreationTimestamp.Time), siblings[i].Name)
+		heading := fmt.Sprintf("compared with healthy pod %s, the rollout%s", siblings[i].Name, clockTime(p.Pod.CreationTimestamp.Time))
 		blameRollout(p, f, top, heading, specdiff.Between(&siblings[i].Spec, &p.Pod.Spec))
 	}
 }
@@ -99,7 +99,7 @@ func compareRevisions(p *rule.Pass, f *rule.Finding, top kube.Owner, deployment 
 	good := slices.MaxFunc(earlier, func(a, b *appsv1.ReplicaSet) int {
 		return cmp.Or(cmp.Compare(min(a.Status.ReadyReplicas, 1), min(b.Status.ReadyReplicas, 1)), cmp.Compare(revisionOf(a), revisionOf(b)))
 	})
-	// The API keeps no record of how a revision with no pods fared.
+	// The API keeps no record of whether a revision with no pods was healthy.
 	if good.Status.ReadyReplicas == 0 && (good.Status.Replicas > 0 || p.Now.Sub(failing.CreationTimestamp.Time) > recentRollout) {
 		return
 	}
@@ -142,7 +142,7 @@ func blameRollout(p *rule.Pass, f *rule.Finding, top kube.Owner, heading string,
 		texts[i] = d.Text
 	}
 	f.AddEvidence(rule.NewEvidence(report.Rollout, top.Ref.Namespace+"/"+top.Name, "%s %s", heading, phrase.List(texts)))
-	undo := fix.Kubectl(p, "Go back to the revision before:", top.Ref.Namespace, append([]string{"rollout", "undo", kube.KubectlName(top.Ref)}, flags...)...)
+	undo := fix.Kubectl(p, "Roll back to the earlier revision:", top.Ref.Namespace, append([]string{"rollout", "undo", kube.KubectlName(top.Ref)}, flags...)...)
 	undo.Command += fix.ReplacePodSuffix(p, top)
 	undo = fix.WithWarning(undo, fix.OverwriteWarning(top.Object.Or(nil)))
 	undo.Undo = true
@@ -164,6 +164,6 @@ func compareNodes(p *rule.Pass, f *rule.Finding, peers []*corev1.Pod) {
 	}
 	if node != "" && len(elsewhere) > 0 {
 		slices.Sort(elsewhere)
-		f.AddEvidence(rule.NewEvidence(report.Placement, node, "it fails only on %s; the same workload is healthy on %s", node, phrase.List(elsewhere)))
+		f.AddEvidence(rule.NewEvidence(report.Placement, node, "the workload fails only on %s, and is healthy on %s", node, phrase.List(elsewhere)))
 	}
 }

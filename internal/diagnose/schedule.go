@@ -14,7 +14,7 @@ import (
 
 // Schedule says, from an object alone, when it is worth a diagnosis.
 type Schedule struct {
-	// Due is false while it is on its way up or out, and in good time.
+	// Due is false while the object is starting or being deleted, and is not late.
 	Due bool
 	// Next is when the passing of time can change its verdict. It is zero if it cannot.
 	Next time.Time
@@ -23,26 +23,26 @@ type Schedule struct {
 // ScheduleOf lets a watcher sleep through an ordinary start or deletion, and wake at its deadline.
 func ScheduleOf(object evidence.Object, now time.Time) Schedule {
 	var (
-		o         Schedule
+		s         Schedule
 		deadlines []time.Time
 	)
 	if pod, ok := object.(*corev1.Pod); ok {
-		o.Due, deadlines = showsFault(pod, now), deadlinesOf(pod)
+		s.Due, deadlines = showsFault(pod, now), deadlinesOf(pod)
 	} else if deleted := object.GetDeletionTimestamp(); deleted != nil {
 		deadlines = []time.Time{kube.GoneBy(deleted.Time), deleted.Add(kube.PendingTime)}
 	} else {
-		o.Due = kube.CreationRefusal(object) != ""
+		s.Due = kube.CreationRefusal(object) != ""
 	}
-	for _, m := range deadlines {
+	for _, at := range deadlines {
 		// The rules count whole seconds, and wait until a moment is past.
-		switch m = m.Add(time.Second); {
-		case !m.After(now):
-			o.Due = true
-		case o.Next.IsZero() || m.Before(o.Next):
-			o.Next = m
+		switch at = at.Add(time.Second); {
+		case !at.After(now):
+			s.Due = true
+		case s.Next.IsZero() || at.Before(s.Next):
+			s.Next = at
 		}
 	}
-	return o
+	return s
 }
 
 func showsFault(pod *corev1.Pod, now time.Time) bool {

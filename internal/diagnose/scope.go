@@ -21,7 +21,7 @@ func (r *run) subjectsInScope() ([]*rule.Subject, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A file of one pod is as good as its name.
+		// A file with one pod is treated as if the pod had been named.
 		if r.suspects = pods; r.Scope.Files != nil && r.scanned == 1 {
 			r.skipWaitFor(pods...)
 		}
@@ -68,8 +68,8 @@ func (r *run) scan() ([]*corev1.Pod, error) {
 	return evidence.Seen(found), nil
 }
 
-// forbiddenError is the error for a user who may read none of the scope. It is nil when
-// something else kept the scope from being read, which the gaps then tell.
+// forbiddenError is the error for a user who is not allowed to read any of the scope. It is nil when
+// something else kept the scope from being read, which the gaps then report.
 func (r *run) forbiddenError() error {
 	var refused []string
 	for _, gap := range r.gaps() {
@@ -80,10 +80,10 @@ func (r *run) forbiddenError() error {
 	if len(refused) == 0 {
 		return nil
 	}
-	return fmt.Errorf("forbidden: you may not read %s; name a namespace that you may read with -n, or ask for the view role", strings.Join(refused, " or "))
+	return fmt.Errorf("forbidden: you are not allowed to read %s; use -n with a namespace that you can read, or ask for the view role", strings.Join(refused, " or "))
 }
 
-// readTarget adds a target's pods to r.named, and returns what is wrong with the target itself.
+// readTarget adds a target's pods to r.Named, and returns what is wrong with the target itself.
 func (r *run) readTarget(t evidence.Target) ([]*rule.Subject, error) {
 	found := r.GetObject(t.Type, r.Scope.Namespace, t.Name)
 	if t.Type == evidence.Nodes.Type {
@@ -160,7 +160,7 @@ func (r *run) notFound(t evidence.Target) error {
 	problem := fmt.Sprintf("%s %q not found%s", strings.ToLower(t.Kind), t.Name, where)
 	if namespace != "" {
 		if elsewhere := evidence.Seen(r.Index(t.Type, "", evidence.Named(t.Name))); len(elsewhere) > 0 {
-			return fmt.Errorf("%s; there is one in %q: add -n %[2]s", problem, elsewhere[0].Namespace)
+			return fmt.Errorf("%s; there is one in namespace %q: add -n %[2]s", problem, elsewhere[0].Namespace)
 		}
 	}
 	if meant, ok := kube.NearestName(r.Pass, t.Type, namespace, t.Name); ok {

@@ -19,7 +19,7 @@ func (r *run) triageAll(pods []*corev1.Pod) []*rule.Subject {
 	return subjects
 }
 
-// triage picks out what is wrong with a pod. A sound pod has no subjects.
+// triage picks out what is wrong with a pod. A healthy pod has no subjects.
 func (r *run) triage(pod *corev1.Pod) []*rule.Subject {
 	if pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodSucceeded || r.skipManifest(pod) {
 		return nil
@@ -56,7 +56,7 @@ func (r *run) triageContainers(pod *corev1.Pod) []*rule.Subject {
 		switch s.Symptom {
 		case 0:
 		case rule.NotReady:
-			// An init container may have long work to do, which a scan leaves it to.
+			// An init container may have long work to do, so a scan gives it more time.
 			s.MayBeHealthy = c.Role == report.InitContainer && r.Now.Before(initDoneBy(c))
 			slow = append(slow, s)
 		default:
@@ -90,7 +90,7 @@ func (r *run) triageWholePod(pod *corev1.Pod) []*rule.Subject {
 	return []*rule.Subject{s}
 }
 
-// triageSought gives symptoms to the pods that a cause has sought out, and has left without one.
+// triageSought gives symptoms to the pods that a cause's Seek returned without one.
 func (r *run) triageSought(sought []*rule.Subject) (subjects []*rule.Subject) {
 	for _, s := range sought {
 		if s.Symptom == 0 {

@@ -6,7 +6,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Trial is one rule, held against one object.
+// Trial is one rule, run on one object.
 type Trial struct {
 	Object report.Ref
 	Cause  report.Cause
@@ -14,8 +14,8 @@ type Trial struct {
 	Fired bool
 }
 
-// Trials shows what a report hides: every rule that was held against each object, even
-// those that a run passes over because another explains them. Near misses are tested by it.
+// Trials shows what a report hides: every rule that was run on each object, even those
+// that a diagnosis skips because another cause explains them. Tests of near misses use it.
 func Trials(s *evidence.Snapshot, causes []*rule.Cause) (trials []Trial, missing []evidence.Query) {
 	r := newRun(s, causes)
 	r.record = func(t Trial) { trials = append(trials, t) }

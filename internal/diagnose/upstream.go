@@ -15,7 +15,7 @@ const maxUpstream = 3
 func (r *run) followUpstream() {
 	for i := 0; i < len(r.verdicts); i++ {
 		v := r.verdicts[i]
-		// What is awaited holds the subject even while it is merely on its way out.
+		// An awaited object blocks the subject even during an ordinary deletion.
 		if above := r.worstOn(v, v.Awaits...); above != nil && (above.Severity != report.Info || v.Severity == report.Info) {
 			v.parent = above
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// verdict is a subject with the finding that holds it now.
+// verdict is a subject with the finding that explains its present state.
 type verdict struct {
 	*rule.Subject
 	*rule.Finding

@@ -22,7 +22,7 @@ var WorkloadTypes = []evidence.Type{
 // searchedWorkloads adds Deployments, which lack pods too when they get no ReplicaSet.
 var searchedWorkloads = append(slices.Clip(WorkloadTypes), evidence.Deployments.Type)
 
-// scanNonPods finds the trouble that no pod shows: stuck namespaces and claims, and
+// scanNonPods finds the trouble that no pod shows: stuck namespaces and PVCs, and
 // workloads whose pods are never created.
 func (r *run) scanNonPods(namespace, labels string) []*rule.Subject {
 	out := r.shortWorkloads(namespace, labels, nil)
@@ -72,7 +72,7 @@ func (r *run) shortWorkloads(namespace, labels string, under evidence.Object) []
 }
 
 // lackingPods lists the workloads of a type that are short of pods. In a cluster, a pod that
-// is not ready speaks for itself. Files may leave it out, and hold its workload's count.
+// is not ready is found by the scan. Files may omit that pod, and show only its workload's count.
 func (r *run) lackingPods(t evidence.Type, namespace, labels string) []evidence.Object {
 	if r.Scope.Files == nil {
 		return evidence.Seen(r.Troubled(t, namespace, labels))
@@ -107,16 +107,16 @@ func (r *run) triageTarget(t evidence.Type, object evidence.Object, pods []*core
 }
 
 // triageWorkload decides how a named workload is examined. Where a pod of its own is not
-// healthy, that pod tells the story, and the workload adds only a refusal of its other pods.
+// healthy, that pod is examined, and the workload adds only a failure to create its other pods.
 func (r *run) triageWorkload(s *rule.Subject, pods []*corev1.Pod) []*rule.Subject {
 	r.workloads = append(r.workloads, s)
-	shape, _ := kube.SpecOf(s.Object)
+	spec, _ := kube.SpecOf(s.Object)
 	progress, _ := podstate.ProgressOf(s.Object)
-	podsTell := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return podstate.Suspect(pod, r.Now) })
+	hasSuspectPod := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return podstate.Suspect(pod, r.Now) })
 	switch young := r.Now.Sub(s.Object.GetCreationTimestamp().Time) <= kube.SettleTime; {
-	case len(pods) == 0 && shape.Wanted > 0 && !young, progress.Stalled && !progress.Done() && !podsTell:
+	case len(pods) == 0 && spec.Wanted > 0 && !young, progress.Stalled && !progress.Done() && !hasSuspectPod:
 	// Files may leave out the pod that is not ready.
-	case !progress.Done() && !podsTell && r.stillMoving(s.Object, progress, pods) && (r.Scope.Files == nil || len(pods) >= int(progress.Existing)):
+	case !progress.Done() && !hasSuspectPod && r.changedRecently(s.Object, progress, pods) && (r.Scope.Files == nil || len(pods) >= int(progress.Existing)):
 		s.StillStarting = true
 	case podstate.ShortOfPods(s.Object) || s.Type == evidence.Deployments.Type:
 		s.MayBeHealthy = true
@@ -126,13 +126,13 @@ func (r *run) triageWorkload(s *rule.Subject, pods []*corev1.Pod) []*rule.Subjec
 	return []*rule.Subject{s}
 }
 
-// stillMoving reports whether a workload has changed so lately that its controller may just not have caught up.
-func (r *run) stillMoving(workload evidence.Object, progress podstate.Progress, pods []*corev1.Pod) bool {
+// changedRecently reports whether a workload has changed so recently that its controller may just not have caught up.
+func (r *run) changedRecently(workload evidence.Object, progress podstate.Progress, pods []*corev1.Pod) bool {
 	// The API does not date a change that the controller has yet to see.
 	if progress.Unobserved && progress.Ready >= progress.Wanted {
 		return true
 	}
-	lately := func(t time.Time) bool { return r.Now.Sub(t) < kube.PendingTime }
-	return lately(progress.Changed) || lately(workload.GetCreationTimestamp().Time) ||
-		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return lately(pod.CreationTimestamp.Time) })
+	recent := func(t time.Time) bool { return r.Now.Sub(t) < kube.PendingTime }
+	return recent(progress.Changed) || recent(workload.GetCreationTimestamp().Time) ||
+		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return recent(pod.CreationTimestamp.Time) })
 }

@@ -1,6 +1,6 @@
 # Finalizers by the controller that owns them. A * in a name stands for any text.
-# Names come from each project's source. What a finalizer leaks is inferred from
-# what it guards.
+# Names come from each project's source. "guards" is the finalizer's purpose, and "leaks"
+# is what may happen if it is removed by hand, which is inferred from that purpose.
 - owner: the Job controller
   builtIn: true
   finalizers:
@@ -12,7 +12,7 @@
   finalizers:
     - names: [foregroundDeletion]
       guards: deleting the object's dependents first
-      leaks: a stuck dependent stays, with no owner to show for it
+      leaks: a stuck dependent stays, without its owner
     - names: [orphan]
       guards: detaching the dependents that are to be kept
       leaks: dependents that were meant to be kept get deleted
@@ -20,32 +20,32 @@
   builtIn: true
   finalizers:
     - names: [kubernetes.io/pvc-protection]
-      guards: keeping the claim while a pod names it
-      leaks: the data may be destroyed under a running pod
+      guards: keeping the PVC while a pod has it as a volume
+      leaks: the data of a running pod may be destroyed
     - names: [kubernetes.io/pv-protection]
-      guards: keeping the volume while it is bound
-      leaks: the claim is lost and the disk orphaned
+      guards: keeping the PersistentVolume while it is bound
+      leaks: the PVC becomes Lost, and the disk is left behind
     - names: [kubernetes.io/vac-protection]
-      guards: keeping the class while volumes use it
+      guards: keeping the VolumeAttributesClass while volumes use it
       leaks: volumes refer to a class that is gone
     - names: [kubernetes.io/pv-controller]
       guards: deleting the backing disk
       leaks: the disk stays and is billed
     - names: [resource.kubernetes.io/delete-protection]
-      guards: deallocating the claim's devices
-      leaks: a device in use may be handed out again
+      guards: deallocating the ResourceClaim's devices
+      leaks: a device in use may be allocated again
     - names: [networking.k8s.io/service-cidr-finalizer]
-      guards: keeping the range while Services have addresses in it
-      leaks: Services keep addresses outside every range
+      guards: keeping the ServiceCIDR while Services have addresses in it
+      leaks: Services keep addresses outside every ServiceCIDR
     - names: [scheduling.k8s.io/podgroup-protection]
-      guards: keeping the group while pods refer to it
+      guards: keeping the PodGroup while pods refer to it
       leaks: pods refer to a group that is gone
 - owner: the API server
   hidden: true
   finalizers:
     - names: [customresourcecleanup.apiextensions.k8s.io]
       guards: deleting every object of the custom type
-      leaks: those objects are stranded in etcd
+      leaks: those objects are left behind in etcd
 - owner: the cloud's service controller
   hidden: true
   lease: cloud-controller-manager
@@ -62,7 +62,7 @@
       leaks: group and quota counts may drift
     - names: [kueue.x-k8s.io/resource-in-use]
       guards: keeping the object while others refer to it
-      leaks: those references dangle
+      leaks: those references point to an object that is gone
 - owner: Actions Runner Controller
   workloads: [actions-runner-controller]
   lease: actions-runner-controller
@@ -81,7 +81,7 @@
       leaks: the registration stays
     - names: [actions.github.com/cleanup-protection]
       guards: keeping the controller's access until the scale set is gone
-      leaks: the controller cannot finish its other clean-up
+      leaks: the controller cannot finish its other cleanup
 - owner: the GitHub Actions runner operator
   workloads: [github-actions-runner-operator]
   finalizers:
@@ -106,7 +106,7 @@
       leaks: the sync may miss the hook's result
     - names: [resources-finalizer.argocd.argoproj.io*]
       guards: deleting what the Application deployed
-      leaks: all of it keeps running, unmanaged
+      leaks: everything that the Application deployed keeps running, unmanaged
     - names: [pre-delete-finalizer.argocd.argoproj.io*, post-delete-finalizer.argocd.argoproj.io*]
       guards: running the delete hooks
       leaks: the hooks never run
@@ -114,7 +114,7 @@
   workloads: [juicefs-csi-node]
   finalizers:
     - names: [juicefs.com/finalizer]
-      guards: cleaning up or remaking the mount
+      guards: cleaning up or recreating the mount
       leaks: a FUSE mount stays on the node, and pods that use it may lose it
 - owner: Prow's crier
   workloads: [crier]
@@ -141,7 +141,7 @@
   finalizers:
     - names: [finalizers.gatekeeper.sh/sync]
       guards: dropping the object from the policy cache
-      leaks: a stale cache entry, and nothing once Gatekeeper is gone
+      leaks: a stale cache entry stays, unless Gatekeeper is uninstalled
 - owner: the CSI driver's controller
   hidden: true
   finalizers:
@@ -152,7 +152,7 @@
       guards: detaching the disk
       leaks: the disk stays attached, and later attaches fail
     - names: [provisioner.storage.kubernetes.io/cloning-protection, provisioner.storage.kubernetes.io/volumesnapshot-as-source-protection]
-      guards: a clone or restore that reads from it
+      guards: keeping the source while a clone or restore reads from it
       leaks: a clone or restore in progress fails
 - owner: the snapshot controller
   hidden: true
@@ -160,7 +160,7 @@
   lease: snapshot-controller-leader
   finalizers:
     - names: [snapshot.storage.kubernetes.io/*-as-source-protection]
-      guards: a snapshot or restore that reads from it
+      guards: keeping the source while a snapshot or restore reads from it
       leaks: a snapshot or restore in progress fails
     - names: [snapshot.storage.kubernetes.io/*-bound-protection]
       guards: deleting the stored snapshot
@@ -176,24 +176,24 @@
   finalizers:
     - names: ["*.ceph.rook.io"]
       guards: keeping storage while something depends on it
-      leaks: storage may be removed under volumes in use
+      leaks: storage may be removed while volumes still use it
     - names: [ceph.rook.io/disaster-protection]
       guards: keeping the monitors' keys and addresses
-      leaks: what a recovery of the Ceph cluster needs is lost
+      leaks: the data that is needed to recover the Ceph cluster is lost
 - owner: TopoLVM
   workloads: [topolvm-controller, topolvm-node]
   lease: topolvm
   finalizers:
     - names: [topolvm.io/*, topolvm.cybozu.com/pvc]
-      guards: removing logical volumes and their claims
-      leaks: disk space on the node, or claims tied to a node that is gone
+      guards: removing logical volumes and their PVCs
+      leaks: disk space stays in use on the node, or PVCs stay tied to a node that is gone
 - owner: the AWS Load Balancer Controller
   workloads: [aws-load-balancer-controller]
   lease: aws-load-balancer-controller-leader
   finalizers:
     - names: [ingress.k8s.aws/resources, group.ingress.k8s.aws/*, service.k8s.aws/resources, elbv2.k8s.aws/resources, gateway.k8s.aws/*]
       guards: deleting load balancers, targets and security groups
-      leaks: they stay and are billed
+      leaks: the load balancers, targets and security groups stay and are billed
 - owner: GKE's load balancer controllers
   hidden: true
   finalizers:
@@ -206,7 +206,7 @@
   finalizers:
     - names: [controller.cattle.io/namespace-auth]
       guards: removing the project's RBAC
-      leaks: stale RBAC, and nothing once Rancher is gone
+      leaks: stale RBAC objects stay, which does not matter if Rancher is uninstalled
 - owner: a controller built on Rancher's libraries
   hidden: true
   finalizers:
@@ -215,7 +215,7 @@
   hidden: true
   finalizers:
     - names: [kopf.zalando.org/KopfFinalizerMarker]
-      guards: that operator's delete handlers
+      guards: running that operator's delete handlers
 - owner: External Secrets
   workloads: [external-secrets]
   lease: external-secrets-controller
@@ -234,14 +234,14 @@
   lease: karpenter-leader-election
   finalizers:
     - names: [karpenter.sh/termination]
-      guards: draining and ending the machine
+      guards: draining and terminating the machine
       leaks: the machine may keep running
 - owner: KEDA
   workloads: [keda-operator]
   lease: operator.keda.sh
   finalizers:
     - names: [finalizer.keda.sh]
-      guards: handing the replica count back
+      guards: restoring the workload's replica count
       leaks: the workload stays at its present scale, which may be zero
 - owner: cert-manager
   workloads: [cert-manager]
@@ -297,5 +297,5 @@
   lease: virt-controller
   finalizers:
     - names: [kubevirt.io/virtualMachineControllerFinalize, foregroundDeleteVirtualMachine, kubevirt.io/migrationJobFinalize]
-      guards: winding up the virtual machine or its migration
-      leaks: its status is wrong, and its launcher pod may stay
+      guards: cleaning up the virtual machine or its migration
+      leaks: the virtual machine's status is wrong, and its launcher pod may stay

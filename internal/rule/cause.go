@@ -32,16 +32,16 @@ type Cause struct {
 	StopsWrites bool
 	// ConfirmIf must also hold for a finding to stay confirmed.
 	ConfirmIf func(*Pass) bool
-	// Variant tells apart replicas whose statuses give the same reason, so that each sort is examined.
+	// Variant separates replicas whose statuses give the same reason, so that each kind is examined.
 	Variant func(*Subject) string
-	// Seek finds subjects that a scan for broken pods passes over. Its Pass has no Subject.
+	// Seek finds subjects that a scan for broken pods skips. Its Pass has no Subject.
 	// A pod that it returns with no symptom goes through triage.
 	Seek func(*Pass) []*Subject
 }
 
 // Doc is the text of `explain` and of the cause's page in the manual.
 type Doc struct {
-	// Title is one line. Meaning says what goes wrong, Confirm how it is recognised, and Fix what to do.
+	// Title is one line. Meaning says what kubectl shows and why, Confirm how it is recognised, and Fix what to do.
 	Title, Meaning, Confirm, Fix string
 	// Statuses are what the STATUS column of `kubectl get` shows for it.
 	Statuses []string

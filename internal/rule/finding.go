@@ -10,7 +10,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Finding is a rule's claim about a subject.
+// Finding is a rule's conclusion about a subject.
 type Finding struct {
 	Confidence report.Confidence
 	// Severity is Error when empty.
@@ -23,9 +23,9 @@ type Finding struct {
 	// Upstream holds pods whose own fault would explain this one. If one of them
 	// has a cause, this finding is reported under it.
 	Upstream []*corev1.Pod
-	// Awaits holds the objects that must go before the subject can. It is reported under the worst of them.
+	// Awaits holds the objects that must be removed before the subject can be. It is reported under the worst of them.
 	Awaits []report.Ref
-	// Later marks a cause that will hold a deletion at a stage yet to come.
+	// Later marks a cause that will block a deletion at a later stage.
 	Later bool
 	// Finalizer is the one that the finding is about. It explains no finding about another.
 	Finalizer string

@@ -83,7 +83,7 @@ func (p *Pass) Report(f Finding) {
 	p.reported = append(p.reported, &f)
 }
 
-// HasFinding reports whether an earlier rule has found what holds the subject now.
+// HasFinding reports whether an earlier rule has found a cause of the subject's present state.
 func (p *Pass) HasFinding() bool {
 	return slices.ContainsFunc(p.Findings, func(f *Finding) bool { return !f.Later })
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Symptom is what is seen to be wrong with a subject, before any cause is known.
+// Symptom is what is visibly wrong with a subject, before any cause is known.
 type Symptom uint16
 
 const (
@@ -24,7 +24,7 @@ const (
 	NamedNode
 	// GhostContainer is a container on a node, whose pod the API does not have.
 	GhostContainer
-	// Crashing is a container that keeps ending, or has failed for good.
+	// Crashing is a container that keeps exiting, or has failed and will not restart.
 	Crashing
 	// CannotStart is a container that the kubelet cannot create.
 	CannotStart
@@ -52,7 +52,7 @@ type Subject struct {
 	Object    evidence.Object
 	Pod       *corev1.Pod
 	Container *podstate.Container
-	// MayBeHealthy marks a subject that may be healthy. It is reported only when a rule finds a cause.
+	// MayBeHealthy marks a subject that is reported only when a rule finds a cause.
 	MayBeHealthy bool
 	// StillStarting marks a subject that a scan would still wait for. With no firm cause, its cause is "starting".
 	StillStarting bool

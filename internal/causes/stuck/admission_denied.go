@@ -19,15 +19,14 @@ var aboutTheCaller = regexp.MustCompile(`(?i)\b(user(name)?s?|service ?accounts?
 var admissionDenied = &rule.Cause{
 	ID: "admission-denied",
 	Doc: rule.Doc{
-		Title: "A webhook or policy refuses a write that the deletion needs",
-		Meaning: `A rule meant for new pods also judges updates or deletes. A pod that breaks it can then
-			never lose its finalizer, report its end, or be removed by its kubelet.`,
-		Confirm: `A ValidatingAdmissionPolicy is matched against the write, and its expressions are evaluated
-			where standard CEL can. A webhook's verdict cannot be seen that way: it is quoted from the
-			controller's log, or named as a candidate. With --deep=admission a dry run shows either. A dry run
-			carries your identity, so it confirms only a policy that was read and treats the real writer alike, or a
-			webhook that the real writer is seen to be refused by too.`,
-		Fix:      `Exempt objects that are being deleted, with a match condition on deletionTimestamp. Do not turn the rule off.`,
+		Title: "An admission webhook or policy denies the pod's deletion",
+		Meaning: `The pod stays in Terminating, or shows Completed or Error. A rule that was meant for new pods also checks updates or deletes, and this pod
+			breaks it. So the pod's finalizer cannot be removed, or the kubelet cannot update the pod's status or delete the pod.`,
+		Confirm: `podcause matches each ValidatingAdmissionPolicy against the request, and evaluates the expressions that use only standard CEL. A webhook
+			cannot be evaluated, so podcause quotes its denial from the log of the controller or kubelet, or names it as a candidate. With --deep=admission, a
+			dry run shows either kind of denial. The dry run is sent as you, not as the controller or kubelet. So it confirms a policy only if podcause can read
+			it and it treats you both alike, and a webhook only if there is evidence that it denies the real request too.`,
+		Fix:      `Add a match condition on deletionTimestamp, so that the rule skips objects that are being deleted. Do not turn the rule off.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:          rule.Terminating,
@@ -41,7 +40,7 @@ var admissionDenied = &rule.Cause{
 				}
 				f.AddFix(exemptDeletions(p, f.Culprit))
 				if f.Confidence != report.Confirmed && !p.Scope.DeepAdmission {
-					f.AddFix(fix.Podcause(p, "Prove it with a dry run:", "--deep=admission"))
+					f.AddFix(fix.Podcause(p, "Confirm the cause with a dry run:", "--deep=admission"))
 				}
 				p.Report(f)
 			}
@@ -51,12 +50,12 @@ var admissionDenied = &rule.Cause{
 
 func findDenial(p *rule.Pass, w *write) (rule.Finding, bool) {
 	byPolicy := func(name string, confidence report.Confidence) rule.Finding {
-		return w.finding(blame.AdmissionRef(blame.PolicyKind, name), confidence, fmt.Sprintf("policy %s refuses %s", name, w.what()))
+		return w.finding(blame.AdmissionRef(blame.PolicyKind, name), confidence, fmt.Sprintf("policy %s denies %s", name, w.what()))
 	}
 	byWebhook := func(hook admission.Webhook, confidence report.Confidence) rule.Finding {
-		return w.finding(blame.AdmissionRef(hook.Kind, hook.Configuration), confidence, fmt.Sprintf("webhook %s refuses %s", hook.Name, w.what()))
+		return w.finding(blame.AdmissionRef(hook.Kind, hook.Configuration), confidence, fmt.Sprintf("webhook %s denies %s", hook.Name, w.what()))
 	}
-	policy := func(denies admission.Truth) int {
+	firstPolicy := func(denies admission.Truth) int {
 		return slices.IndexFunc(w.policies, func(p admission.Policy) bool { return p.Denies == denies })
 	}
 	broken := slices.IndexFunc(w.webhooks, func(h admission.Webhook) bool { return h.Refuses == admission.Yes && (!w.accepted || h.ReadsUser) })
@@ -73,33 +72,33 @@ func findDenial(p *rule.Pass, w *write) (rule.Finding, bool) {
 	case broken >= 0:
 		hook := w.webhooks[broken]
 		f = byWebhook(hook, report.Likely)
-		f.AddEvidence(rule.NewEvidence("webhook", hook.Configuration, "a match condition fails on %s, and it fails closed: %s", w.operation(), hook.Broken))
-	// A dry run that passed says nothing of a policy that tells the writers apart.
-	case policy(admission.Yes) >= 0 && (!w.accepted || w.policies[policy(admission.Yes)].ReadsUser):
-		found := w.policies[policy(admission.Yes)]
+		f.AddEvidence(rule.NewEvidence("webhook", hook.Configuration, "a match condition gives an error on %s, and failurePolicy is Fail: %s", w.operation(), hook.Broken))
+	// An accepted dry run proves nothing about a policy that depends on who sends the request.
+	case firstPolicy(admission.Yes) >= 0 && (!w.accepted || w.policies[firstPolicy(admission.Yes)].ReadsUser):
+		found := w.policies[firstPolicy(admission.Yes)]
 		f = byPolicy(found.Name, report.Likely)
-		f.AddEvidence(rule.NewEvidence("policy", found.Name, "the pod fails it on %s: %s", w.operation(), found.Message))
-	case shouldHaveHappened(p, w) && policy(admission.Maybe) >= 0:
-		found := w.policies[policy(admission.Maybe)]
+		f.AddEvidence(rule.NewEvidence("policy", found.Name, "the pod violates the policy on %s: %s", w.operation(), found.Message))
+	case shouldHaveHappened(p, w) && firstPolicy(admission.Maybe) >= 0:
+		found := w.policies[firstPolicy(admission.Maybe)]
 		f = byPolicy(found.Name, report.Possible)
-		f.Summary = fmt.Sprintf("policy %s may refuse %s", found.Name, w.what())
-		f.AddEvidence(rule.NewEvidence("policy", found.Name, "it judges %s, and could not be evaluated here: %s", w.operation(), found.Message))
+		f.Summary = fmt.Sprintf("policy %s may be denying %s", found.Name, w.what())
+		f.AddEvidence(rule.NewEvidence("policy", found.Name, "the policy applies to %s, and podcause could not evaluate it: %s", w.operation(), found.Message))
 	case shouldHaveHappened(p, w) && len(liveWebhooks(p, w, false)) > 0:
 		hooks := liveWebhooks(p, w, false)
 		f = byWebhook(hooks[0], report.Possible)
-		f.Summary = fmt.Sprintf("webhook %s may refuse %s", hooks[0].Name, w.what())
-		f.AddEvidence(rule.NewEvidence("webhook", hooks[0].Configuration, "%s is judged by %s", w.operation(), phrase.List(webhookNames(append(hooks, liveWebhooks(p, w, true)...)))))
+		f.Summary = fmt.Sprintf("webhook %s may be denying %s", hooks[0].Name, w.what())
+		f.AddEvidence(rule.NewEvidence("webhook", hooks[0].Configuration, "%s is checked by %s", w.operation(), phrase.List(webhookNames(append(hooks, liveWebhooks(p, w, true)...)))))
 	default:
 		return f, false
 	}
 	return f, true
 }
 
-func exemptDeletions(p *rule.Pass, rule report.Ref) report.Step {
+func exemptDeletions(p *rule.Pass, culprit report.Ref) report.Step {
 	const condition = "oldObject == null || !has(oldObject.metadata.deletionTimestamp)"
-	text := "Exempt objects being deleted. Add to its matchConditions: " + condition
-	if rule.Kind == "Webhook" {
+	text := "Make the rule skip objects that are being deleted. Add this to its matchConditions: " + condition
+	if culprit.Kind == "Webhook" {
 		return fix.Text("%s", text)
 	}
-	return fix.Kubectl(p, text, "", "edit", kube.KubectlName(rule))
+	return fix.Kubectl(p, text, "", "edit", kube.KubectlName(culprit))
 }

@@ -15,14 +15,14 @@ import (
 var admissionMutates = &rule.Cause{
 	ID: "admission-mutates",
 	Doc: rule.Doc{
-		Title: "A mutating webhook spoils a write that the deletion needs",
-		Meaning: `An injector that also runs on UPDATE changes the pod's spec, which pods do not allow, or
-			puts the finalizer back. The error names no webhook, and failurePolicy Ignore does not help,
-			since the webhook answers.`,
-		Confirm: `With --deep=admission, a dry run is refused as invalid or returns the finalizer. Otherwise the
-			controller's log shows the error, or a controller that has nothing to wait for has not let go. The
-			candidates are the mutating webhooks that match the write, and only a sole one is confirmed.`,
-		Fix:      `Limit the webhook to CREATE, or exempt objects that are being deleted.`,
+		Title: "A mutating webhook breaks the pod's deletion",
+		Meaning: `The pod stays in Terminating, or shows Completed or Error. A mutating webhook, such as a sidecar injector, also runs on UPDATE. It puts the
+			finalizer back, or changes the pod's spec, which the API server rejects with "pod updates may not change fields". That error names no webhook.
+			failurePolicy Ignore does not help, because the webhook does answer.`,
+		Confirm: `With --deep=admission, a dry run is rejected as invalid, or comes back with the finalizer still in place. Without a dry run, the controller's
+			log shows the error, or the Job controller has not removed its finalizer although it has nothing to wait for. Every mutating webhook that matches
+			the request is a candidate. The cause is confirmed only when there is exactly one.`,
+		Fix:      `Limit the webhook to CREATE, or make it skip objects that are being deleted.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:          rule.Terminating,
@@ -38,14 +38,14 @@ var admissionMutates = &rule.Cause{
 			if len(hooks) == 1 {
 				who = "webhook " + hooks[0].Name
 			}
-			f := w.finding(report.Ref{}, report.Possible, fmt.Sprintf("%s may spoil %s", who, w.what()))
+			f := w.finding(report.Ref{}, report.Possible, fmt.Sprintf("%s may be breaking %s", who, w.what()))
 			switch {
 			case w.restored:
-				f.Confidence, f.Summary = report.Likely, who+" puts its finalizer back"
+				f.Confidence, f.Summary = report.Likely, who+" puts the finalizer back"
 				if soleMutator(p, w) && !w.controller.mayBeDown() {
 					f.Confidence = report.Confirmed
 				}
-				f.AddEvidence(p.Evidencef("dry-run", "%s was removed, and is in the result", w.controller.Finalizer))
+				f.AddEvidence(p.Evidencef("dry-run", "the request removed %s, but the result still has it", w.controller.Finalizer))
 			case w.refusal.Kind == admission.MadeInvalid:
 				f.Confidence, f.Summary = refusalConfidence(p, w), fmt.Sprintf("%s makes %s invalid", who, w.what())
 				f.AddEvidence(rule.WithText(w.proof, "%s", w.refusal.Message))
@@ -61,7 +61,7 @@ var admissionMutates = &rule.Cause{
 				f.AddFix(fix.Kubectl(p, "Limit the webhook's rule for pods to CREATE:", "", "edit", kube.KubectlName(f.Culprit)))
 			}
 			if f.Confidence == report.Possible && !p.Scope.DeepAdmission {
-				f.AddFix(fix.Podcause(p, "Prove it with a dry run:", "--deep=admission"))
+				f.AddFix(fix.Podcause(p, "Confirm the cause with a dry run:", "--deep=admission"))
 			}
 			p.Report(f)
 		}

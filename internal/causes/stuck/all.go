@@ -5,7 +5,7 @@ package stuck
 import "github.com/podcause/podcause/internal/rule"
 
 // All lists the causes. When several fit one subject, the first one wins, except
-// that a merely possible finding yields to any firmer one.
+// that a possible finding loses to any likely or confirmed one.
 var All = []*rule.Cause{
 	nodeUnreachable,
 	claimInUse,

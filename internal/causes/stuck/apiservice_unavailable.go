@@ -25,11 +25,12 @@ var (
 var apiserviceUnavailable = &rule.Cause{
 	ID: "apiservice-unavailable",
 	Doc: rule.Doc{
-		Title: "A dead aggregated API or conversion webhook stops a namespace's deletion",
-		Meaning: `A namespace goes only when every API has been asked for its objects. One APIService with no server, or one
-			custom type that cannot be converted, holds every namespace that is deleted.`,
-		Confirm:  `An APIService is not Available, or the namespace's condition names the API or the conversion webhook.`,
-		Fix:      `Restore the server. If it was uninstalled, delete its APIService. Do not empty the namespace's finalizers, which strands its content.`,
+		Title: "Namespace stuck in Terminating: an APIService or conversion webhook is down",
+		Meaning: `Before a namespace is removed, Kubernetes asks every API for the objects in it. So one APIService with no server, such as metrics.k8s.io,
+			keeps every deleted namespace in Terminating. A custom resource whose conversion webhook is down can do the same.`,
+		Confirm: `An APIService is not Available, or a condition in the namespace's status names the API or the conversion webhook.`,
+		Fix: `Get the server running again. If it was uninstalled, delete its APIService. Do not remove the namespace's finalizers: the objects in the
+			namespace would be left behind.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:       rule.TerminatingObject,
@@ -43,7 +44,7 @@ var apiserviceUnavailable = &rule.Cause{
 			blameConversion(p, m[1], m[2], m[3])
 			return
 		}
-		complaint := trueCondition(ns, corev1.NamespaceDeletionDiscoveryFailure)
+		discoveryError := trueCondition(ns, corev1.NamespaceDeletionDiscoveryFailure)
 		services := evidence.APIServices.All(p.Reader, "")
 		// Of several that are down, the one that the namespace names comes first.
 		for _, named := range []bool{true, false} {
@@ -51,28 +52,28 @@ var apiserviceUnavailable = &rule.Cause{
 				i := slices.IndexFunc(api.Status.Conditions, func(c registrationv1.APIServiceCondition) bool {
 					return c.Type == registrationv1.Available && c.Status == registrationv1.ConditionFalse
 				})
-				if i >= 0 && api.Spec.Service != nil && named == strings.Contains(complaint, " "+api.Spec.Group+"/"+api.Spec.Version+":") {
+				if i >= 0 && api.Spec.Service != nil && named == strings.Contains(discoveryError, " "+api.Spec.Group+"/"+api.Spec.Version+":") {
 					blameAPI(p, api, api.Status.Conditions[i], named)
 					return
 				}
 			}
 		}
-		if m := failedDiscovery.FindStringSubmatch(complaint); m != nil && !services.Pending() {
+		if m := failedDiscovery.FindStringSubmatch(discoveryError); m != nil && !services.Pending() {
 			name := m[2] + "." + m[1]
 			if evidence.Find(services, func(api *registrationv1.APIService) bool { return api.Name == name }).Absent() {
 				return
 			}
-			f := rule.Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", name), Summary: fmt.Sprintf("APIService %s does not answer, so it cannot go", name)}
-			f.AddEvidence(p.Evidencef("status", "%s", complaint))
-			f.AddFix(fix.Kubectl(p, "See what is wrong with it:", "", "describe", kube.KubectlName(f.Culprit)))
+			f := rule.Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", name), Summary: fmt.Sprintf("APIService %s does not answer, which blocks the deletion", name)}
+			f.AddEvidence(p.Evidencef("status", "%s", discoveryError))
+			f.AddFix(fix.Kubectl(p, "See what is wrong with the APIService:", "", "describe", kube.KubectlName(f.Culprit)))
 			p.Report(f)
 		}
 	},
 }
 
-func blameAPI(p *rule.Pass, api *registrationv1.APIService, state registrationv1.APIServiceCondition, complainedOf bool) {
-	f := rule.Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", api.Name), Summary: fmt.Sprintf("APIService %s is down, so it cannot go", api.Name)}
-	if complainedOf {
+func blameAPI(p *rule.Pass, api *registrationv1.APIService, state registrationv1.APIServiceCondition, namedByNamespace bool) {
+	f := rule.Finding{Confidence: report.Likely, Culprit: evidence.APIServices.Ref("", api.Name), Summary: fmt.Sprintf("APIService %s is down, which blocks the deletion", api.Name)}
+	if namedByNamespace {
 		f.Confidence = report.Confirmed
 	}
 	f.AddEvidence(rule.NewEvidence("apiservice", api.Name, "%s: %s", state.Reason, state.Message))
@@ -81,7 +82,7 @@ func blameAPI(p *rule.Pass, api *registrationv1.APIService, state registrationv1
 			blame.Service(p, &f, b)
 		}
 	}
-	f.AddFix(fix.Kubectl(p, "Restore its server. If that was uninstalled for good:", "", "delete", kube.KubectlName(f.Culprit)))
+	f.AddFix(fix.Kubectl(p, "Get the API's server running again. If it was uninstalled permanently, delete the APIService:", "", "delete", kube.KubectlName(f.Culprit)))
 	p.Report(f)
 }
 
@@ -93,10 +94,10 @@ func blameConversion(p *rule.Pass, group, kind, reason string) {
 		}
 	}
 	f := rule.Finding{
-		Confidence: report.Likely, Summary: fmt.Sprintf("the conversion webhook of %s is down, so it cannot go", name),
+		Confidence: report.Likely, Summary: fmt.Sprintf("the conversion webhook of %s is down, which blocks the deletion", name),
 		Culprit: report.Ref{APIGroup: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: name},
 	}
 	f.AddEvidence(p.Evidencef("status", "%s", reason))
-	f.AddFix(fix.Kubectl(p, "Restore the webhook that this names, until the objects are gone:", "", "get", "crd", name, "-o", "jsonpath={.spec.conversion.webhook.clientConfig.service}"))
+	f.AddFix(fix.Kubectl(p, "Run the conversion webhook again until the objects are deleted. This shows its Service:", "", "get", "crd", name, "-o", "jsonpath={.spec.conversion.webhook.clientConfig.service}"))
 	p.Report(f)
 }

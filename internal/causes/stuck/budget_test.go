@@ -35,7 +35,7 @@ func TestASpentBudgetIsOneGap(t *testing.T) {
 		}
 		ask(p, "one-more")
 		ask(p, "another")
-		if gaps := rule.Gaps(p); len(gaps) != 1 || gaps[0].What != budget.What || !strings.Contains(gaps[0].Why, fmt.Sprintf("over %d ", budget.Limit)) {
+		if gaps := rule.Gaps(p); len(gaps) != 1 || gaps[0].What != budget.What || !strings.Contains(gaps[0].Why, fmt.Sprintf("more than %d ", budget.Limit)) {
 			t.Errorf("%s: past the cap, the gaps are %v", budget.What, gaps)
 		}
 	}

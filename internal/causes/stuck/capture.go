@@ -18,8 +18,8 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// captureBudget bounds the nodes that one run reaches into.
-var captureBudget = rule.Budget{Limit: 20, What: "captures of further nodes", Why: "over %d nodes need one; name fewer pods"}
+// captureBudget limits the number of nodes that one diagnosis captures.
+var captureBudget = rule.Budget{Limit: 20, What: "captures of the remaining nodes", Why: "more than %d nodes need a capture; name fewer pods"}
 
 // nodeCapture is the capture of a node.
 type nodeCapture struct {
@@ -45,7 +45,7 @@ func captureOf(p *rule.Pass, node string) (nodeCapture, bool) {
 	return nodeCapture{found, node}, true
 }
 
-// stuckOnNode reports whether a deletion waits for something on a node that answers.
+// stuckOnNode reports whether a deletion waits for something on a node that is reachable.
 func stuckOnNode(p *rule.Pass) bool {
 	return p.Symptom == rule.Terminating && kube.ReachedStage(p, report.Kill) && p.Stage != report.Finalizers && kube.DeletionOverdue(p) &&
 		p.Pod.Spec.NodeName != "" && !kube.NodeOf(p, p.Pod).Lost()
@@ -59,23 +59,23 @@ func captureOfStuckPod(p *rule.Pass) (nodeCapture, bool) {
 	return captureSinceDeletion(p)
 }
 
-// captureSinceDeletion passes over a capture from before the deletion, or before the end
-// of a container. In that one, the pod's own processes still hold its volumes.
+// captureSinceDeletion ignores a capture from before the deletion, or before a container
+// exited. In such a capture, the pod's own processes still use its volumes.
 func captureSinceDeletion(p *rule.Pass) (nodeCapture, bool) {
 	s, ok := captureOf(p, p.Pod.Spec.NodeName)
 	if ok && !s.Taken.IsZero() && s.Taken.Before(kube.LastStop(p.Pod, kube.DeletedAt(p))) {
-		p.NoteGap(report.Gap{What: "a recent capture of " + s.node, Why: "the one given is older than a pod's deletion, or the end of its container"})
+		p.NoteGap(report.Gap{What: "a recent capture of " + s.node, Why: "the given capture was taken before a pod was deleted, or before its container exited"})
 		return nodeCapture{}, false
 	}
 	return s, ok
 }
 
 // suggestCapture adds the step that looks on the node.
-func suggestCapture(p *rule.Pass, f *rule.Finding, question string) {
+func suggestCapture(p *rule.Pass, f *rule.Finding, goal string) {
 	if !p.Scope.DeepNode {
-		f.AddFix(fix.Podcause(p, question+", with a short-lived pod on the node:", "--deep=node"))
+		f.AddFix(fix.Podcause(p, goal+". This runs a short-lived pod on the node:", "--deep=node"))
 	}
-	f.AddFix(fix.KubeletLog(p, "Read what the kubelet says of it."))
+	f.AddFix(fix.KubeletLog(p, "Search the kubelet's log for the pod."))
 }
 
 func (s nodeCapture) evidencef(format string, args ...any) report.Evidence {
@@ -86,7 +86,7 @@ func (s nodeCapture) fixf(text, format string, args ...any) report.Step {
 	return fix.OnNode(text, s.node, fmt.Sprintf(format, args...))
 }
 
-// complete reports whether what the capture lacks was not on the node.
+// complete reports whether every part was captured, so that what the capture lacks was not on the node.
 func (s nodeCapture) complete() bool { return len(s.Problems) == 0 }
 
 func (s nodeCapture) process(pid int) *capture.Process {
@@ -116,7 +116,7 @@ func isKubelet(p *capture.Process) bool {
 	return p.PodUID == "" && slices.Contains(kubeletNames, p.Name)
 }
 
-// critical reports whether ending a process would take more of the node with it.
+// critical reports whether killing a process would break other things on the node.
 func (s nodeCapture) critical(p *capture.Process) bool {
 	return p.PID == 1 || isKubelet(p) || p.Monitor || slices.Contains(s.Runtime.Daemons, p.PID)
 }
@@ -128,6 +128,13 @@ func containerID(status string) string {
 }
 
 func nameProcess(p *capture.Process) string { return fmt.Sprintf("PID %d (%s)", p.PID, p.Name) }
+
+func (s nodeCapture) nameWithPod(p *capture.Process) string {
+	if p.PodUID == "" {
+		return nameProcess(p)
+	}
+	return nameProcess(p) + " of pod " + s.podOf(p)
+}
 
 // podOf names the pod that a process belongs to.
 func (s nodeCapture) podOf(p *capture.Process) string {
@@ -155,19 +162,19 @@ func (s nodeCapture) stopCommand(p *capture.Process) string {
 	}))
 }
 
-// versionFolder is where the kubelet keeps the present content of a Secret or ConfigMap.
-var versionFolder = regexp.MustCompile(`^/\.\.\d{4}_[\d_.]+`)
+// versionDir is where the kubelet keeps the present content of a Secret or ConfigMap.
+var versionDir = regexp.MustCompile(`^/\.\.\d{4}_[\d_.]+`)
 
-// shortPath drops the kubelet's folders from a path inside a pod's volume.
+// shortPath drops the kubelet's directories from a path inside a pod's volume.
 func shortPath(path string) string {
 	if at, ok := volumeAt(path); ok {
-		return ".../" + at.volume + versionFolder.ReplaceAllString(at.below, "")
+		return ".../" + at.volume + versionDir.ReplaceAllString(at.below, "")
 	}
 	return phrase.Clip(path, rule.SummaryLimit)
 }
 
-// captureIsConclusive is the ConfirmIf of the causes that only a node capture confirms. Each outranks
-// another on what the capture holds, so a part that is missing could change the cause.
+// captureIsConclusive is the ConfirmIf of the causes that only a node capture confirms. The capture
+// decides between those causes, so a missing part could change the result.
 func captureIsConclusive(p *rule.Pass) bool {
 	s, ok := captureOf(p, p.Pod.Spec.NodeName)
 	if !ok || !s.complete() || p.Now.Sub(s.Taken) > kube.StaleEventAge {

@@ -15,7 +15,7 @@ import (
 // containerProcesses is a running container as a node capture shows it.
 type containerProcesses struct {
 	nodeCapture
-	// main is the process that the runtime signals. execs are the others that it has started there.
+	// main is the process that the runtime signals. execs are the other processes that the runtime has started in the container.
 	main  *capture.Process
 	execs []*capture.Process
 }
@@ -46,7 +46,7 @@ func processesOfContainer(p *rule.Pass, c podstate.Container) (containerProcesse
 // itself with its script's last command, so a start at the deletion counts too.
 func hookProcess(p *rule.Pass, in containerProcesses, command []string) (process *capture.Process, exact bool) {
 	if i := slices.IndexFunc(in.execs, func(e *capture.Process) bool { return slices.Equal(e.Command, command) }); i >= 0 {
-		// A young one may be a probe that runs the same script.
+		// One that started recently may be a probe that runs the same script.
 		return in.execs[i], in.execs[i].Age > kube.SlowShutdown/2
 	}
 	taken := in.Taken

@@ -20,10 +20,10 @@ type volumeLocation struct {
 }
 
 // The kubelet's root differs between distributions, and the rest does not. A CSI
-// volume is mounted one folder down, and a subPath under its container and index.
+// volume is mounted one directory down, and a subPath under its container and index.
 var volumePath = regexp.MustCompile(`/pods/([0-9a-f-]{32,36})/(?:volumes/(?:kubernetes\.io~(csi)/([^/]+)/mount|[^/]*?~?([^/~]+)/([^/]+))|volume-subpaths/([^/]+)/[^/]+/\d+)(/.*)?$`)
 
-// A raw block device is bound to a file that is named after the pod, in its plugin's folder.
+// A raw block device is bound to a file that is named after the pod, in its plugin's directory.
 // A CSI driver publishes it at publish/VOLUME/UID, and the kubelet binds that to VOLUME/dev/UID.
 var devicePath = regexp.MustCompile(`/plugins/kubernetes\.io[/~]([^/]+)/volumeDevices/(?:publish/)?(.+?)(?:/dev)?/([0-9a-f-]{32,36})$`)
 
@@ -79,7 +79,7 @@ func (s nodeCapture) mountOf(p *capture.Process, file capture.File) (capture.Mou
 	return capture.Mount{}, false
 }
 
-// mountHolder is a process's grip on a mount.
+// mountHolder is a process, with the file by which it keeps a mount busy.
 type mountHolder struct {
 	*capture.Process
 	file capture.File
@@ -87,7 +87,7 @@ type mountHolder struct {
 
 // holders lists the processes that keep a mount from being unmounted. An unmount
 // reaches the peers and slaves of the mount in other namespaces, and fails if one
-// of those is in use. A private copy is no obstacle, whatever is open in it.
+// of those is in use. A private copy does not block it, whatever is open there.
 func (s nodeCapture) holders(m podMount) []mountHolder {
 	var out []mountHolder
 	for _, p := range s.Processes {
@@ -100,8 +100,8 @@ func (s nodeCapture) holders(m podMount) []mountHolder {
 			if !known || on.Major != m.Major || on.Minor != m.Minor {
 				return false
 			}
-			follows := m.Shared != 0 && (on.Shared == m.Shared || on.Master == m.Shared) && strings.HasSuffix(on.Point, m.key)
-			return on.ID == m.ID || p.MountNamespace != "" && follows
+			propagated := m.Shared != 0 && (on.Shared == m.Shared || on.Master == m.Shared) && strings.HasSuffix(on.Point, m.key)
+			return on.ID == m.ID || p.MountNamespace != "" && propagated
 		})
 		if i >= 0 {
 			out = append(out, mountHolder{p, p.Files[i]})
@@ -111,23 +111,19 @@ func (s nodeCapture) holders(m podMount) []mountHolder {
 }
 
 func (s nodeCapture) describeHolder(h mountHolder) report.Evidence {
-	who := nameProcess(h.Process)
-	if h.PodUID != "" {
-		who += " of pod " + s.podOf(h.Process)
-	}
-	how := map[capture.Use]string{capture.Descriptor: "has %s open", capture.WorkingDir: "works in %s", capture.RootDir: "has its root in %s", capture.Mapped: "maps %s"}[h.file.Use]
-	text := who + " " + fmt.Sprintf(how, shortPath(h.file.Path))
+	how := map[capture.Use]string{capture.Descriptor: "has %s open", capture.WorkingDir: "has its working directory in %s", capture.RootDir: "has its root directory in %s", capture.Mapped: "has %s memory-mapped"}[h.file.Use]
+	text := s.nameWithPod(h.Process) + " " + fmt.Sprintf(how, shortPath(h.file.Path))
 	if h.MountNamespace != "" && h.PodUID == "" {
-		text += ", in a mount namespace that follows the node's"
+		text += ", in a mount namespace that the node's mounts propagate to"
 	}
 	return s.evidencef("%s", text)
 }
 
-// releaseCommand ends every holder, each in the gentlest way that will work.
-func (s nodeCapture) releaseCommand(holds []mountHolder) string {
+// releaseCommand stops every holder, with SIGTERM where that will work.
+func (s nodeCapture) releaseCommand(holders []mountHolder) string {
 	var term, kill []*capture.Process
 	var commands []string
-	for _, h := range holds {
+	for _, h := range holders {
 		switch {
 		// The kernel drops a SIGTERM that a container's first process has no handler for.
 		case h.Init && !h.Caught.Has(capture.SIGTERM):

@@ -15,12 +15,11 @@ import (
 var cgroupFrozen = &rule.Cause{
 	ID: "cgroup-frozen",
 	Doc: rule.Doc{
-		Title: "A frozen cgroup holds SIGKILL back",
-		Meaning: `On cgroup v1 a frozen process acts on no signal until it is thawed. It shows state D, which
-			looks like disk I/O, and needs no reboot. On v2 SIGKILL gets through, though a runtime may refuse to
-			stop a container that it takes for paused.`,
-		Confirm:  `A node capture shows the pod's processes in a frozen cgroup, and which cgroup was frozen itself.`,
-		Fix:      `Thaw that cgroup. The pending signal then ends the processes.`,
+		Title: "The pod's cgroup is frozen, so SIGKILL has no effect",
+		Meaning: `The pod stays in Terminating. On cgroup v1, a frozen process does not act on any signal until it is thawed. ps shows state D, which looks
+			like disk I/O, but no reboot is needed. On cgroup v2 SIGKILL still works, but the runtime may refuse to stop a container that it considers paused.`,
+		Confirm:  `A node capture shows the pod's processes in a frozen cgroup. It also shows which cgroup was frozen: the container's, or one above it.`,
+		Fix:      `Thaw that cgroup. The pending signal then kills the processes.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:        rule.Terminating,
@@ -47,10 +46,10 @@ func (s nodeCapture) findFrozenCgroup(uid string) (rule.Finding, bool) {
 				continue
 			}
 			if thaws == nil {
-				f.AddEvidence(s.evidencef("frozen: cgroup %s", path.Base(cgroup.Path)))
-				state := "in it"
+				f.AddEvidence(s.evidencef("cgroup %s is frozen", path.Base(cgroup.Path)))
+				state := "in that cgroup"
 				if p.Pending.Has(capture.SIGKILL) {
-					state = "in it, with SIGKILL pending"
+					state = "in that cgroup, with SIGKILL pending"
 				}
 				f.AddEvidence(s.evidencef("%s is %s", nameProcess(p), state))
 			}
@@ -62,10 +61,10 @@ func (s nodeCapture) findFrozenCgroup(uid string) (rule.Finding, bool) {
 			break
 		}
 	}
-	f.Confidence, f.Summary = report.Confirmed, fmt.Sprintf("its cgroup on %s is frozen, so SIGKILL has no effect", s.node)
+	f.Confidence, f.Summary = report.Confirmed, fmt.Sprintf("the pod's cgroup on %s is frozen, so SIGKILL has no effect", s.node)
 	if s.CgroupV2 {
-		f.Confidence, f.Summary = report.Likely, fmt.Sprintf("its cgroup on %s is frozen", s.node)
+		f.Confidence, f.Summary = report.Likely, fmt.Sprintf("the pod's cgroup on %s is frozen", s.node)
 	}
-	f.AddFix(s.fixf("Thaw it; the kill then goes through.", "%s", strings.Join(thaws, " && ")))
+	f.AddFix(s.fixf("Thaw the cgroup, so that the processes can be killed.", "%s", strings.Join(thaws, " && ")))
 	return f, len(thaws) > 0
 }

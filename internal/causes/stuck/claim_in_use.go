@@ -16,23 +16,23 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-const claimProtection = "kubernetes.io/pvc-protection"
+const pvcProtection = "kubernetes.io/pvc-protection"
 
 var claimInUse = &rule.Cause{
 	ID: "claim-in-use",
 	Doc: rule.Doc{
-		Title: "A claim that is being deleted is named by a pod",
-		Meaning: `The pvc-protection finalizer stays while any scheduled pod names the claim, even one that finished long ago.
-			If that pod is itself stuck, the claim is reported under its cause.`,
-		Confirm:  `The claim is being deleted, and a pod with a node names it.`,
-		Fix:      `Delete the pod, or its owner. Removing the finalizer can destroy the data under a running pod.`,
+		Title: "PVC stuck in Terminating: a pod still uses it",
+		Meaning: `The kubernetes.io/pvc-protection finalizer keeps a deleted PVC in Terminating while any scheduled pod lists it as a volume. That includes a
+			Completed pod that finished long ago. If the pod is itself stuck, the PVC is reported under the pod's cause.`,
+		Confirm:  `The PVC is being deleted, and a pod that is assigned to a node lists it as a volume.`,
+		Fix:      `Delete the pod, or the pod's owner. Do not remove the finalizer: that can destroy the data of a running pod.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:       rule.TerminatingObject,
 	Explains: []report.Cause{"finalizer-pending"},
 	Check: func(p *rule.Pass) {
 		claim, ok := p.Object.(*corev1.PersistentVolumeClaim)
-		if !ok || !slices.Contains(claim.Finalizers, claimProtection) {
+		if !ok || !slices.Contains(claim.Finalizers, pvcProtection) {
 			return
 		}
 		scheduled := evidence.Filter(kube.PodsUsing(p, claim.Namespace, claim.Name), func(pod *corev1.Pod) bool { return protects(pod, claim) })
@@ -41,7 +41,7 @@ var claimInUse = &rule.Cause{
 			return
 		}
 		pod := users[0]
-		f := rule.Finding{Confidence: report.Confirmed, Finalizer: claimProtection, Culprit: kube.WorkloadOf(p, pod), Summary: fmt.Sprintf("its deletion waits for pod %s, which names it", pod.Name)}
+		f := rule.Finding{Confidence: report.Confirmed, Finalizer: pvcProtection, Culprit: kube.WorkloadOf(p, pod), Summary: fmt.Sprintf("the deletion waits for pod %s, which has this PVC as a volume", pod.Name)}
 		names := make([]string, len(users))
 		for i, user := range users {
 			names[i] = fmt.Sprintf("%s (%s)", user.Name, user.Status.Phase)
@@ -49,7 +49,7 @@ var claimInUse = &rule.Cause{
 				f.Upstream = append(f.Upstream, user)
 			}
 		}
-		f.AddEvidence(p.Evidencef("finalizer", "%s holds it for %s", claimProtection, phrase.List(names)))
+		f.AddEvidence(p.Evidencef("finalizer", "%s keeps the PVC for %s", pvcProtection, phrase.List(names)))
 		switch {
 		case pod.DeletionTimestamp != nil:
 			f.AddFix(fix.Text("Wait for pod %s, which is being deleted.", pod.Name))
@@ -59,14 +59,14 @@ var claimInUse = &rule.Cause{
 		case podstate.Terminal(pod):
 			f.AddFix(fix.Kubectl(p, "Delete the finished pod:", pod.Namespace, "delete", "pod", pod.Name))
 		default:
-			f.AddFix(fix.Text("Stop %s, or take the claim out of it. It still uses the data.", kube.KubectlName(f.Culprit)))
+			f.AddFix(fix.Text("Stop %s, or remove the PVC from its volumes. It still uses the data.", kube.KubectlName(f.Culprit)))
 		}
 		p.Report(f)
 	},
 }
 
 // protects follows podUsesPVCForDeletion in the controller of the finalizer: an ephemeral
-// volume holds only the claim that was made for it, and only until its pod's final delete.
+// volume protects only the PVC that was made for it, and only until its pod's final delete.
 func protects(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) bool {
 	byName := func(v corev1.Volume) bool {
 		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name

@@ -14,15 +14,15 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// controllerState is what the search for a finalizer's controller came to.
+// controllerState is the result of the search for a finalizer's controller.
 type controllerState uint8
 
 const (
 	// controllerUnknown means that the places where it might be could not all be read.
 	controllerUnknown controllerState = iota
-	// controllerNotFound means that they were, and it is in none.
+	// controllerNotFound means that every such place was read, and it is not there.
 	controllerNotFound
-	// controllerDown means that it is installed and nothing of it works.
+	// controllerDown means that it is installed, and has no ready pod or has let its Lease expire.
 	controllerDown
 	// controllerRunning means that it has a ready pod or renews its Lease.
 	controllerRunning
@@ -58,7 +58,7 @@ func (c *controller) name() string {
 	return cmp.Or(c.Known.Name, c.Program(), unnamedController)
 }
 
-// mayBeDown reports whether what would show the controller to be down could not be read.
+// mayBeDown reports whether the controller's state could not be read, so that it may be down.
 func (c *controller) mayBeDown() bool { return c.state == controllerUnknown && !c.leaderless }
 
 // confidence is how sure it is that the right controller was found.
@@ -76,13 +76,13 @@ func finalizerRef(name string) report.Ref { return report.Ref{Kind: "Finalizer",
 func describeOwner(p *rule.Pass, c *controller) report.Evidence {
 	switch {
 	case c.Known.Name != "":
-		return p.Evidencef("finalizer", "%s, of %s", c.Finalizer, c.Known.Name)
+		return p.Evidencef("finalizer", "%s belongs to %s", c.Finalizer, c.Known.Name)
 	case c.Manager == controllerManager:
 		return p.Evidencef("finalizer", "%s came from the pod template", c.Finalizer)
 	case c.Manager != "":
 		return p.Evidencef("finalizer", "%s was added by %s", c.Finalizer, c.Manager)
 	}
-	return p.Evidencef("finalizer", "%s is not a known one, and who added it is not recorded", c.Finalizer)
+	return p.Evidencef("finalizer", "%s is not a known finalizer, and nothing records who added it", c.Finalizer)
 }
 
 // whyJobWaits says why the Job controller would keep its finalizer on the pod on purpose, if it would.
@@ -92,16 +92,16 @@ func whyJobWaits(p *rule.Pass) string {
 		return ""
 	}
 	if owners[0].Kind != "Job" {
-		return fmt.Sprintf("the Job controller leaves alone a pod that %s %s controls", owners[0].Kind, owners[0].Name)
+		return fmt.Sprintf("the Job controller ignores this pod, because %s %s controls it", owners[0].Kind, owners[0].Name)
 	}
 	job, ok := owners[0].Object.Or(nil).(*batchv1.Job)
 	switch {
 	case !ok:
 	case job.Spec.ManagedBy != nil && *job.Spec.ManagedBy != batchv1.JobControllerName:
-		return fmt.Sprintf("Job %s is managed by %s, so the built-in controller leaves it alone", job.Name, *job.Spec.ManagedBy)
+		return fmt.Sprintf("Job %s is managed by %s, so the built-in Job controller ignores it", job.Name, *job.Spec.ManagedBy)
 	case job.DeletionTimestamp != nil || podstate.JobFinished(job):
 	case !podstate.Terminal(p.Pod) && job.Spec.PodReplacementPolicy != nil && *job.Spec.PodReplacementPolicy == batchv1.Failed:
-		return fmt.Sprintf("Job %s waits for the pod's phase to be terminal (podReplacementPolicy: Failed)", job.Name)
+		return fmt.Sprintf("Job %s waits until the pod's phase is Succeeded or Failed (podReplacementPolicy: Failed)", job.Name)
 	case job.Spec.BackoffLimitPerIndex != nil && p.Pod.Status.Phase == corev1.PodFailed:
 		return fmt.Sprintf("Job %s keeps a failed pod until its replacement exists (backoffLimitPerIndex)", job.Name)
 	}
@@ -122,7 +122,7 @@ func (c *controller) identity() (user string, groups []string) {
 		[]string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"}
 }
 
-// heldByFinalizers reports whether nothing but finalizers keeps the subject.
+// heldByFinalizers reports whether only finalizers block the subject's deletion.
 func heldByFinalizers(p *rule.Pass) bool {
 	if ns, ok := p.Object.(*corev1.Namespace); ok {
 		return len(ns.Spec.Finalizers) == 0

@@ -21,14 +21,14 @@ type logLine struct {
 	ofSubject bool
 }
 
-func (r logLine) quote() report.Evidence { return rule.NewEvidence(r.kind, r.where, "%s", r.text) }
+func (l logLine) quote() report.Evidence { return rule.NewEvidence(l.kind, l.where, "%s", l.text) }
 
 // maxControllerPods covers a leader and its standby.
 const maxControllerPods = 2
 
 var errorLine = regexp.MustCompile(`(?i)error|fail|forbidden|denied|cannot|unable|waiting|refus|^[EW]\d{4} `)
 
-// controllerErrors lists what a controller has complained of since the subject's deletion, newest first.
+// controllerErrors lists the errors that a controller has logged since the subject's deletion, newest first.
 func controllerErrors(p *rule.Pass, c *controller) []logLine {
 	pods := slices.DeleteFunc(slices.Clone(c.pods), func(pod *corev1.Pod) bool { return !kube.Serves(p, pod) })
 	if i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return strings.HasPrefix(c.lease.Holder+"_", pod.Name+"_") }); i >= 0 {
@@ -36,13 +36,13 @@ func controllerErrors(p *rule.Pass, c *controller) []logLine {
 	}
 	// The final delete moves the timestamp past the request, which is when a controller starts its work.
 	from := p.Object.GetDeletionTimestamp().Add(-5 * time.Minute)
-	names := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(p.Ref.Name) + `($|[^\w-])`)
+	subjectName := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(p.Ref.Name) + `($|[^\w-])`)
 	var out []logLine
 	for _, pod := range pods[:min(len(pods), maxControllerPods)] {
 		container := mainContainer(pod)
 		for _, line := range slices.Backward(kube.LogLines(p.Log(pod, container, false))) {
 			if (line.At.IsZero() || line.At.After(from) || p.Now.Sub(line.At) < kube.StaleEventAge) && errorLine.MatchString(line.Text) {
-				out = append(out, logLine{report.Log, pod.Namespace + "/" + pod.Name + " " + container, line.Text, names.MatchString(line.Text)})
+				out = append(out, logLine{report.Log, pod.Namespace + "/" + pod.Name + " " + container, line.Text, subjectName.MatchString(line.Text)})
 			}
 		}
 	}

@@ -46,7 +46,7 @@ var findController = rule.OncePerKey(func(p *rule.Pass, key controllerKey) *cont
 	return c
 })
 
-// readControllerManager goes by the Lease, since managed clusters hide the pod.
+// readControllerManager uses the Lease, since managed clusters hide the pod.
 func readControllerManager(p *rule.Pass, c *controller) {
 	c.fit, c.ref = finalizer.Named, evidence.Leases.Ref(metav1.NamespaceSystem, controllerManager)
 	lease := evidence.Leases.Get(p.Reader, metav1.NamespaceSystem, controllerManager)
@@ -65,14 +65,14 @@ type candidate struct {
 	fit finalizer.Fit
 }
 
-// maxCandidates is the number of like-named workloads whose health is read.
+// maxCandidates is the number of similarly named workloads whose health is read.
 const maxCandidates = 3
 
 func searchForController(p *rule.Pass, c *controller, key controllerKey) {
 	lease, leases := findLease(p, c)
 	candidates, allSeen := findCandidates(p, c, key.namespace)
 	for _, found := range candidates[:min(len(candidates), maxCandidates)] {
-		// One in the pod's own namespace serves it. Of those elsewhere, any may.
+		// A controller in the pod's own namespace is taken to be the pod's. Otherwise any of the candidates may be.
 		if found.fit < candidates[0].fit || found.Namespace != key.namespace && candidates[0].Namespace == key.namespace {
 			break
 		}
@@ -128,14 +128,14 @@ func findCandidates(p *rule.Pass, c *controller, namespace string) (found []cand
 	if program := c.Program(); program != "" && len(found) == 0 && allSeen {
 		consider(evidence.Pods.Type, evidence.Named(program))
 	}
-	away := func(c candidate) int {
+	otherNamespace := func(c candidate) int {
 		if c.Namespace == namespace {
 			return 0
 		}
 		return 1
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.fit, a.fit), cmp.Compare(away(a), away(b)), cmp.Compare(len(a.Name), len(b.Name)))
+		return cmp.Or(cmp.Compare(b.fit, a.fit), cmp.Compare(otherNamespace(a), otherNamespace(b)), cmp.Compare(len(a.Name), len(b.Name)))
 	})
 	return found, allSeen
 }

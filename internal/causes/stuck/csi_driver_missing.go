@@ -23,11 +23,12 @@ var (
 var csiDriverMissing = &rule.Cause{
 	ID: "csi-driver-missing",
 	Doc: rule.Doc{
-		Title: "The volume's CSI driver is not on that node",
-		Meaning: `Only the driver's node plugin can unmount the volume. It was evicted or uninstalled before the
-			pod, or has lost its registration with the kubelet.`,
-		Confirm:  `The node's CSINode lacks the driver of one of the pod's volumes, inline or claimed. The kubelet's log confirms it, and also shows a dead socket.`,
-		Fix:      `Put the node plugin back on that node, or restart it. In a drain, evict it last.`,
+		Title: "The CSI driver is missing from the node, so a volume cannot be unmounted",
+		Meaning: `The pod's containers have exited, so kubectl shows Completed or Error (Terminating before Kubernetes 1.31). Only the CSI driver's node plugin
+			can unmount the volume. The plugin was evicted or uninstalled before the pod, or is no longer registered with the kubelet.`,
+		Confirm: `The node's CSINode object does not list the driver of one of the pod's inline volumes or PVCs. The kubelet's log confirms it with "not found
+			in the list of registered CSI drivers". That log also shows when the kubelet cannot connect to the driver's socket.`,
+		Fix:      `Run the node plugin on that node again, or restart it. When you drain a node, evict the plugin last.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:       rule.Terminating,
@@ -38,25 +39,25 @@ var csiDriverMissing = &rule.Cause{
 		}
 		node := p.Pod.Spec.NodeName
 		volumes := csiVolumes(p)
-		said := matchKubeletLog(p, unregisteredDriver)
-		if said != nil && !slices.ContainsFunc(volumes, func(v csiVolume) bool { return v.driver == said[2] }) {
-			volumes = append(volumes, csiVolume{driver: said[2]})
+		unregistered := matchKubeletLog(p, unregisteredDriver)
+		if unregistered != nil && !slices.ContainsFunc(volumes, func(v csiVolume) bool { return v.driver == unregistered[2] }) {
+			volumes = append(volumes, csiVolume{driver: unregistered[2]})
 		}
 		for _, v := range volumes {
 			f := rule.Finding{
-				Confidence: report.Likely, Summary: fmt.Sprintf("CSI driver %s is not on %s to unmount it", v.driver, node),
+				Confidence: report.Likely, Summary: fmt.Sprintf("CSI driver %s is missing on %s, so a volume cannot be unmounted", v.driver, node),
 				Culprit: report.Ref{APIGroup: storagev1.GroupName, Kind: "CSIDriver", Name: v.driver},
 			}
-			registry := evidence.CSINodes.Get(p.Reader, "", node)
-			csiNode, read := registry.Get()
+			found := evidence.CSINodes.Get(p.Reader, "", node)
+			csiNode, read := found.Get()
 			listed := read && slices.ContainsFunc(csiNode.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == v.driver })
 			switch dead := matchKubeletLog(p, deadDriverSocket); {
-			case !listed && said != nil && said[2] == v.driver:
-				f.AddEvidence(quoteKubelet(p, "%s", said[1]))
-				if !registry.Unknown() {
+			case !listed && unregistered != nil && unregistered[2] == v.driver:
+				f.AddEvidence(quoteKubelet(p, "%s", unregistered[1]))
+				if !found.Unknown() {
 					f.Confidence = report.Confirmed
 				}
-			case !listed && !registry.Unknown():
+			case !listed && !found.Unknown():
 				f.AddEvidence(rule.NewEvidence("csinode", node, "%s is not registered on %s", v.driver, node))
 			case dead != nil && (len(volumes) == 1 || strings.Contains(dead[0], v.driver)):
 				f.AddEvidence(quoteKubelet(p, "%s", dead[1]))
@@ -66,7 +67,7 @@ var csiDriverMissing = &rule.Cause{
 			if v.name != "" {
 				f.AddEvidence(p.Evidencef("spec", "volume %s belongs to %s", v.name, v.driver))
 			}
-			f.AddFix(fix.Text("Put the driver's node plugin back on %s; the kubelet retries.", node))
+			f.AddFix(fix.Text("Run the driver's node plugin on %s again. The kubelet retries by itself.", node))
 			p.Report(f)
 			return
 		}

@@ -24,11 +24,12 @@ var (
 var deviceReleaseStuck = &rule.Cause{
 	ID: "device-release-stuck",
 	Doc: rule.Doc{
-		Title: "A DRA driver does not release the pod's claim",
-		Meaning: `The kubelet waits, on purpose, until the driver on the node has unprepared the pod's devices.
-			The driver is stopped, uninstalled or failing.`,
-		Confirm:  `The pod has resource claims, or an extended resource that DRA serves, its containers have stopped, and its phase is not terminal. The kubelet's log confirms it.`,
-		Fix:      `Restore the driver on that node. The kubelet retries by itself.`,
+		Title: "A DRA driver does not release the pod's devices",
+		Meaning: `The pod stays in Terminating. It uses devices, such as GPUs, through Dynamic Resource Allocation (DRA). The kubelet deliberately waits until
+			the driver on the node has released them (NodeUnprepareResources). The driver is stopped, uninstalled or failing.`,
+		Confirm: `The pod has a ResourceClaim, or an extended resource that DRA provides. Its containers have stopped, but its phase is not yet Succeeded or
+			Failed. An error in the kubelet's log confirms the cause.`,
+		Fix:      `Get the driver running on that node again. The kubelet retries by itself.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:       rule.Terminating,
@@ -39,29 +40,29 @@ var deviceReleaseStuck = &rule.Cause{
 		}
 		claims, drivers := deviceClaims(p), deviceDrivers(p)
 		f := rule.Finding{Confidence: report.Likely}
-		switch said := unprepareFailure(p); {
-		case said != nil:
+		switch failure := unprepareFailure(p); {
+		case failure != nil:
 			f.Confidence = report.Confirmed
-			f.AddEvidence(quoteKubelet(p, "%s", said[1]))
-			if m := deviceDriver.FindStringSubmatch(said[0]); m != nil {
+			f.AddEvidence(quoteKubelet(p, "%s", failure[1]))
+			if m := deviceDriver.FindStringSubmatch(failure[0]); m != nil {
 				drivers = []string{m[1]}
 			}
 		case len(claims) == 0 || p.Stage != report.Network && !staleStatus(p) || kube.LastEvent(p, p.Pod, kube.EventWith("FailedKillPod", "")) != nil:
 			return
-		// The sandbox goes first, and only its runtime or an Event can tell how that went.
+		// The kubelet removes the sandbox first, and only the runtime or an Event can show whether that worked.
 		case !kube.PodEvents(p, p.Pod).Present() || !podInRuntime(p).Absent():
 			f.Confidence = report.Possible
 		}
-		who := "its DRA driver"
+		who := "the DRA driver"
 		if len(drivers) > 0 {
 			who = "DRA driver " + phrase.List(drivers)
 			f.Culprit = report.Ref{Kind: "DeviceDriver", Name: drivers[0]}
 		}
-		f.Summary = fmt.Sprintf("%s on %s does not release its devices", who, p.Pod.Spec.NodeName)
+		f.Summary = fmt.Sprintf("%s on %s does not release the pod's devices", who, p.Pod.Spec.NodeName)
 		if len(claims) > 0 {
-			f.AddEvidence(p.Evidencef("spec", "it has the resource claim %s", claims[0]))
+			f.AddEvidence(p.Evidencef("spec", "the pod has resource claim %s", claims[0]))
 		}
-		f.AddFix(fix.Text("Restore the driver on %s; the kubelet retries by itself.", p.Pod.Spec.NodeName))
+		f.AddFix(fix.Text("Get the driver running on %s again. The kubelet retries by itself.", p.Pod.Spec.NodeName))
 		p.Report(f)
 	},
 }

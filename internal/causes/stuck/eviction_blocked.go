@@ -8,6 +8,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/rule"
 	"github.com/podcause/podcause/internal/rule/fix"
@@ -18,12 +19,12 @@ import (
 var evictionBlocked = &rule.Cause{
 	ID: "eviction-blocked",
 	Doc: rule.Doc{
-		Title: "A disruption budget refuses its eviction, so no deletion has begun",
-		Meaning: `This looks like a pod that will not go, and is a drain that cannot start on it. The budget
-			protects the application, and is doing its job.`,
-		Confirm: `The node is cordoned, and the pod's PodDisruptionBudget allows no disruption, or it has two
-			budgets. The API does not show whether a drain is running, so this is a warning.`,
-		Fix:      `Add a healthy replica on another node, or relax the budget with its owner's consent.`,
+		Title: "A PodDisruptionBudget blocks the drain of a node",
+		Meaning: `kubectl drain repeats "Cannot evict pod as it would violate the pod's disruption budget". The pod stays Running, because its deletion has not
+			started. The PodDisruptionBudget protects the application, and is working as designed.`,
+		Confirm: `The node is cordoned (SchedulingDisabled), and the pod's PodDisruptionBudget allows no disruption, or more than one covers the pod. The API
+			does not show whether a drain is running, so this is only a warning.`,
+		Fix:      `Add a healthy replica on another node, or relax the PodDisruptionBudget if its owner agrees.`,
 		Statuses: []string{"Running"},
 	},
 	On:   rule.OnCordonedNode,
@@ -36,14 +37,14 @@ var evictionBlocked = &rule.Cause{
 		b := budgets[0]
 		f := rule.Finding{
 			Confidence: report.Likely, Severity: report.Warning, Culprit: evidence.Budgets.Ref(b.Namespace, b.Name),
-			Summary: fmt.Sprintf("budget %s refuses its eviction from %s", b.Name, p.Pod.Spec.NodeName),
+			Summary: fmt.Sprintf("PodDisruptionBudget %s blocks eviction from %s", b.Name, p.Pod.Spec.NodeName),
 		}
 		if len(budgets) > 1 {
-			f.AddEvidence(rule.NewEvidence("budget", f.Culprit.Path(), "%s and %s both cover the pod, which eviction does not allow", b.Name, budgets[1].Name))
-			f.AddFix(fix.Text("Narrow the selectors, so that one budget covers the pod."))
+			f.AddEvidence(rule.NewEvidence("budget", f.Culprit.Path(), "%s and %s both cover the pod, and a pod with two cannot be evicted", b.Name, budgets[1].Name))
+			f.AddFix(fix.Text("Narrow the selectors, so that only one PodDisruptionBudget covers the pod."))
 		} else {
-			f.AddEvidence(rule.NewEvidence("budget", f.Culprit.Path(), "%s allows 0 disruptions: it needs %d healthy and has %d", b.Name, b.Status.DesiredHealthy, b.Status.CurrentHealthy))
-			f.AddFix(fix.Text("Add a healthy replica on another node, or relax the budget."))
+			f.AddEvidence(rule.NewEvidence("budget", f.Culprit.Path(), "%s allows 0 disruptions: it needs %s and has %d", b.Name, phrase.Count(b.Status.DesiredHealthy, "healthy pod"), b.Status.CurrentHealthy))
+			f.AddFix(fix.Text("Add a healthy replica on another node, or relax the PodDisruptionBudget."))
 		}
 		f.AddEvidence(rule.NewEvidence("node", p.Pod.Spec.NodeName, "%s is cordoned", p.Pod.Spec.NodeName))
 		p.Report(f)
@@ -56,7 +57,7 @@ func covering(budgets []*policyv1.PodDisruptionBudget, pod *corev1.Pod) []*polic
 	})
 }
 
-// budgetNamespace is where the budgets of the pods in scope are.
+// budgetNamespace is where the PodDisruptionBudgets of the pods in scope are.
 func budgetNamespace(p *rule.Pass) string {
 	if slices.ContainsFunc(p.Scope.Targets, func(t evidence.Target) bool { return t.Type == evidence.Nodes.Type }) {
 		return ""
@@ -64,7 +65,7 @@ func budgetNamespace(p *rule.Pass) string {
 	return kube.ScanNamespace(p)
 }
 
-// podsToDrain finds the sound pods on cordoned nodes that a drain would evict.
+// podsToDrain finds the healthy pods on cordoned nodes that a drain would evict.
 func podsToDrain(p *rule.Pass) []*rule.Subject {
 	if len(evidence.Seen(evidence.Budgets.All(p.Reader, budgetNamespace(p)))) == 0 {
 		return nil

@@ -2,13 +2,13 @@ package stuck
 
 import "github.com/podcause/podcause/report"
 
-// kubeletCauses are those that take a working kubelet for granted.
+// kubeletCauses are those that assume a working kubelet.
 var kubeletCauses = []report.Cause{
 	"within-grace", "prestop-stuck", "sigterm-ignored", "kill-failing", "network-teardown-failing", "volume-teardown-stuck",
 }
 
-// stageCauses are those that only say where a deletion stands, which a refused write explains.
+// stageCauses are those that only name the stage of a deletion. A denied request explains why it is there.
 var stageCauses = []report.Cause{"within-grace", "kill-failing", "volume-teardown-stuck", "finalizer-pending"}
 
-// nodeCauses are the stages that node evidence sharpens.
+// nodeCauses name a stage, for which evidence from the node can give the exact cause.
 var nodeCauses = []report.Cause{"kill-failing", "volume-teardown-stuck"}

@@ -22,12 +22,13 @@ var (
 var filesystemHung = &rule.Cause{
 	ID: "filesystem-hung",
 	Doc: rule.Doc{
-		Title: "An NFS or FUSE mount does not answer",
-		Meaning: `A process of the pod waits for it in the kernel, where SIGKILL cannot end it; or the kubelet
-			does, as it tries to unmount. A hang often logs nothing.`,
-		Confirm: `A node capture shows the thread that waits and the mount that it waits for: a FUSE connection
-			with unanswered requests, or an NFS server that the kernel reports as not responding.`,
-		Fix:      `Bring the daemon or the server back. Otherwise abort the FUSE connection, or force the NFS unmount, which loses unwritten data.`,
+		Title: "An NFS or FUSE mount hangs",
+		Meaning: `The mount's server or daemon does not answer. If a process of the pod waits for the mount, SIGKILL cannot kill it, and the pod stays in
+			Terminating. If the kubelet waits for it during the unmount, the pod shows Completed or Error. A hung mount often logs nothing.`,
+		Confirm: `A node capture shows the waiting thread and the mount. The mount is a FUSE connection with unanswered requests, or an NFS mount whose server
+			the kernel reports as "not responding".`,
+		Fix: `Get the FUSE daemon or the NFS server running again. Otherwise abort the FUSE connection or force the NFS unmount, which loses unwritten
+			data.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:        rule.Terminating,
@@ -64,17 +65,17 @@ func (s nodeCapture) findHungFilesystem(uid string) (rule.Finding, bool) {
 			in *regexp.Regexp
 			is func(capture.Mount) bool
 		}{{waitsForFuse, isFuse}, {waitsForNFS, isNFS}} {
-			// A thread that is merely passing through has no SIGKILL held up behind it.
+			// A thread that is not in state D, and has no SIGKILL pending, may be doing ordinary I/O.
 			if t, ok := waitingThread(p, kind.in); ok && (t.State == 'D' || p.Pending.Has(capture.SIGKILL)) {
 				if m, exact, found := s.awaitedMount(p, kind.is); found {
 					f := s.blameMount(m, uid)
-					f.Evidence = slices.Insert(f.Evidence, 0, s.evidencef("%s is in state %c, in %s", nameProcess(p), t.State, t.Wchan))
-					// An abort of the wrong mount would break a sound one.
+					f.Evidence = slices.Insert(f.Evidence, 0, s.evidencef("%s is in state %c, waiting in %s", nameProcess(p), t.State, t.Wchan))
+					// An abort of the wrong mount would break a healthy one.
 					if !exact {
 						f.Confidence, f.Evidence = report.Likely, f.Evidence[:1]
 						f.Summary = fmt.Sprintf("a %s mount on %s does not answer", m.Type, s.node)
-						f.AddEvidence(s.evidencef("the likeliest is %s at %s", m.Source, shortPath(m.Point)))
-						f.Fix = []report.Step{s.fixf("Find which mount it is, and bring its server back.", "cat /proc/%d/stack; grep -E 'fuse|nfs' /proc/%[1]d/mounts", p.PID)}
+						f.AddEvidence(s.evidencef("the most likely mount is %s at %s", m.Source, shortPath(m.Point)))
+						f.Fix = []report.Step{s.fixf("Find out which mount hangs, and get its server running again.", "cat /proc/%d/stack; grep -E 'fuse|nfs' /proc/%[1]d/mounts", p.PID)}
 					}
 					return f, true
 				}
@@ -94,12 +95,12 @@ func (s nodeCapture) findHungFilesystem(uid string) (rule.Finding, bool) {
 				return waits && p.PodUID == "" && (hung && isKubelet(p) || slices.ContainsFunc(p.Command, func(word string) bool { return strings.Contains(word, uid) }))
 			})
 			f := s.blameMount(m.Mount, uid)
-			// An unmount that is seen to wait once may be getting its answers.
+			// One capture of a waiting unmount does not prove that it hangs.
 			if !hung || len(waiters) == 0 {
 				f.Confidence = report.Likely
 			}
 			if len(waiters) > 0 {
-				f.AddEvidence(s.evidencef("%s waits for such a file system", nameProcess(waiters[0])))
+				f.AddEvidence(s.evidencef("%s is waiting for a file system of that type", nameProcess(waiters[0])))
 			}
 			if hung || len(waiters) > 0 {
 				return f, true
@@ -158,7 +159,7 @@ func (s nodeCapture) blameMount(m capture.Mount, uid string) rule.Finding {
 			unmounts = append(unmounts, shellescape.Quote(own.Point))
 		}
 	}
-	// The node's own path says more to a person there than the container's.
+	// On the node, the node's own path is more useful than the container's.
 	if i := slices.IndexFunc(s.Mounts, func(host capture.Mount) bool {
 		at, inVolume := volumeAt(host.Point)
 		return host.Major == m.Major && host.Minor == m.Minor && (!inVolume || at.podUID == uid)
@@ -167,7 +168,7 @@ func (s nodeCapture) blameMount(m capture.Mount, uid string) rule.Finding {
 	}
 	f := rule.Finding{Confidence: report.Confirmed}
 	if isNFS(m) {
-		f.Summary = fmt.Sprintf("NFS server %s does not answer %s", serverOf(m), s.node)
+		f.Summary = fmt.Sprintf("NFS server %s does not answer requests from %s", serverOf(m), s.node)
 		f.AddEvidence(s.evidencef("%s is mounted at %s", m.Source, shortPath(m.Point)))
 		if line := s.lastKernelMessage(m); line != "" {
 			f.AddEvidence(rule.NewEvidence("kernel", s.node, "%s", line))
@@ -175,20 +176,16 @@ func (s nodeCapture) blameMount(m capture.Mount, uid string) rule.Finding {
 		if len(unmounts) == 0 {
 			unmounts = []string{shellescape.Quote(m.Point)}
 		}
-		f.AddFix(fix.Text("Bring NFS server %s back; the pod then goes by itself.", serverOf(m)),
-			s.fixf("If it is gone for good, force the unmount, which fails all I/O to that export.", "umount -f -l %s", strings.Join(unmounts, " ")))
+		f.AddFix(fix.Text("Get NFS server %s running again. The deletion then finishes by itself.", serverOf(m)),
+			s.fixf("If the server will not come back, force the unmount. All I/O to that export then fails.", "umount -f -l %s", strings.Join(unmounts, " ")))
 		return f
 	}
 	f.Summary = fmt.Sprintf("the FUSE mount %s on %s does not answer", shortPath(m.Point), s.node)
-	f.AddEvidence(s.evidencef("%s (%s) leaves requests unanswered on FUSE connection %d", m.Source, m.Type, m.Minor))
+	f.AddEvidence(s.evidencef("%s (%s) has unanswered requests on FUSE connection %d", m.Source, m.Type, m.Minor))
 	if daemon := s.fuseDaemon(m); daemon != nil {
-		who := nameProcess(daemon)
-		if daemon.PodUID != "" {
-			who += " of pod " + s.podOf(daemon)
-		}
-		f.AddEvidence(s.evidencef("its daemon is %s, in state %c", who, daemon.State))
+		f.AddEvidence(s.evidencef("the FUSE daemon is %s, in state %c", s.nameWithPod(daemon), daemon.State))
 		if daemon.State == 'T' {
-			f.AddFix(s.fixf("Its daemon is stopped. Let it go on.", "kill -CONT %d", daemon.PID))
+			f.AddFix(s.fixf("The FUSE daemon is stopped. Resume it.", "kill -CONT %d", daemon.PID))
 		}
 	}
 	const connections = "/sys/fs/fuse/connections"
@@ -196,7 +193,7 @@ func (s nodeCapture) blameMount(m capture.Mount, uid string) rule.Finding {
 	if len(unmounts) > 0 {
 		abort += " && umount -l " + strings.Join(unmounts, " ")
 	}
-	f.AddFix(s.fixf("Abort the connection, which fails the mount for all its users.", "%s", abort))
+	f.AddFix(s.fixf("Abort the FUSE connection. The mount then fails for every process that uses it.", "%s", abort))
 	return f
 }
 

@@ -13,19 +13,19 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-var mayNotEditPods = regexp.MustCompile(`cannot (patch|update|get|list|watch) resource \\*"pods\\*"`)
+var podAccessForbidden = regexp.MustCompile(`cannot (patch|update|get|list|watch) resource \\*"pods\\*"`)
 
 var finalizerControllerDown = &rule.Cause{
 	ID: "finalizer-controller-down",
 	Doc: rule.Doc{
-		Title: "The finalizer's controller is scaled to zero, crashing, or lacks permission",
-		Meaning: `A finalizer keeps the pod until its controller has cleaned up and removed it. The
-			controller is installed and cannot do that. When its own pods have a cause, the stuck pod is
-			reported under that cause.`,
-		Confirm: `The controller is found from a catalogue of finalizers, from the manager that managedFields
-			records, or from its Lease. It has no ready pod, its Lease has lapsed, or its log says that it may
-			not edit pods. With --deep=admission an access review checks the permission.`,
-		Fix:      `Get the controller working. It then finishes its clean-up and lets go by itself.`,
+		Title: "A finalizer's controller is scaled to zero, crashing, or lacks permission",
+		Meaning: `A finalizer keeps a deleted object until a controller has cleaned up and removed that finalizer. The controller is installed, but cannot do
+			this. The object stays in Terminating; a pod whose containers have exited shows Completed or Error. If podcause finds why the controller's own pods
+			fail, it reports the stuck object under that cause.`,
+		Confirm: `podcause finds the controller from its catalogue of finalizers, from the manager in managedFields, or from a Lease. The controller has no
+			ready pod, its Lease has expired, or its log says that it is not allowed to read or change pods. With --deep=admission, an access review checks that
+			permission.`,
+		Fix:      `Get the controller working. It then finishes its cleanup and removes the finalizer by itself.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:       rule.Terminating | rule.TerminatingObject,
@@ -49,18 +49,18 @@ func explainStopped(p *rule.Pass, f *rule.Finding, c *controller) {
 	name := kube.QualifiedName(p, c.ref.Namespace, c.ref.Name)
 	switch {
 	case c.Known.BuiltIn:
-		f.Summary = fmt.Sprintf("its finalizer waits for %s, which is down", controllerManager)
+		f.Summary = fmt.Sprintf("a finalizer waits for %s, which is down", controllerManager)
 		f.AddEvidence(rule.ObjectEvidence(c.ref, "%s last renewed its Lease %s", controllerManager, p.Ago(c.lease.Renewed)))
 		f.AddFix(fix.Text("Get %s running again.", controllerManager))
 	case c.scaledToZero:
-		f.Summary = fmt.Sprintf("its finalizer waits for %s, which is scaled to zero", c.name())
+		f.Summary = fmt.Sprintf("a finalizer waits for %s, which is scaled to zero", c.name())
 		f.AddEvidence(rule.ObjectEvidence(c.ref, "%s has 0 replicas", name))
 		f.AddFix(fix.ScaleUp(p, c.ref))
 	default:
 		f.Summary = fmt.Sprintf("finalizer %s waits for %s, which is down", c.Finalizer, c.name())
 		f.Upstream = c.pods
 		f.AddEvidence(rule.ObjectEvidence(c.ref, "%s has 0 of %s ready", name, phrase.Count(len(c.pods), "pod")))
-		f.AddFix(fix.Kubectl(p, fmt.Sprintf("Get %s running again:", c.name()), c.ref.Namespace, "describe", kube.KubectlName(c.ref)))
+		f.AddFix(fix.Kubectl(p, fmt.Sprintf("Get %s running again. See why it is down:", c.name()), c.ref.Namespace, "describe", kube.KubectlName(c.ref)))
 	}
 }
 
@@ -71,7 +71,7 @@ func lacksPermission(p *rule.Pass, f *rule.Finding, c *controller) bool {
 	}
 	denied, verb := false, "patch"
 	for _, line := range controllerErrors(p, c) {
-		if m := mayNotEditPods.FindStringSubmatch(line.text); m != nil && (line.ofSubject || m[1] == "list" || m[1] == "watch" || strings.Contains(line.text, p.Pod.Namespace)) {
+		if m := podAccessForbidden.FindStringSubmatch(line.text); m != nil && (line.ofSubject || m[1] == "list" || m[1] == "watch" || strings.Contains(line.text, p.Pod.Namespace)) {
 			denied, verb = true, m[1]
 			f.AddEvidence(line.quote())
 			break
@@ -81,7 +81,7 @@ func lacksPermission(p *rule.Pass, f *rule.Finding, c *controller) bool {
 		switch allowed, reviewed := p.MayPatch(p.Pod, user).Get(); {
 		case reviewed && !allowed:
 			denied = true
-			f.AddEvidence(p.Evidencef("access-review", "%s may not patch or update the pod", user))
+			f.AddEvidence(p.Evidencef("access-review", "%s is not allowed to patch or update the pod", user))
 			if c.fit == finalizer.Named && (c.sole || logged) {
 				f.Confidence = report.Confirmed
 			}
@@ -90,7 +90,7 @@ func lacksPermission(p *rule.Pass, f *rule.Finding, c *controller) bool {
 		}
 	}
 	account := strings.TrimPrefix(user, "system:serviceaccount:")
-	f.Summary = fmt.Sprintf("its finalizer waits for %s, which may not %s pods", c.name(), verb)
+	f.Summary = fmt.Sprintf("a finalizer waits for %s, which is not allowed to %s pods", c.name(), verb)
 	f.AddFix(fix.Text("Allow ServiceAccount %s to get, list, watch, patch and update pods in %s.", account, p.Pod.Namespace))
 	return denied
 }

@@ -15,12 +15,12 @@ import (
 var finalizerOrphaned = &rule.Cause{
 	ID: "finalizer-orphaned",
 	Doc: rule.Doc{
-		Title: "No controller for the finalizer can be found",
-		Meaning: `The program that was meant to remove the finalizer has been uninstalled, or never ran
-			here. The pod stays until someone removes it, and whatever it guarded is not cleaned up.`,
-		Confirm: `Every Deployment, StatefulSet and DaemonSet was listed, and neither they nor any Lease fit
-			the finalizer. A controller outside the cluster cannot be ruled out, so this is never confirmed.`,
-		Fix:      `Reinstall the controller. Or do its clean-up by hand, and remove that one finalizer, which cannot be undone.`,
+		Title: "A finalizer blocks the deletion, and no controller is found for it",
+		Meaning: `The controller that should remove the finalizer was uninstalled, or never ran in this cluster. The object stays in Terminating until someone
+			removes the finalizer; a pod whose containers have exited shows Completed or Error. The cleanup that the finalizer waits for does not happen.`,
+		Confirm: `podcause listed every Deployment, StatefulSet and DaemonSet, and found no workload or Lease that matches the finalizer. The controller could
+			still run outside the cluster, so this cause is never confirmed.`,
+		Fix:      `Reinstall the controller. Or do its cleanup yourself, and then remove that one finalizer. Removing a finalizer cannot be undone.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On: rule.Terminating | rule.TerminatingObject,
@@ -33,17 +33,17 @@ var finalizerOrphaned = &rule.Cause{
 			if c.state != controllerNotFound {
 				continue
 			}
-			f := rule.Finding{Confidence: report.Likely, Culprit: finalizerRef(c.Finalizer), Finalizer: c.Finalizer, Later: later, Summary: "no controller found for " + c.Finalizer}
+			f := rule.Finding{Confidence: report.Likely, Culprit: finalizerRef(c.Finalizer), Finalizer: c.Finalizer, Later: later, Summary: "no controller found for finalizer " + c.Finalizer}
 			// Nothing says which workload to look for, or an unread Lease may be its controller's.
 			if !c.SetByTool() && c.Program() == "" && c.Known.Name == "" || !c.sole {
 				f.Confidence = report.Possible
 			}
-			f.AddEvidence(describeOwner(p, c), report.Evidence{Source: "workloads", Kind: "workloads", Text: "no Deployment, StatefulSet or DaemonSet fits it"})
-			f.AddEvidence(p.Evidencef("finalizer", "it guarded %s", cmp.Or(c.Known.Guards, "a clean-up that is not in the catalogue")))
+			f.AddEvidence(describeOwner(p, c), report.Evidence{Source: "workloads", Kind: "workloads", Text: "no Deployment, StatefulSet or DaemonSet matches the finalizer"})
+			f.AddEvidence(p.Evidencef("finalizer", "the finalizer's purpose: %s", cmp.Or(c.Known.Guards, "a cleanup that podcause does not know")))
 			noteLostNode(p, &f)
 			f.AddFix(removeFinalizer(p, c))
 			if c.Known.Leaks != "" {
-				f.AddFix(fix.Text("If you skip the clean-up: %s.", c.Known.Leaks))
+				f.AddFix(fix.Text("If you skip the cleanup: %s.", c.Known.Leaks))
 			}
 			p.Report(f)
 		}
@@ -53,7 +53,7 @@ var finalizerOrphaned = &rule.Cause{
 // removeFinalizer is the step that removes one finalizer: through the checks for
 // a pod, and otherwise by a patch that fails if the object or its list has changed.
 func removeFinalizer(p *rule.Pass, c *controller) report.Step {
-	const text = "Reinstall its controller. Or do its clean-up yourself, and then:"
+	const text = "Reinstall the controller. Or do its cleanup yourself, and then remove the finalizer:"
 	if p.Pod != nil {
 		return fix.Podcause(p, text, "release", "--finalizer="+c.Finalizer, "--confirm=cleanup-done")
 	}

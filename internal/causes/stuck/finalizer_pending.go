@@ -2,6 +2,7 @@ package stuck
 
 import (
 	"fmt"
+	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 
@@ -14,12 +15,12 @@ import (
 var finalizerPending = &rule.Cause{
 	ID: "finalizer-pending",
 	Doc: rule.Doc{
-		Title: "The finalizer's controller runs and has not let go, or cannot be seen",
-		Meaning: `Only finalizers hold the pod. Their controller is still cleaning up, is failing to, or is
-			somewhere that you may not read.`,
-		Confirm: `The controller has a ready pod or a live Lease, or could not be looked for. The report quotes
-			its log where that mentions the pod, and the Job's state for a Job's pod.`,
-		Fix:      `Read what the controller complains of, and mend that. Removing the finalizer skips its clean-up.`,
+		Title: "A controller has not removed its finalizer",
+		Meaning: `Only finalizers block the deletion. The object stays in Terminating; a pod whose containers have exited shows Completed or Error. The
+			finalizer's controller is still cleaning up, its cleanup is failing, or it runs somewhere that podcause cannot read.`,
+		Confirm: `The controller has a ready pod or renews its Lease, or podcause could not check it. The report quotes the controller's log where it mentions
+			the object. For a Job's pod, the report says whether the Job has a reason to wait.`,
+		Fix:      `Read the errors in the controller's log, and fix them. If you remove the finalizer yourself, the controller's cleanup is skipped.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On: rule.Terminating | rule.TerminatingObject,
@@ -31,19 +32,19 @@ var finalizerPending = &rule.Cause{
 			if c.state != controllerRunning && c.state != controllerUnknown {
 				continue
 			}
-			f := rule.Finding{Confidence: report.Possible, Culprit: finalizerRef(c.Finalizer), Finalizer: c.Finalizer, Summary: fmt.Sprintf("%s has not removed %s", c.name(), c.Finalizer)}
+			f := rule.Finding{Confidence: report.Possible, Culprit: finalizerRef(c.Finalizer), Finalizer: c.Finalizer, Summary: fmt.Sprintf("finalizer %s has not been removed by %s", c.Finalizer, c.name())}
 			switch {
 			case c.Finalizer == batchv1.JobTrackingFinalizer && p.Pod != nil:
 				explainJob(p, &f, c)
 			case c.state == controllerUnknown:
-				f.Summary = fmt.Sprintf("finalizer %s holds it; its controller cannot be seen", c.Finalizer)
+				f.Summary = fmt.Sprintf("finalizer %s blocks the deletion; its controller could not be checked", c.Finalizer)
 				f.AddEvidence(describeOwner(p, c))
-				f.AddFix(fix.Text("Ask whoever runs %s why it has not let go.", c.name()))
+				f.AddFix(fix.Text("To find out why the finalizer remains, ask whoever runs %s.", c.name()))
 			default:
 				explainWorking(p, &f, c)
 			}
 			if c.Known.Guards != "" {
-				f.AddEvidence(p.Evidencef("finalizer", "it guards %s", c.Known.Guards))
+				f.AddEvidence(p.Evidencef("finalizer", "the finalizer's purpose: %s", c.Known.Guards))
 			}
 			noteLostNode(p, &f)
 			suggestDryRun(p, &f)
@@ -54,12 +55,10 @@ var finalizerPending = &rule.Cause{
 
 func explainWorking(p *rule.Pass, f *rule.Finding, c *controller) {
 	f.Confidence, f.Culprit = c.confidence(), c.ref
-	quoted := 0
-	for _, line := range controllerErrors(p, c) {
-		if line.ofSubject && quoted < 1 {
-			f.AddEvidence(line.quote())
-			quoted++
-		}
+	logged := controllerErrors(p, c)
+	ofSubject := slices.IndexFunc(logged, func(line logLine) bool { return line.ofSubject })
+	if ofSubject >= 0 {
+		f.AddEvidence(logged[ofSubject].quote())
 	}
 	f.AddEvidence(describeOwner(p, c))
 	if len(c.pods) == 0 {
@@ -68,8 +67,8 @@ func explainWorking(p *rule.Pass, f *rule.Finding, c *controller) {
 		return
 	}
 	f.AddEvidence(rule.ObjectEvidence(c.ref, "%s is running", kube.QualifiedName(p, c.ref.Namespace, c.ref.Name)))
-	if all := controllerErrors(p, c); quoted == 0 && len(all) > 0 {
-		f.AddEvidence(all[0].quote())
+	if ofSubject < 0 && len(logged) > 0 {
+		f.AddEvidence(logged[0].quote())
 	}
 	f.AddFix(fix.Kubectl(p, "See what the controller waits for:", c.ref.Namespace, "logs", kube.KubectlName(c.ref), "--all-containers", "--tail=200"))
 }
@@ -79,9 +78,9 @@ func explainJob(p *rule.Pass, f *rule.Finding, c *controller) {
 	if reason := whyJobWaits(p); reason != "" {
 		f.Confidence = report.Likely
 		f.AddEvidence(p.Evidencef("job", "%s", reason))
-		f.AddFix(fix.Text("Let the Job's controller count the pod. Removing the finalizer early can miscount."))
+		f.AddFix(fix.Text("Let the Job's controller count the pod. If you remove the finalizer early, the Job's counts can be wrong."))
 	} else {
-		f.AddEvidence(p.Evidencef("job", "nothing in the pod's Job calls for a wait"))
+		f.AddEvidence(p.Evidencef("job", "no reason was found for the Job controller to wait"))
 		f.AddFix(fix.Text("Look for the pod's name in the log of %s.", controllerManager))
 	}
 	f.AddEvidence(describeOwner(p, c))

@@ -23,33 +23,32 @@ import (
 // capturePodPrefix starts the name of the short-lived pod that --deep=node runs.
 const capturePodPrefix = "podcause-node-"
 
-// captureLag is how far a capture may be from the list of pods, and still be of the same moment.
+// captureLag is the most time between a capture and the list of pods for the two to be compared.
 const captureLag = time.Minute
 
 var ghostContainer = &rule.Cause{
 	ID: "ghost-container",
 	Doc: rule.Doc{
-		Title: "A container runs on a node, and its pod is gone from the API",
-		Meaning: `This is what a force delete leaves when the container could not be killed. It keeps its memory,
-			its address and its volumes, and a replacement may already be writing to them.`,
-		Confirm: `For a node named as a target, the kubelet's list of running pods or a node capture shows a pod UID
-			that the API does not have. Static pods are told apart by their UIDs. A capture of another moment
-			confirms it only together with the kubelet.`,
-		Fix: `Remove what kept the kubelet from killing it, and stop the container.`,
+		Title: "A container still runs on the node after its pod was deleted",
+		Meaning: `kubectl no longer shows the pod. A force delete removed it from the API, but the container could not be killed. The container keeps its
+			memory, its IP address and its volumes, and a replacement pod may already be writing to the same volumes.`,
+		Confirm: `Name the node as the target. The kubelet's list of running pods, or a node capture, then shows a pod UID that the API does not have. Static
+			pods are recognised by their UIDs and skipped. A capture from another time confirms the cause only if the kubelet's list agrees.`,
+		Fix: `Fix whatever kept the kubelet from killing the container, and then stop the container.`,
 	},
 	On:   rule.GhostContainer,
 	Seek: ghostsOnTargets,
 	Check: func(p *rule.Pass) {
 		node, name := p.Pod.Spec.NodeName, p.Container.Name
-		f := rule.Finding{Confidence: report.Likely, Summary: fmt.Sprintf("is gone from the API, and container %s still runs on %s", name, node)}
+		f := rule.Finding{Confidence: report.Likely, Summary: fmt.Sprintf("the pod is gone from the API, but container %s still runs on %s", name, node)}
 		s, captured := captureOf(p, node)
 		var processes []*capture.Process
 		if captured {
 			processes = slices.DeleteFunc(s.processesOf(podUID(p)), func(process *capture.Process) bool { return s.containerName(process) != name })
 		}
 		if len(processes) == 0 {
-			f.AddEvidence(quoteKubelet(p, "its runtime runs container %s of pod UID %s", name, podUID(p)))
-			f.AddFix(fix.PodcauseOn(p, "Find its process, and what keeps it alive:", evidence.Nodes.Ref("", node), "--deep=node"))
+			f.AddEvidence(quoteKubelet(p, "the runtime still runs container %s of pod UID %s", name, podUID(p)))
+			f.AddFix(fix.PodcauseOn(p, "Find the container's process, and why it was not killed:", evidence.Nodes.Ref("", node), "--deep=node"))
 			p.Report(f)
 			return
 		}
@@ -64,16 +63,16 @@ var ghostContainer = &rule.Cause{
 			f.AddFix(obstacle.Fix...)
 			// With a SIGKILL pending, removing the obstacle is enough.
 			if first := &f.Fix[0]; first.Command != "" && !processes[0].Pending.Has(capture.SIGKILL) {
-				first.Text, first.Command = "Remove the obstacle, and stop the container.", first.Command+" && { "+stop.Command+" || ! kill -0 "+pids(processes[:1])+"; }"
+				first.Text, first.Command = "Clear what blocks the kill, and stop the container.", first.Command+" && { "+stop.Command+" || ! kill -0 "+pids(processes[:1])+"; }"
 			}
-			stop.Text = "If it still runs, stop the container."
+			stop.Text = "If the container still runs, stop it."
 		}
 		f.AddFix(stop)
 		p.Report(f)
 	},
 }
 
-// isCurrent reports whether a capture can be held against the list of pods. Between the two, pods come and go.
+// isCurrent reports whether a capture can be compared with the list of pods. Between the two, pods come and go.
 func isCurrent(p *rule.Pass, s nodeCapture) bool {
 	return s.complete() && p.Now.Sub(s.Taken).Abs() <= captureLag
 }
@@ -109,15 +108,15 @@ func ghostsOn(p *rule.Pass, node string) []*rule.Subject {
 	}
 	var out []*rule.Subject
 	for _, pod := range runningOn(p, node) {
-		isIt := func(other *corev1.Pod) bool { return podstate.NodeUID(other) == string(pod.UID) }
+		samePod := func(other *corev1.Pod) bool { return podstate.NodeUID(other) == string(pod.UID) }
 		// A static pod's UID is a hash with no dashes, and it needs no pod in the API.
-		if slices.ContainsFunc(known, isIt) || !strings.Contains(string(pod.UID), "-") || strings.HasPrefix(pod.Name, capturePodPrefix) {
+		if slices.ContainsFunc(known, samePod) || !strings.Contains(string(pod.UID), "-") || strings.HasPrefix(pod.Name, capturePodPrefix) {
 			continue
 		}
-		// The pod may have been made since the list was.
+		// The pod may have been created after the pods were listed.
 		if pod.Namespace != "" {
 			again := evidence.Pods.Get(p.Reader, pod.Namespace, pod.Name)
-			if other, exists := again.Get(); again.Unknown() || exists && isIt(other) {
+			if other, exists := again.Get(); again.Unknown() || exists && samePod(other) {
 				continue
 			}
 		}
@@ -163,7 +162,7 @@ func runningOn(p *rule.Pass, node string) []*corev1.Pod {
 		})
 	}
 	for _, pod := range evidence.Seen(running) {
-		// The kubelet knows the name of a pod whose log folder has been removed.
+		// The kubelet knows the name of a pod whose log directory has been removed.
 		if i := slices.IndexFunc(pods, func(seen *corev1.Pod) bool { return seen.UID == pod.UID }); i >= 0 {
 			pods[i].Namespace, pods[i].Name = pod.Namespace, pod.Name
 			continue

@@ -15,13 +15,13 @@ import (
 var killFailing = &rule.Cause{
 	ID: "kill-failing",
 	Doc: rule.Doc{
-		Title: "Past its deadline, a container still runs",
-		Meaning: `This names a stage, not a cause. The kubelet has sent SIGKILL, or tried to, and the
-			container has not ended. A process blocked in the kernel, a frozen cgroup or a hung runtime
-			does that. The application's handling of SIGTERM does not.`,
-		Confirm: `The deadline has passed, the node is alive, and a container is still shown as running. The
-			kubelet's FailedKillPod Event can take four minutes to appear.`,
-		Fix:      `Find what holds the container, with --deep=node or --node-exec. Forcing hides the pod and leaves it running.`,
+		Title: "The kubelet cannot kill a container (FailedKillPod)",
+		Meaning: `The pod is still Terminating after its grace period. The kubelet has sent SIGKILL, or tried to, and the container has not exited. This says
+			where the deletion is stuck, not why. The usual reasons are a process blocked in the kernel, a frozen cgroup or a hung container runtime. The way
+			the application handles SIGTERM is not the reason.`,
+		Confirm: `The grace period is over, nothing shows that the node is unreachable, and a container's status is still running. The kubelet's FailedKillPod
+			Event can take four minutes to appear.`,
+		Fix:      `Find out what blocks the container, with --deep=node or --node-exec. A force delete only hides the pod, and leaves the container running.`,
 		Statuses: []string{"Terminating"},
 	},
 	On: rule.Terminating,
@@ -30,7 +30,7 @@ var killFailing = &rule.Cause{
 			return
 		}
 		node := kube.NodeOf(p, p.Pod)
-		// No kubelet is there to try.
+		// On a lost node, no kubelet is trying to kill it.
 		if node.Lost() {
 			return
 		}
@@ -47,10 +47,10 @@ var killFailing = &rule.Cause{
 			f.Confidence = report.Possible
 		}
 		if podInRuntime(p).Present() {
-			f.AddEvidence(quoteKubelet(p, "its runtime still runs %s", running))
+			f.AddEvidence(quoteKubelet(p, "the runtime still runs %s", running))
 		}
-		f.AddEvidence(kube.DescribeNode(p, node), p.Evidencef("status", "%s is still shown as running", running))
-		suggestCapture(p, &f, "Find what holds it")
+		f.AddEvidence(kube.DescribeNode(p, node), p.Evidencef("status", "the pod's status still shows %s as running", running))
+		suggestCapture(p, &f, "Find out what blocks the kill")
 		suggestDryRun(p, &f)
 		p.Report(f)
 	},

@@ -13,9 +13,9 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-var kubeletBudget = rule.Budget{Limit: 10, What: "the kubelets of further nodes", Why: "over %d nodes have a stuck pod; name fewer pods"}
+var kubeletBudget = rule.Budget{Limit: 10, What: "the kubelets of the remaining nodes", Why: "more than %d nodes have a stuck pod; name fewer pods"}
 
-// kubeletLines lists what the kubelet has complained of about a stuck pod, newest first.
+// kubeletLines lists the kubelet's errors about a stuck pod, newest first.
 // It leaves out the failures that a later unmount shows to be over.
 func kubeletLines(p *rule.Pass) []string {
 	if !stuckOnNode(p) {
@@ -49,7 +49,7 @@ func quoteKubelet(p *rule.Pass, format string, args ...any) report.Evidence {
 	return rule.NewEvidence("kubelet", p.Pod.Spec.NodeName, format, args...)
 }
 
-// unmountFailure is the kubelet's last word on a volume of the pod, or on any when none is named.
+// unmountFailure is the kubelet's latest error about a volume of the pod, or about any volume when none is named.
 func unmountFailure(p *rule.Pass, volume string) (name string, proof report.Evidence, ok bool) {
 	failure, ok := kubeletlog.LastUnmountFailure(kubeletLines(p), volume, shortPath)
 	if !ok {

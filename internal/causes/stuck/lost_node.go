@@ -1,6 +1,8 @@
 package stuck
 
 import (
+	"fmt"
+
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/rule"
 	"github.com/podcause/podcause/internal/rule/fix"
@@ -8,11 +10,11 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// noteLostNode warns that a pod which only its finalizers hold may not have stopped.
+// noteLostNode warns that a pod which waits for its finalizers may still be running on a lost node.
 func noteLostNode(p *rule.Pass, f *rule.Finding) {
 	if p.Pod != nil && kube.NodeOf(p, p.Pod).Lost() {
 		f.AddEvidence(kube.DescribeNode(p, kube.NodeOf(p, p.Pod)))
-		f.AddFix(fix.Text("Make sure that %s is off before the pod goes: it may still run there.", p.Pod.Spec.NodeName))
+		f.AddFix(fix.Text("Make sure that %s is powered off before the pod is removed. The pod may still be running there.", p.Pod.Spec.NodeName))
 	}
 }
 
@@ -25,16 +27,16 @@ func sharedDataEvidence(p *rule.Pass) []report.Evidence {
 	for _, v := range p.Pod.Spec.Volumes {
 		switch {
 		case v.PersistentVolumeClaim != nil:
-			volumes = append(volumes, "claim "+v.PersistentVolumeClaim.ClaimName)
+			volumes = append(volumes, "PVC "+v.PersistentVolumeClaim.ClaimName)
 		case v.ConfigMap == nil && v.Secret == nil && v.Projected == nil && v.DownwardAPI == nil && v.EmptyDir == nil && v.Image == nil:
-			volumes = append(volumes, "volume "+v.Name)
+			volumes = append(volumes, fmt.Sprintf("volume %q", v.Name))
 		}
 	}
 	switch {
 	case kube.InStatefulSet(p.Pod):
-		return []report.Evidence{p.Evidencef("spec", "StatefulSet %s would reuse %s", kube.OwnerOf(p.Pod).Name, phrase.List(append([]string{"its name"}, volumes...)))}
+		return []report.Evidence{p.Evidencef("spec", "StatefulSet %s would reuse %s", kube.OwnerOf(p.Pod).Name, phrase.List(append([]string{"the pod's name"}, volumes...)))}
 	case len(volumes) > 0:
-		return []report.Evidence{p.Evidencef("spec", "it may still write to %s", phrase.List(volumes))}
+		return []report.Evidence{p.Evidencef("spec", "the pod may still be writing to %s", phrase.List(volumes))}
 	}
 	return nil
 }

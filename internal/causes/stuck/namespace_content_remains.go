@@ -20,16 +20,18 @@ import (
 const maxContent = 50
 
 // Counting what is in a namespace takes a request for each type.
-var contentBudget = rule.Budget{Limit: 3, What: "the content of further namespaces", Why: "over %d namespaces are being deleted; name one"}
+var contentBudget = rule.Budget{Limit: 3, What: "the objects in the remaining namespaces", Why: "more than %d namespaces are being deleted; name one"}
 
 var namespaceContentRemains = &rule.Cause{
 	ID: "namespace-content-remains",
 	Doc: rule.Doc{
-		Title: "A namespace waits for the objects in it",
-		Meaning: `A namespace goes last. It is reported under the cause of what it waits for. kubectl get all misses most kinds
-			of object, and the namespace's own conditions can say that nothing remains while pods do.`,
-		Confirm:  `Every type that the server has is listed in the namespace, and the objects that remain are named with their finalizers.`,
-		Fix:      `Deal with those objects. Emptying the namespace's finalizers strands them, and they return when the name is reused.`,
+		Title: "Namespace stuck in Terminating: objects remain in it",
+		Meaning: `A namespace stays in Terminating until every object in it is deleted. If one of those objects is stuck, the namespace is reported under that
+			object's cause. "kubectl get all" misses most kinds of object, and the namespace's own conditions can say that nothing remains while pods still
+			do.`,
+		Confirm: `podcause lists every resource type in the namespace, and names the remaining objects with their finalizers.`,
+		Fix: `Fix what blocks the deletion of those objects. Do not remove the namespace's finalizers: the objects would be left behind, and would reappear
+			in a new namespace of the same name.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:   rule.TerminatingObject,
@@ -40,7 +42,7 @@ var namespaceContentRemains = &rule.Cause{
 			return
 		}
 		content, whole := contentOf(p, ns)
-		f := rule.Finding{Confidence: report.Confirmed, Summary: "its deletion waits for " + phrase.Count(len(content), "object")}
+		f := rule.Finding{Confidence: report.Confirmed, Summary: "the deletion waits for " + phrase.Count(len(content), "object")}
 		if !whole {
 			f.Confidence = report.Likely
 		}
@@ -53,31 +55,31 @@ var namespaceContentRemains = &rule.Cause{
 			f.Awaits = append(f.Awaits, s.Ref)
 		}
 		if len(content) == 0 {
-			said := trueCondition(ns, corev1.NamespaceContentRemaining)
-			if whole || said == "" {
+			remaining := trueCondition(ns, corev1.NamespaceContentRemaining)
+			if whole || remaining == "" {
 				return
 			}
-			f.Summary = "its deletion waits for objects in it"
-			f.AddEvidence(p.Evidencef("status", "%s %s", said, trueCondition(ns, corev1.NamespaceFinalizersRemaining)))
+			f.Summary = "the deletion waits for objects in the namespace"
+			f.AddEvidence(p.Evidencef("status", "%s %s", remaining, trueCondition(ns, corev1.NamespaceFinalizersRemaining)))
 		} else if len(content) == 1 {
-			f.Summary = "its deletion waits for " + kube.KubectlName(content[0].Ref)
+			f.Summary = "the deletion waits for " + kube.KubectlName(content[0].Ref)
 		}
 		if refusal, refused := admission.ParseRefusal(trueCondition(ns, corev1.NamespaceDeletionContentFailure)); refused {
 			f.Awaits = nil
 			f.Evidence = slices.Insert(f.Evidence, 0, p.Evidencef("status", "%s: %s", refusal.Name, refusal.Message))
-			blame.Admission(p, &f, refusal, "the deletion of its content")
+			blame.Admission(p, &f, refusal, "the deletion of objects in the namespace")
 		} else if len(content) > 0 && !slices.ContainsFunc(content, rule.With(p, kube.StuckTerminating)) && p.Now.Sub(ns.DeletionTimestamp.Time) < kube.PendingTime || onlyDraining(p, content) {
 			f.Severity = report.Info
 			// What could not be listed may be stuck.
 			if !whole {
 				f.Severity = report.Warning
 			}
-			f.AddFix(fix.Text("Wait."))
+			f.AddFix(fix.Text("Wait for the deletion to finish."))
 		} else if len(content) > 0 && content[0].Object.GetDeletionTimestamp() == nil {
 			f.Confidence = report.Likely
-			f.AddEvidence(p.Evidencef("content", "nothing in it is being deleted, so %s may be down or held up", controllerManager))
+			f.AddEvidence(p.Evidencef("content", "nothing in the namespace is being deleted, so %s may be down or delayed", controllerManager))
 		}
-		f.AddFix(fix.Text("Deal with what remains in %s, and leave its own finalizers alone.", ns.Name))
+		f.AddFix(fix.Text("Check the objects that remain in %s. Do not remove the namespace's own finalizers.", ns.Name))
 		p.Report(f)
 	},
 }
@@ -111,7 +113,7 @@ func contentOf(p *rule.Pass, ns *corev1.Namespace) (content []*rule.Subject, who
 		}
 	}
 	stuck := slices.DeleteFunc(slices.Clone(content), func(s *rule.Subject) bool { return s.Object.GetDeletionTimestamp() == nil })
-	// The rest waits its turn behind those.
+	// The other objects are deleted only after those.
 	if len(stuck) > 0 {
 		return stuck, whole
 	}

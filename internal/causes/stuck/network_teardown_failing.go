@@ -28,14 +28,14 @@ var (
 var networkTeardownFailing = &rule.Cause{
 	ID: "network-teardown-failing",
 	Doc: rule.Doc{
-		Title: "The network plugin cannot remove the sandbox",
-		Meaning: `The containers have stopped, and the CNI plugin fails when the runtime asks it to release the
-			pod's network. Usually the plugin's agent is down, its credentials have expired, or its
-			configuration has outlived it. It is a fault of the node, and holds every pod deleted there.`,
-		Confirm: `A FailedKillPod Event carries the plugin's error, and keeps coming. Without one, stopped containers in a pod
-			whose phase is not yet terminal point to this stage.`,
-		Fix: `Repair the plugin on that node; the kubelet retries by itself. After a force delete, a late
-			clean-up can remove the network of the pod's replacement.`,
+		Title: "The CNI plugin cannot tear down the pod's network (KillPodSandboxError)",
+		Meaning: `The pod stays in Terminating. Its containers have stopped, but the CNI plugin fails when the runtime asks it to release the pod's network.
+			Usually the plugin's agent is down, its credentials have expired, or it was uninstalled and its configuration is still on the node. The fault is in
+			the node, so it blocks every pod that is deleted there.`,
+		Confirm: `A FailedKillPod Event contains the plugin's error, and keeps repeating. Without such an Event, this cause is possible when the containers
+			have stopped and the pod's phase is still Running.`,
+		Fix: `Fix the CNI plugin on that node. The kubelet retries by itself. If you force delete the pod, a late cleanup can remove the network of its
+			replacement.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:       rule.Terminating,
@@ -55,7 +55,7 @@ var networkTeardownFailing = &rule.Cause{
 		} else if m := matchKubeletLog(p, killFailure); m != nil {
 			message, source = m[0], quoteKubelet(p, "")
 		}
-		f := rule.Finding{Confidence: report.Possible, Culprit: node.Ref(), Summary: fmt.Sprintf("its containers have stopped, and %s has not removed its sandbox", node.Name)}
+		f := rule.Finding{Confidence: report.Possible, Culprit: node.Ref(), Summary: fmt.Sprintf("the containers have stopped, but %s has not removed the pod sandbox", node.Name)}
 		quote := func(text string) {
 			f.AddEvidence(rule.WithText(source, "%s", strings.TrimRight(kubeletlog.TrimFields(text), `"]`)))
 		}
@@ -75,11 +75,11 @@ var networkTeardownFailing = &rule.Cause{
 				blamePlugin(&f, other[1], node.Name)
 			}
 		case failure == nil && onlySandboxLeft(p):
-			f.AddEvidence(p.Evidencef("status", "no container runs, yet the phase is still %s", p.Pod.Status.Phase))
+			f.AddEvidence(p.Evidencef("status", "no container is running, but the phase is still %s", p.Pod.Status.Phase))
 		default:
 			return
 		}
-		f.AddFix(fix.KubeletLog(p, "See the whole error."))
+		f.AddFix(fix.KubeletLog(p, "Read the full error in the kubelet's log."))
 		p.Report(f)
 	},
 }
@@ -92,13 +92,13 @@ func blamePlugin(f *rule.Finding, message, node string) {
 	if m := cniPlugin.FindStringSubmatch(message); m != nil && m[1] != "" {
 		plugin = "CNI plugin " + m[1]
 	} else if m != nil {
-		plugin = "the CNI of network " + m[2]
+		plugin = "the CNI plugin of network " + m[2]
 	}
-	f.Confidence, f.Summary = report.Likely, fmt.Sprintf("%s on %s cannot remove its sandbox", plugin, node)
-	f.AddFix(fix.Text("Repair %s on %s. The kubelet then retries.", plugin, node))
+	f.Confidence, f.Summary = report.Likely, fmt.Sprintf("%s on %s cannot tear down the pod's network", plugin, node)
+	f.AddFix(fix.Text("Fix %s on %s. The kubelet retries by itself.", plugin, node))
 }
 
-// stillRepeats tells a standing failure from one that the kubelet's next attempt got past.
+// stillRepeats tells a lasting failure from one that the kubelet's next attempt got past.
 // CRI-O reports a failed teardown once from 1.34, and then goes on without it.
 func stillRepeats(p *rule.Pass, e *corev1.Event) bool {
 	return kube.RecentWarning(p, e) && (e.Count > 1 || e.Series != nil)
@@ -110,7 +110,7 @@ func mayHaveMovedOn(p *rule.Pass, failure *corev1.Event) bool {
 	return len(deviceClaims(p)) > 0 && p.Now.Sub(kube.EventTime(failure)) > kube.SlowShutdown
 }
 
-// onlySandboxLeft reports whether nothing but its sandbox can hold an overdue pod. A device
+// onlySandboxLeft reports whether only the sandbox can be blocking an overdue deletion. A device
 // driver is released at the same stage, and a pod that never started has other ways to stall.
 func onlySandboxLeft(p *rule.Pass) bool {
 	if kube.Partial(p.Pod) || !kube.DeletionOverdue(p) || len(deviceClaims(p)) > 0 || p.Pod.Spec.HostNetwork || p.Pod.Status.Phase != corev1.PodRunning {

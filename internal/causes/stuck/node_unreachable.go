@@ -15,17 +15,16 @@ import (
 var nodeUnreachable = &rule.Cause{
 	ID: "node-unreachable",
 	Doc: rule.Doc{
-		Title: "No kubelet can confirm that the pod has stopped",
-		Meaning: `The node's kubelet has stopped talking to the API server, so the pod's status is only its
-			last report. The machine may be off, or cut off and still running: a dead or restarted kubelet
-			stops no container. Forcing a StatefulSet's pod out lets its replacement start with the same
-			name and volumes, and both then write.`,
-		Confirm: `The node's Ready condition is Unknown, or its Lease has lapsed. Where nodes cannot be read,
-			the node controller's marks on the pod stand in for them.`,
-		Fix: `Bring the node or its kubelet back. Otherwise fence the machine first (power it off, or cut it
-			from its storage), and only then add the node.kubernetes.io/out-of-service taint, which
-			removes its pods and detaches their volumes.`,
-		Statuses: []string{"Terminating", "Unknown", "Running"},
+		Title: "The node is NotReady or unreachable, and its pods may still be running",
+		Meaning: `The kubelet has stopped reporting to the API server, so kubectl soon shows the node as NotReady. Its pods keep their last status, such as
+			Running, and deleted pods stay in Terminating. The machine may be off, or it may be disconnected and still running: containers keep running when a
+			kubelet stops or restarts. If you force delete a StatefulSet's pod, its replacement starts with the same name and volumes, and both pods can then
+			write to them.`,
+		Confirm: `The node's Ready condition is Unknown, or its Lease has expired. If podcause cannot read nodes, it uses the conditions that the node
+			controller sets on the pod.`,
+		Fix: `Bring the node or its kubelet back. Otherwise fence the machine first: power it off, or disconnect it from its storage. Only then add the
+			node.kubernetes.io/out-of-service taint, which removes the node's pods and detaches their volumes.`,
+		Statuses: []string{"Terminating", "Running", "Completed", "Error", "Unknown", "NotReady"},
 	},
 	On:       rule.Terminating | rule.OnLostNode | rule.NamedNode,
 	Explains: kubeletCauses,
@@ -53,11 +52,11 @@ var nodeUnreachable = &rule.Cause{
 			return
 		}
 		f.AddEvidence(sharedDataEvidence(p)...)
-		f.AddEvidence(rule.NewEvidence("node", node.Name, "a dead or restarted kubelet stops no container"))
+		f.AddEvidence(rule.NewEvidence("node", node.Name, "containers keep running when a kubelet stops or restarts"))
 		if object, ok := node.Node.Get(); ok && slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
-			f.AddFix(fix.Kubectl(p, "It is tainted out-of-service, so its pods should go. If not, check kube-controller-manager:", "kube-system", "describe", "lease", controllerManager))
+			f.AddFix(fix.Kubectl(p, "The node has the out-of-service taint, so its pods should be removed. If they stay, check kube-controller-manager:", "kube-system", "describe", "lease", controllerManager))
 		} else {
-			f.AddFix(fix.Kubectl(p, fmt.Sprintf("Bring %s back. Or first fence it (power it off), and then:", node.Name),
+			f.AddFix(fix.Kubectl(p, fmt.Sprintf("Bring %s back. Or fence it first (power it off), and only then add this taint:", node.Name),
 				"", "taint", "node", node.Name, corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute"))
 		}
 		p.Report(f)
@@ -72,7 +71,7 @@ func subjectNode(p *rule.Pass) kube.NodeState {
 	return kube.NodeOf(p, p.Pod)
 }
 
-// podShowsLostNode tells from the pod alone that its node is lost, for a user who may not read nodes.
+// podShowsLostNode tells from the pod alone that its node is lost, for a user who is not allowed to read nodes.
 func podShowsLostNode(p *rule.Pass, f *rule.Finding) bool {
 	if !kube.MarkedByNodeController(p.Pod) {
 		return false
@@ -80,6 +79,6 @@ func podShowsLostNode(p *rule.Pass, f *rule.Finding) bool {
 	if e := kube.LastEvent(p, p.Pod, kube.EventWith("NodeNotReady", "")); e != nil {
 		f.AddEvidence(kube.QuoteEvent(p, e))
 	}
-	f.AddEvidence(p.Evidencef("status", "the node controller marked the pod not Ready, and no kubelet has answered"))
+	f.AddEvidence(p.Evidencef("status", "the node controller marked the pod not Ready, and the kubelet has not reported since"))
 	return true
 }

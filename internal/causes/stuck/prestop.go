@@ -87,8 +87,8 @@ func hookHasEnded(p *rule.Pass, c podstate.Container) bool {
 	return process == nil
 }
 
-// slowToStop reports whether a pod is well into its grace period, with its kubelet at
-// work. A text that hides hooks cannot tell the two reasons for that apart.
+// slowToStop reports whether a pod is well into its grace period, on a node that is not lost. It is
+// false for a partial pod, which does not show whether a hook or the signal is the reason.
 func slowToStop(p *rule.Pass) bool {
 	return !kube.Partial(p.Pod) && !kube.ReachedStage(p, report.Network) && p.Now.Before(kube.KillDeadline(p)) && p.Now.Sub(kube.DeletedAt(p)) > kube.SlowShutdown && !kube.NodeOf(p, p.Pod).Lost()
 }

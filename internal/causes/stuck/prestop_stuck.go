@@ -17,14 +17,15 @@ var waitsForSomething = regexp.MustCompile(`(?i)\b(while|until|sleep|tail -f)\b|
 var prestopStuck = &rule.Cause{
 	ID: "prestop-stuck",
 	Doc: rule.Doc{
-		Title: "Its preStop hook has not returned",
-		Meaning: `The kubelet sends no signal until the hook ends or the grace period does. The wait may be
-			deliberate, as when a database hands over its data, so this is a warning. It cannot explain a
-			pod that is past its deadline.`,
-		Confirm: `The pod is over a minute into its grace period, a running container has a hook that is not
-			a plain pause, and no Event or log line shows that the hook has ended. The API does not record
-			a hook's success, so only a node capture, which shows the hook's process, confirms it.`,
-		Fix:      `Give the hook what it waits for, and bound its wait. A second delete with a shorter grace period does not interrupt it.`,
+		Title: "A preStop hook has not finished",
+		Meaning: `The pod is Terminating, and is still within its grace period. The kubelet does not send the stop signal until the preStop hook finishes or
+			the grace period ends. The wait may be deliberate, for example while a database hands over its data, so this is only a warning. A hook cannot
+			explain a pod that stays after its grace period.`,
+		Confirm: `The pod was deleted more than a minute ago. A running container has a hook that is more than a sleep that ends in time, and no Event or log
+			line shows that the hook has finished. The API does not record when a hook succeeds, so only a node capture that shows the hook's process confirms
+			the cause.`,
+		Fix: `Find out what the hook waits for and fix that, and give the hook a timeout. Deleting the pod again with a shorter grace period does not
+			interrupt the hook.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:        rule.Terminating,
@@ -42,7 +43,7 @@ var prestopStuck = &rule.Cause{
 			if loggedShutdown(p, c) && !waitsForSomething.MatchString(hook) || runsOnNode(p, c) == evidence.Absent {
 				continue
 			}
-			f := rule.Finding{Confidence: report.Possible, Severity: report.Warning, Summary: fmt.Sprintf("the preStop hook of %s has not returned", c.Name)}
+			f := rule.Finding{Confidence: report.Possible, Severity: report.Warning, Summary: fmt.Sprintf("the preStop hook of container %s has not finished", c.Name)}
 			if waitsForSomething.MatchString(hook) {
 				f.Confidence = report.Likely
 			}
@@ -55,7 +56,7 @@ var prestopStuck = &rule.Cause{
 			}
 			lowerIfAmbiguous(p, &f, c)
 			f.AddEvidence(describeWait(p, c.Name))
-			f.AddFix(fix.Text("Give the hook what it waits for, and bound its wait."))
+			f.AddFix(fix.Text("Find out what the hook waits for and fix that. Give the hook a timeout."))
 			p.Report(f)
 			return
 		}

@@ -19,11 +19,12 @@ var waitsForThaw = regexp.MustCompile(`percpu_rwsem_wait|sb_start_write|mnt_want
 var processUninterruptible = &rule.Cause{
 	ID: "process-uninterruptible",
 	Doc: rule.Doc{
-		Title: "A thread is blocked in the kernel, where SIGKILL cannot end it",
-		Meaning: `The thread is in state D: it waits for a disk, a device, a driver or a frozen file system. It
-			ends when that wait does, and no signal helps.`,
-		Confirm:  `A node capture shows the thread and the kernel function that it waits in, and neither a frozen cgroup nor a hung NFS or FUSE mount.`,
-		Fix:      `Restore what it waits for. If that cannot be done, drain and reboot the node.`,
+		Title: "A process is in uninterruptible sleep (state D) and cannot be killed",
+		Meaning: `The pod stays in Terminating. One of its threads waits in the kernel for a disk, a device, a driver or a frozen file system. The thread exits
+			only when that wait ends. No signal helps, not even SIGKILL.`,
+		Confirm: `A node capture shows the thread and the kernel function in which it waits. The capture shows no frozen cgroup and no hung NFS or FUSE
+			mount.`,
+		Fix:      `Restore the disk or device that the thread waits for. If you cannot, drain and reboot the node.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:        rule.Terminating,
@@ -55,12 +56,12 @@ func (s nodeCapture) findBlockedThread(uid string) (rule.Finding, bool) {
 			continue
 		}
 		t := p.Threads[i]
-		wchan := cmp.Or(t.Wchan, "a function that is not shown")
+		wchan := cmp.Or(t.Wchan, "an unknown kernel function")
 		f := rule.Finding{Confidence: report.Likely, Summary: fmt.Sprintf("a thread of %s is blocked in the kernel on %s", p.Name, s.node)}
-		f.AddEvidence(s.evidencef("thread %d of %s is in state D, in %s", t.TID, nameProcess(p), wchan))
-		// With no SIGKILL behind it, the thread may be in the middle of ordinary I/O.
+		f.AddEvidence(s.evidencef("thread %d of %s is in state D, waiting in %s", t.TID, nameProcess(p), wchan))
+		// With no SIGKILL pending, the thread may be in the middle of ordinary I/O.
 		if p.Pending.Has(capture.SIGKILL) || p.State == 'Z' {
-			f.AddEvidence(s.evidencef("it was sent SIGKILL, and has not ended"))
+			f.AddEvidence(s.evidencef("the process was sent SIGKILL, but has not exited"))
 			// Only the name of the function tells a device from a mount or a freezer.
 			if functions := append([]string{t.Wchan}, t.Stack...); s.complete() && (t.Wchan != "" || len(t.Stack) > 0) && !slices.ContainsFunc(functions, waitsForAnotherCause) {
 				f.Confidence = report.Confirmed
@@ -69,12 +70,12 @@ func (s nodeCapture) findBlockedThread(uid string) (rule.Finding, bool) {
 			f.Confidence = report.Possible
 		}
 		if len(t.Stack) > 0 {
-			f.AddEvidence(s.evidencef("its stack: %s", phrase.Clip(strings.Join(t.Stack, " < "), 2*rule.SummaryLimit)))
+			f.AddEvidence(s.evidencef("kernel stack: %s", phrase.Clip(strings.Join(t.Stack, " < "), 2*rule.SummaryLimit)))
 		}
 		if waitsForThaw.MatchString(wchan + strings.Join(t.Stack, " ")) {
-			f.AddFix(fix.Text("It writes to a frozen file system. Thaw that with fsfreeze -u."))
+			f.AddFix(fix.Text("The thread is writing to a frozen file system. Thaw the file system with fsfreeze -u."))
 		} else {
-			f.AddFix(fix.Text("Restore the disk or device that it waits for; or reboot the node."))
+			f.AddFix(fix.Text("Restore the disk or device that the thread waits for, or reboot the node."))
 		}
 		return f, true
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// The pods beyond dryRunBudget are judged by matching.
-var dryRunBudget = rule.Budget{Limit: 50, What: "dry runs on further pods", Why: "over %d pods need one; name fewer pods"}
+// Beyond dryRunBudget, pods are only matched against the configuration of webhooks and policies.
+var dryRunBudget = rule.Budget{Limit: 50, What: "dry runs on the remaining pods", Why: "more than %d pods need a dry run; name fewer pods"}
 
 // tryWrite reads the dry run of a write, and reports whether that settled it.
 func tryWrite(p *rule.Pass, w *write) bool {
@@ -44,8 +44,8 @@ func tryWrite(p *rule.Pass, w *write) bool {
 	return true
 }
 
-// refusalConfidence says how far a refusal that was seen speaks for the real writer. A dry run carries
-// the user's identity, so it does only where the rule was read and treats both alike.
+// refusalConfidence says how sure it is that the real writer is refused too. A dry run carries the
+// user's identity, so it proves that only where the rule was read and treats both alike.
 func refusalConfidence(p *rule.Pass, w *write) report.Confidence {
 	name := w.refusal.Name
 	hook, _ := w.webhook(name)
@@ -59,7 +59,7 @@ func refusalConfidence(p *rule.Pass, w *write) report.Confidence {
 			return report.Possible
 		}
 	case admission.WebhookDenied:
-		// Every webhook is told who writes, and many let the system's own users through.
+		// Every webhook receives the writer's identity, and many let the system's own users through.
 		proven = proven && !aboutTheCaller.MatchString(w.refusal.Message) && realWriterIsRefused(p, w)
 	case admission.MadeInvalid:
 		proven = soleMutator(p, w)
@@ -71,7 +71,7 @@ func refusalConfidence(p *rule.Pass, w *write) report.Confidence {
 	return w.confidence
 }
 
-// realWriterIsRefused reports whether the real writer is seen to be refused too: it says so, or
+// realWriterIsRefused reports whether there is evidence that the real writer is refused too: its log says so, or
 // it is the Job controller, and has nothing to wait for.
 func realWriterIsRefused(p *rule.Pass, w *write) bool {
 	if c := w.controller; c != nil && c.Finalizer == batchv1.JobTrackingFinalizer {
@@ -90,7 +90,7 @@ func soleMutator(p *rule.Pass, w *write) bool {
 	return len(hooks) == 1 && hooks[0].Applies == admission.Yes && evidence.MutatingWebhooks.All(p.Reader, "").Present()
 }
 
-// exempt reports whether the named webhook or policy is seen to leave the real writer alone.
+// exempt reports whether the named webhook or policy is known not to apply to the real writer.
 func (w *write) exempt(name string) bool {
 	known, applies := false, false
 	for _, h := range w.webhooks {
@@ -113,7 +113,7 @@ func findRefusalInLog(p *rule.Pass, w *write) {
 	}
 	for _, line := range writerErrors(p, w) {
 		refusal, ok := admission.ParseRefusal(line.text)
-		// An old line may name a webhook that has since been removed or mended.
+		// An old line may name a webhook that has since been removed or fixed.
 		if ok && line.ofSubject && w.stillApplies(refusal) {
 			w.refusal, w.proof, w.confidence = refusal, line.quote(), report.Likely
 			return

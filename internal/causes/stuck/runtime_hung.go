@@ -18,12 +18,12 @@ import (
 var runtimeHung = &rule.Cause{
 	ID: "runtime-hung",
 	Doc: rule.Doc{
-		Title: "The shim or the runtime is stopped, hung, or has lost the exit",
-		Meaning: `The kubelet asks the runtime to stop the container, and the process that would send the signal
-			or report the exit does not. The node stays Ready meanwhile.`,
-		Confirm: `A node capture shows the container's shim or conmon, or the runtime's daemon, stopped. Or the
-			kill times out with no signal delivered, or the runtime lists a container that has no process.`,
-		Fix:      `Let a stopped process go on. Otherwise kill the container's processes and its shim, or restart the runtime.`,
+		Title: "The container runtime or its shim is stopped or hung",
+		Meaning: `The pod stays in Terminating, although the node can still be Ready. The kubelet asks the runtime, such as containerd or CRI-O, to stop the
+			container. The runtime or its shim does not send the signal, or does not report that the container has exited.`,
+		Confirm: `A node capture shows that the container's shim or conmon, or the runtime's daemon, is stopped (state T). Or the kill times out and no signal
+			is pending. Or the runtime lists a container that has no live process.`,
+		Fix:      `Resume a stopped process with SIGCONT. Otherwise kill the container's processes and its shim, or restart the runtime.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:        rule.Terminating,
@@ -50,21 +50,21 @@ var runtimeHung = &rule.Cause{
 		}
 		switch running, listed := podInRuntime(p).Get(); {
 		case len(notEnded(p)) > 0 && !slices.ContainsFunc(processes, alive) && s.complete() && (len(processes) > 0 || listed && len(running.Spec.Containers) > 0):
-			f.Summary = fmt.Sprintf("the runtime on %s has missed the exit of its container", s.node)
-			f.AddEvidence(s.evidencef("no process of container %s is alive, and it is still listed as running", phrase.List(containerNames(notEnded(p)))))
+			f.Summary = fmt.Sprintf("the runtime on %s has not noticed that the container exited", s.node)
+			f.AddEvidence(s.evidencef("no process of container %s is alive, but the container is still listed as running", phrase.List(containerNames(notEnded(p)))))
 			processes = nil
 		case timeout != nil && slices.ContainsFunc(processes, alive) && !slices.ContainsFunc(processes, signalled):
-			f.Summary = fmt.Sprintf("the runtime on %s does not deliver the kill", s.node)
+			f.Summary = fmt.Sprintf("the runtime on %s does not deliver SIGKILL", s.node)
 			f.AddEvidence(s.evidencef("%s runs with no signal pending", nameProcess(processes[0])), kube.QuoteEvent(p, timeout))
 		default:
 			return
 		}
 		if len(monitors) > 0 {
-			f.AddEvidence(s.evidencef("its shim is %s", nameProcess(monitors[0])))
-			f.AddFix(s.fixf("Kill its shim; the runtime then cleans up.", "kill -KILL %s", pids(slices.Concat(processes, monitors))))
+			f.AddEvidence(s.evidencef("the container's shim is %s", nameProcess(monitors[0])))
+			f.AddFix(s.fixf("Kill the shim and any processes left in the container. The runtime then cleans up.", "kill -KILL %s", pids(slices.Concat(processes, monitors))))
 		}
 		if s.Runtime.Unit != "" {
-			f.AddFix(s.fixf("Restart the runtime. Drain the node first: this can end its other containers.", "systemctl restart %s", s.Runtime.Unit))
+			f.AddFix(s.fixf("Drain the node first, and then restart the runtime. The restart can stop the node's other containers.", "systemctl restart %s", s.Runtime.Unit))
 		} else {
 			f.AddFix(fix.Text("Restart %s on %s.", cmp.Or(string(s.Runtime.Engine), "the runtime"), s.node))
 		}
@@ -86,7 +86,7 @@ func (s nodeCapture) monitorsOf(uid string) []*capture.Process {
 func (s nodeCapture) findStoppedRuntime(uid string) (rule.Finding, bool) {
 	stopped := func(p *capture.Process) bool { return p.State == 'T' || p.State == 't' }
 	found := slices.DeleteFunc(s.monitorsOf(uid), func(p *capture.Process) bool { return !stopped(p) })
-	f := rule.Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("its runtime shim on %s is stopped, so the kill never arrives", s.node)}
+	f := rule.Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("the runtime shim on %s is stopped, so the container is never killed", s.node)}
 	if daemons := s.processesWhere(func(p *capture.Process) bool { return stopped(p) && slices.Contains(s.Runtime.Daemons, p.PID) }); len(daemons) > 0 {
 		f.Summary, f.Culprit = fmt.Sprintf("%s on %s is stopped", daemons[0].Name, s.node), evidence.Nodes.Ref("", s.node)
 		// A node may have a second runtime, which the kubelet does not use.
@@ -106,9 +106,9 @@ func (s nodeCapture) findStoppedRuntime(uid string) (rule.Finding, bool) {
 	if found[0].State == 't' {
 		// A tracer also stops a process for a moment at each system call.
 		f.Confidence = report.Likely
-		f.AddFix(fix.Text("Detach the debugger that has stopped it."))
+		f.AddFix(fix.Text("Detach the debugger that has stopped the process."))
 	} else {
-		f.AddFix(s.fixf("Let it go on; the kubelet retries by itself.", "kill -CONT %s", pids(found)))
+		f.AddFix(s.fixf("Resume the stopped process. The kubelet retries by itself.", "kill -CONT %s", pids(found)))
 	}
 	return f, true
 }

@@ -23,11 +23,12 @@ var (
 var signalDenied = &rule.Cause{
 	ID: "signal-denied",
 	Doc: rule.Doc{
-		Title: "A security profile forbids the runtime's signal",
-		Meaning: `The container's AppArmor or SELinux profile does not let the runtime signal it, so neither
-			SIGTERM nor SIGKILL arrives. It holds every pod with that profile on the node.`,
-		Confirm:  `The kubelet's error says that the signal was refused. A node capture adds the profile, and the kernel's record of the denial.`,
-		Fix:      `Correct the profile, or upgrade the runtime that ships it. An unconfined shell on the node can still kill the processes.`,
+		Title: "AppArmor or SELinux keeps the runtime from killing the container",
+		Meaning: `The pod stays in Terminating, and the kubelet reports "permission denied" or "operation not permitted". The container's security profile does
+			not allow signals from the runtime, so neither SIGTERM nor SIGKILL arrives. This blocks the deletion of every pod on the node that has the same
+			profile.`,
+		Confirm:  `The kubelet's error says that the signal was denied. A node capture adds the profile's name and the kernel's record of the denial.`,
+		Fix:      `Correct the profile, or upgrade the runtime that installs it. An unconfined shell on the node can still kill the processes.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:        rule.Terminating,
@@ -65,10 +66,10 @@ var signalDenied = &rule.Cause{
 				}
 			}
 		}
-		f.Summary = fmt.Sprintf("%s on %s forbids the runtime's signal", profile, node)
-		f.AddFix(fix.Text("Correct the profile, or upgrade the runtime that ships it."))
+		f.Summary = fmt.Sprintf("%s on %s blocks signals from the runtime", profile, node)
+		f.AddFix(fix.Text("Correct the profile, or upgrade the runtime that installs it."))
 		if len(processes) > 0 {
-			f.AddFix(s.fixf("For this pod, send the signal yourself.", "kill -KILL %s", pids(processes)))
+			f.AddFix(s.fixf("To finish this deletion, kill the pod's processes yourself.", "kill -KILL %s", pids(processes)))
 		} else {
 			suggestCapture(p, &f, "Find the profile")
 		}

@@ -17,16 +17,14 @@ import (
 var sigtermIgnored = &rule.Cause{
 	ID: "sigterm-ignored",
 	Doc: rule.Doc{
-		Title: "A container has not reacted to the stop signal",
-		Meaning: `The kernel drops a signal sent to a container's PID 1 unless that process has a handler
-			for it, and a shell does not pass signals on to its children. The container then runs until
-			it is killed at the deadline. A long drain may be deliberate, so this is a warning. It cannot
-			explain a pod that is past its deadline.`,
-		Confirm: `The signal was sent over a minute ago, the container still runs, and its log does not say that it is
-			stopping. A node capture confirms that the process has no handler for the pod's stopSignal or, where
-			the pod declares none, for any signal that its image might set as STOPSIGNAL. Of several containers, only
-			the kubelet or a capture can tell which still runs.`,
-		Fix:      `Handle SIGTERM in PID 1. In a shell entry point, start the program with exec.`,
+		Title: "A container ignores SIGTERM, so the pod is slow to terminate",
+		Meaning: `The pod stays in Terminating until its grace period ends, and the container is then killed. The kernel drops a signal to a container's PID 1
+			unless that process has a handler for it, and a shell does not pass signals on to its children. A long shutdown may be deliberate, so this is only a
+			warning. It cannot explain a pod that stays after its grace period.`,
+		Confirm: `The stop signal was sent more than a minute ago, the container still runs, and its log does not say that it is stopping. A node capture
+			confirms that the process has no handler for the pod's stopSignal. If the pod sets none, podcause checks each signal that an image might set as
+			STOPSIGNAL. In a pod with several containers, only the kubelet or a capture can show which one still runs.`,
+		Fix:      `Handle SIGTERM in PID 1. If the entrypoint is a shell script, start the program with exec.`,
 		Statuses: []string{"Terminating"},
 	},
 	On:        rule.Terminating,
@@ -53,22 +51,22 @@ var sigtermIgnored = &rule.Cause{
 func blameSignal(p *rule.Pass, c podstate.Container) rule.Finding {
 	signal, _ := stopSignalOf(c)
 	f := rule.Finding{Confidence: report.Possible, Severity: report.Warning, Summary: fmt.Sprintf("container %s has not reacted to %s", c.Name, signal)}
+	step := fix.Text("Handle %s in PID 1, or run the program under an init such as tini.", signal)
 	switch script, plain := plainScript(c); {
 	case plain:
 		// Many shells replace themselves with a lone command. An unread log may say that it is
-		// stopping, and a sidecar may only just have had its turn.
+		// stopping, and a sidecar may have been signalled only a moment ago.
 		if strings.ContainsAny(strings.TrimSpace(script), ";&|\n") && p.Log(p.Pod, c.Name, false).Present() && c.Role != report.Sidecar {
 			f.Confidence = report.Likely
 		}
 		f.AddEvidence(p.Evidencef("spec", "PID 1 is started by a shell: %s", script))
-		f.AddFix(fix.Text("Start the program with exec, and handle %s in it.", signal))
+		step = fix.Text("Start the program with exec, and make it handle %s.", signal)
 	case len(c.Command) > 0:
 		f.AddEvidence(p.Evidencef("spec", "PID 1 is %s", spec.CommandText(slices.Concat(c.Command, c.Args))))
-		f.AddFix(fix.Text("Handle %s in PID 1, or run it under an init such as tini.", signal))
 	default:
-		f.AddEvidence(p.Evidencef("spec", "PID 1 is the entry point of image %s", c.Image))
-		f.AddFix(fix.Text("Handle %s in PID 1, or run it under an init such as tini.", signal))
+		f.AddEvidence(p.Evidencef("spec", "PID 1 is the entrypoint of image %s", c.Image))
 	}
+	f.AddFix(step)
 	if in, ok := processesOfContainer(p, c); ok {
 		var proof report.Evidence
 		f.Confidence, proof = in.ignoresSignal(c)

@@ -16,7 +16,7 @@ import (
 )
 
 func describeWait(p *rule.Pass, container string) report.Evidence {
-	return p.Evidencef("status", "%s still runs%s; SIGKILL at %s", container, phrase.Lasting("after", kube.DeletedAt(p), p.Now), kube.KillDeadline(p).UTC().Format(time.RFC3339))
+	return p.Evidencef("status", "container %s is still running%s; SIGKILL is due at %s", container, phrase.Lasting("after", kube.DeletedAt(p), p.Now), kube.KillDeadline(p).UTC().Format(time.RFC3339))
 }
 
 // runsOnNode is Present if the node runs a container, and Absent if it has ended. The
@@ -49,7 +49,7 @@ func runsOnNode(p *rule.Pass, c podstate.Container) evidence.State {
 	return state
 }
 
-// notEnded lists the containers that are shown as running, less those of several that have ended on the node.
+// notEnded lists the containers that are shown as running, except any that the node shows to have exited while another still runs.
 func notEnded(p *rule.Pass) []podstate.Container {
 	running := podstate.RunningContainers(p.Pod)
 	if len(running) < 2 {
@@ -58,8 +58,8 @@ func notEnded(p *rule.Pass) []podstate.Container {
 	return slices.DeleteFunc(running, func(c podstate.Container) bool { return runsOnNode(p, c) == evidence.Absent })
 }
 
-// stillRunning lists the containers that the kubelet has told to stop and that
-// have not. A sidecar is told only after the others have gone.
+// stillRunning lists the containers that the kubelet is stopping and that still
+// run. It stops a sidecar only after the other containers have exited.
 func stillRunning(p *rule.Pass) []podstate.Container {
 	running := notEnded(p)
 	if main := slices.DeleteFunc(slices.Clone(running), func(c podstate.Container) bool { return c.Role == report.Sidecar }); len(main) > 0 {
@@ -72,7 +72,7 @@ func stillRunning(p *rule.Pass) []podstate.Container {
 func lowerIfAmbiguous(p *rule.Pass, f *rule.Finding, c podstate.Container) {
 	if running := notEnded(p); len(running) > 1 && runsOnNode(p, c) != evidence.Present {
 		f.Confidence = report.Possible
-		f.AddEvidence(p.Evidencef("status", "%s are shown as running until the last has ended, so it may be another", phrase.List(containerNames(running))))
+		f.AddEvidence(p.Evidencef("status", "containers %s are all reported as running until the last one exits, so it may be another of them", phrase.List(containerNames(running))))
 	}
 }
 

@@ -57,7 +57,7 @@ func (in containerProcesses) ignoresSignal(c podstate.Container) (report.Confide
 	case stopSignals[signal] == 0:
 		return report.Possible, in.evidencef("%s still runs", nameProcess(p))
 	case !drops(signal) || slices.Contains(inits, p.Name):
-		return report.Possible, in.evidencef("%s can receive %s, so it may be draining", nameProcess(p), signal)
+		return report.Possible, in.evidencef("%s can receive %s, so it may be shutting down normally", nameProcess(p), signal)
 	}
 	proof := in.evidencef("%s is the container's PID 1, with no %s handler", nameProcess(p), signal)
 	if p.Ignored.Has(stopSignals[signal]) {
@@ -76,7 +76,7 @@ func (in containerProcesses) ignoresSignal(c podstate.Container) (report.Confide
 		}
 	}
 	if len(handled) > 0 {
-		proof.Text += "; it has one for " + string(slices.Min(handled)) + ", which its image may set as STOPSIGNAL"
+		proof.Text += ", but one for " + string(slices.Min(handled)) + ", which its image may set as STOPSIGNAL"
 		return report.Likely, proof
 	}
 	return report.Confirmed, proof

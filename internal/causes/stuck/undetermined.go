@@ -11,9 +11,9 @@ import (
 
 // DescribeDeletion says what is known of a deletion that no rule explains.
 func DescribeDeletion(p *rule.Pass, f *rule.Finding) {
-	f.Summary = fmt.Sprintf("its deletion stands at the %s stage", p.Stage)
+	f.Summary = fmt.Sprintf("the deletion has not got past the %s stage", p.Stage)
 	if kube.FromTableRow(p.Pod) {
-		f.Summary = "it is being deleted, and a table shows no more"
+		f.Summary = "the pod is being deleted, and the table does not show why it remains"
 	}
 	if e := kube.LastEvent(p, p.Pod, func(e *corev1.Event) bool {
 		return kube.RecentWarning(p, e) && e.Reason != "BackOff" && e.Reason != "Unhealthy"
@@ -21,14 +21,14 @@ func DescribeDeletion(p *rule.Pass, f *rule.Finding) {
 		f.AddEvidence(kube.QuoteEvent(p, e))
 	}
 	if staleStatus(p) {
-		f.Summary = "its containers have ended, and the kubelet has not reported that"
-		f.AddEvidence(quoteKubelet(p, "its runtime runs no container of the pod"))
+		f.Summary = "the containers have exited, but the kubelet has not reported that"
+		f.AddEvidence(quoteKubelet(p, "the runtime has no running container for the pod"))
 	}
 	if lines := kubeletLines(p); len(lines) > 0 {
 		f.AddEvidence(quoteKubelet(p, "%s", lines[0]))
 	}
 	if p.Pod.Status.Phase == corev1.PodPending {
-		f.AddEvidence(p.Evidencef("status", "it was still starting; an image pull or postStart hook is not cancelled"))
+		f.AddEvidence(p.Evidencef("status", "the pod was still starting, and a deletion does not cancel an image pull or a postStart hook"))
 	}
 	if p.Pod.Spec.NodeName != "" {
 		f.AddEvidence(kube.DescribeNode(p, kube.NodeOf(p, p.Pod)))

@@ -19,15 +19,14 @@ var busyRemoval = regexp.MustCompile(`(?:remove|rename|unlinkat) (\S+):(?: \S+:)
 var volumeBusy = &rule.Cause{
 	ID: "volume-busy",
 	Doc: rule.Doc{
-		Title: "A process holds a file, directory or copy of the volume's mount",
-		Meaning: `The kubelet cannot unmount a volume while a process has a file open in it or works in it,
-			nor unmap a raw block volume while a process has its loop device open.
-			The holder is often a backup, log or security agent, on the host or in another pod.`,
-		Confirm: `A node capture shows the process's descriptor, directory or mapping on that mount, or on a
-			copy in another namespace that follows it. A private copy blocks nothing, and is blamed only when
-			the kubelet's log shows that an old kernel refuses to remove the mount point. It is confirmed when that log
-			names the same volume.`,
-		Fix:      `Make the process let go, or stop it. The kubelet retries by itself, at most two minutes apart.`,
+		Title: "A process keeps a volume from being unmounted (target is busy)",
+		Meaning: `The pod's containers have exited, so kubectl shows Completed or Error (Terminating before Kubernetes 1.31). The kubelet cannot unmount a
+			volume while a process has a file open in it, or has its working directory there. It cannot unmap a raw block volume while a process has the loop
+			device open. The process is often a backup, log or security agent, on the host or in another pod.`,
+		Confirm: `A node capture shows the process's open file, directory or memory mapping on that mount, or on a propagated copy in another mount namespace.
+			The cause is confirmed when the kubelet's log names the same volume. A private copy of the mount is blamed only when that log shows that an old
+			kernel refuses to remove the mount point ("device or resource busy").`,
+		Fix:      `Make the process close its files in the volume, or stop the process. The kubelet retries by itself, about every two minutes at the slowest.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:        rule.Terminating,
@@ -39,12 +38,12 @@ var volumeBusy = &rule.Cause{
 			return
 		}
 		for _, m := range s.mountsOf(podUID(p)) {
-			if holds := s.holders(m); len(holds) > 0 && !m.stray() {
-				f := blameHolder(p, s, holds[0].Process, m.volume, report.Confirmed)
-				for _, h := range holds[:min(len(holds), 3)] {
+			if holders := s.holders(m); len(holders) > 0 && !m.stray() {
+				f := blameHolder(p, s, holders[0].Process, m.volume, report.Confirmed)
+				for _, h := range holders[:min(len(holders), 3)] {
 					f.AddEvidence(s.describeHolder(h))
 				}
-				f.AddFix(releaseSteps(p, s, holds)...)
+				f.AddFix(releaseSteps(p, s, holders)...)
 				p.Report(f)
 				return
 			}
@@ -54,9 +53,9 @@ var volumeBusy = &rule.Cause{
 }
 
 func blameHolder(p *rule.Pass, s nodeCapture, holder *capture.Process, volume string, confidence report.Confidence) rule.Finding {
-	f := rule.Finding{Confidence: confidence, Summary: fmt.Sprintf("a process on %s keeps volume %q from unmounting", s.node, volume)}
+	f := rule.Finding{Confidence: confidence, Summary: fmt.Sprintf("a process on %s keeps volume %q from being unmounted", s.node, volume)}
 	if holder.PodUID != "" && holder.PodUID != podUID(p) {
-		f.Summary = fmt.Sprintf("pod %s keeps its volume %q from unmounting", s.podOf(holder), volume)
+		f.Summary = fmt.Sprintf("pod %s keeps volume %q from being unmounted", s.podOf(holder), volume)
 		if name, known := s.Pods[holder.PodUID]; known {
 			f.Culprit = evidence.Pods.Ref(name.Namespace, name.Name)
 		}
@@ -64,7 +63,7 @@ func blameHolder(p *rule.Pass, s nodeCapture, holder *capture.Process, volume st
 	if _, proof, ok := unmountFailure(p, volume); ok {
 		f.AddEvidence(proof)
 	} else if _, _, another := unmountFailure(p, ""); another {
-		// The kubelet complains of another volume, so this holder may only be passing through.
+		// The kubelet's error is about another volume, so this process may be using the volume only briefly.
 		f.Confidence = report.Possible
 	} else {
 		f.Confidence = f.Confidence.AtMost(report.Likely)
@@ -72,23 +71,23 @@ func blameHolder(p *rule.Pass, s nodeCapture, holder *capture.Process, volume st
 	return f
 }
 
-func releaseSteps(p *rule.Pass, s nodeCapture, holds []mountHolder) []report.Step {
-	if i := slices.IndexFunc(holds, func(h mountHolder) bool { return s.critical(h.Process) }); i >= 0 {
-		return []report.Step{fix.Text("The node needs %s. Drain %s, and then restart that service.", nameProcess(holds[i].Process), s.node)}
+func releaseSteps(p *rule.Pass, s nodeCapture, holders []mountHolder) []report.Step {
+	if i := slices.IndexFunc(holders, func(h mountHolder) bool { return s.critical(h.Process) }); i >= 0 {
+		return []report.Step{fix.Text("Do not kill %s: the node needs it. Drain %s, and then restart that service.", nameProcess(holders[i].Process), s.node)}
 	}
-	text := "Stop that process; the kubelet retries by itself."
-	if len(holds) > 1 {
-		text = fmt.Sprintf("Stop those %d processes; the kubelet retries by itself.", len(holds))
+	text := "Stop that process. The kubelet retries by itself."
+	if len(holders) > 1 {
+		text = fmt.Sprintf("Stop those %d processes. The kubelet retries by itself.", len(holders))
 	}
-	steps := []report.Step{s.fixf(text, "%s", s.releaseCommand(holds))}
-	if name, known := s.Pods[holds[0].PodUID]; known && holds[0].PodUID != podUID(p) {
-		steps = append(steps, fix.Kubectl(p, "If it takes hold again, stop its pod:", name.Namespace, "delete", "pod", name.Name))
+	steps := []report.Step{s.fixf(text, "%s", s.releaseCommand(holders))}
+	if name, known := s.Pods[holders[0].PodUID]; known && holders[0].PodUID != podUID(p) {
+		steps = append(steps, fix.Kubectl(p, "If the process opens the volume again, delete its pod:", name.Namespace, "delete", "pod", name.Name))
 	}
 	return steps
 }
 
 // checkPinnedMountPoint covers kernels before 3.18, which refuse to remove a
-// folder that is a mount point in any namespace.
+// directory that is a mount point in any namespace.
 func checkPinnedMountPoint(p *rule.Pass, s nodeCapture) {
 	m := matchKubeletLog(p, busyRemoval)
 	if m == nil {
@@ -104,9 +103,9 @@ func checkPinnedMountPoint(p *rule.Pass, s nodeCapture) {
 			continue
 		}
 		f := blameHolder(p, s, inside[0], at.volume, report.Likely)
-		f.AddEvidence(s.evidencef("the mount namespace of %s has a copy of the mount, which the node no longer has", nameProcess(inside[0])))
+		f.AddEvidence(s.evidencef("the mount namespace of %s still has a copy of the mount, which is already unmounted on the node", nameProcess(inside[0])))
 		f.AddFix(releaseSteps(p, s, []mountHolder{{Process: inside[0]}})...)
-		f.AddFix(fix.Text("Give its hostPath mount the propagation HostToContainer."))
+		f.AddFix(fix.Text("If that process runs in a pod, set mountPropagation: HostToContainer on its hostPath mount."))
 		p.Report(f)
 		return
 	}

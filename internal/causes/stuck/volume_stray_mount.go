@@ -14,11 +14,12 @@ import (
 var volumeStrayMount = &rule.Cause{
 	ID: "volume-stray-mount",
 	Doc: rule.Doc{
-		Title: "Something is mounted inside one of its volumes",
-		Meaning: `The kubelet unmounts only what it mounted. A mount that a container propagated to the host, or
-			that someone made there, keeps it from removing the volume.`,
-		Confirm:  `The node's mount table has a mount below the volume's own folder.`,
-		Fix:      `Unmount it, soon: each of the kubelet's tries to empty an emptyDir may also delete the files on a mount inside it.`,
+		Title: "Another mount inside a volume blocks its removal (device or resource busy)",
+		Meaning: `The pod's containers have exited, so kubectl shows Completed or Error (Terminating before Kubernetes 1.31). The kubelet unmounts only what it
+			mounted itself. A container propagated another mount to the host, or someone mounted one inside the volume, so the kubelet cannot remove the
+			volume.`,
+		Confirm:  `The node's mount table has a mount inside the volume's directory.`,
+		Fix:      `Unmount it soon. Each time the kubelet tries to clear an emptyDir, it may also delete the files on a mount inside it.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:        rule.Terminating,
@@ -33,7 +34,7 @@ var volumeStrayMount = &rule.Cause{
 		if len(strays) == 0 {
 			return
 		}
-		f := rule.Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("a stray mount on %s keeps volume %q from being removed", s.node, strays[0].volume)}
+		f := rule.Finding{Confidence: report.Confirmed, Summary: fmt.Sprintf("an extra mount on %s keeps volume %q from being removed", s.node, strays[0].volume)}
 		_, proof, logged := unmountFailure(p, strays[0].volume)
 		if logged {
 			f.AddEvidence(proof)
@@ -43,21 +44,21 @@ var volumeStrayMount = &rule.Cause{
 		}
 		var (
 			commands []string
-			holds    []mountHolder
+			holders  []mountHolder
 		)
 		for _, m := range strays {
 			f.AddEvidence(s.evidencef("%s (%s) is mounted at %s", m.Source, m.Type, shortPath(m.Point)))
-			commands, holds = append(commands, "umount "+shellescape.Quote(m.Point)), append(holds, s.holders(m)...)
+			commands, holders = append(commands, "umount "+shellescape.Quote(m.Point)), append(holders, s.holders(m)...)
 		}
-		text, command := "Unmount it; the kubelet retries by itself.", strings.Join(commands, " && ")
+		text, command := "Unmount the extra mount. The kubelet retries by itself.", strings.Join(commands, " && ")
 		// The unmount of a recursive bind's children would reach the node's originals.
 		if outer := strays[len(strays)-1]; outer.Shared != 0 && len(strays) > 1 {
 			command = "mount --make-rslave " + shellescape.Quote(outer.Point) + " && " + command
 		}
-		if len(holds) > 0 && !slices.ContainsFunc(holds, func(h mountHolder) bool { return s.critical(h.Process) }) {
-			f.AddEvidence(s.describeHolder(holds[0]))
+		if len(holders) > 0 && !slices.ContainsFunc(holders, func(h mountHolder) bool { return s.critical(h.Process) }) {
+			f.AddEvidence(s.describeHolder(holders[0]))
 			// The lazy form does not have to wait for the holder's exit.
-			text, command = "Stop what uses it, and unmount it.", s.releaseCommand(holds)+"; "+strings.ReplaceAll(command, "umount ", "umount -l ")
+			text, command = "Stop the processes that use the extra mount, and unmount it.", s.releaseCommand(holders)+"; "+strings.ReplaceAll(command, "umount ", "umount -l ")
 		}
 		f.AddFix(s.fixf(text, "%s", command))
 		p.Report(f)

@@ -19,13 +19,14 @@ var failedCgroupRemoval = regexp.MustCompile(`failed to (?:delete cgroup paths|k
 var volumeTeardownStuck = &rule.Cause{
 	ID: "volume-teardown-stuck",
 	Doc: rule.Doc{
-		Title: "Its containers are gone, and its volumes or cgroup are not released",
-		Meaning: `This names a stage, not a cause. The kubelet unmounts the volumes and removes the cgroup
-			before it sends the final delete, and reports a failure only in its own log. Finalizers are not
-			yet the blocker. kubectl shows such a pod as Error or Completed, not as Terminating.`,
-		Confirm: `The phase is terminal, the grace period is still above zero, and the node is alive.`,
-		Fix: `Find what keeps the volume busy, with --deep=node or --node-exec. The kubelet retries by itself.
-			Forcing leaves the mount behind.`,
+		Title: "The kubelet cannot unmount the pod's volumes or remove its cgroup",
+		Meaning: `The pod's containers have exited, so kubectl shows Completed or Error (Terminating before Kubernetes 1.31). The kubelet unmounts the volumes
+			and removes the cgroup before it finishes the deletion, and reports a failure only in its own log. This says where the deletion is stuck, not why.
+			Finalizers are not what blocks it yet.`,
+		Confirm: `The pod's phase is Succeeded or Failed, and its deletionGracePeriodSeconds is still above zero. The cause is likely if the kubelet is
+			reporting to the API server.`,
+		Fix: `Find out what keeps the volume busy, with --deep=node or --node-exec. The kubelet retries by itself. A force delete leaves the mount on the
+			node.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On: rule.Terminating,
@@ -34,33 +35,33 @@ var volumeTeardownStuck = &rule.Cause{
 			return
 		}
 		node := kube.NodeOf(p, p.Pod)
-		f := rule.Finding{Confidence: report.Likely, Summary: fmt.Sprintf("%s has not released its volumes or cgroup", node.Name)}
+		f := rule.Finding{Confidence: report.Likely, Summary: fmt.Sprintf("the kubelet on %s has not cleaned up the pod's volumes or cgroup", node.Name)}
 		if !node.Alive() {
 			f.Confidence = report.Possible
 		}
 		if volume, proof, ok := unmountFailure(p, ""); ok {
-			f.Summary = fmt.Sprintf("the kubelet on %s cannot release its volume %q", node.Name, volume)
+			f.Summary = fmt.Sprintf("the kubelet on %s cannot clean up volume %q", node.Name, volume)
 			f.AddEvidence(proof)
 		} else if m := matchKubeletLog(p, failedCgroupRemoval); m != nil {
-			f.Summary = fmt.Sprintf("the kubelet on %s cannot remove its cgroup", node.Name)
+			f.Summary = fmt.Sprintf("the kubelet on %s cannot remove the pod's cgroup", node.Name)
 			f.AddEvidence(quoteKubelet(p, "%s", m[0]))
 		}
-		f.AddEvidence(p.Evidencef("spec", "containers have ended; suspect volumes: %s", phrase.List(suspectVolumes(p.Pod))), kube.DescribeNode(p, node))
-		suggestCapture(p, &f, "Find what holds it")
+		f.AddEvidence(p.Evidencef("spec", "the containers have exited; volumes to check: %s", phrase.List(suspectVolumes(p.Pod))), kube.DescribeNode(p, node))
+		suggestCapture(p, &f, "Find out what blocks the cleanup")
 		suggestDryRun(p, &f)
 		p.Report(f)
 	},
 }
 
-// suspectVolumes names a pod's volumes, with those first that are most prone to hang.
+// suspectVolumes names a pod's volumes, starting with those that are most likely to hang.
 func suspectVolumes(pod *corev1.Pod) []string {
 	var remote, local []string
 	for _, v := range pod.Spec.Volumes {
 		switch {
 		case v.PersistentVolumeClaim != nil && isRawBlock(pod, v.Name):
-			remote = append(remote, v.Name+" (claim "+v.PersistentVolumeClaim.ClaimName+", a raw block device)")
+			remote = append(remote, v.Name+" (PVC "+v.PersistentVolumeClaim.ClaimName+", a raw block device)")
 		case v.PersistentVolumeClaim != nil:
-			remote = append(remote, v.Name+" (claim "+v.PersistentVolumeClaim.ClaimName+")")
+			remote = append(remote, v.Name+" (PVC "+v.PersistentVolumeClaim.ClaimName+")")
 		case v.CSI != nil:
 			remote = append(remote, v.Name+" (CSI "+v.CSI.Driver+")")
 		case v.NFS != nil:

@@ -14,12 +14,12 @@ import (
 var waitingForDependents = &rule.Cause{
 	ID: "waiting-for-dependents",
 	Doc: rule.Doc{
-		Title: "An owner's foreground deletion waits for a stuck pod",
-		Meaning: `An owner that is deleted in the foreground stays until its dependents are gone. It is a
-			consequence, so it is reported under the cause that holds the pod.`,
-		Confirm:  `The owner has the foregroundDeletion finalizer, and the dependent's reference to it has blockOwnerDeletion.`,
-		Fix:      `Deal with the pod. Removing the owner's finalizer only hides the wait.`,
-		Statuses: []string{"Terminating"},
+		Title: "A foreground deletion (foregroundDeletion finalizer) waits for a pod",
+		Meaning: `An owner that is deleted with --cascade=foreground stays until its dependents are gone. kubectl shows the pod as Terminating, Completed or
+			Error, but has no such status for a Deployment or a ReplicaSet. The owner only waits, so it is reported under the pod's cause.`,
+		Confirm:  `The owner has the foregroundDeletion finalizer, and the dependent's owner reference sets blockOwnerDeletion.`,
+		Fix:      `Fix what blocks the pod's deletion. Removing the owner's finalizer only hides the problem.`,
+		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:       rule.TerminatingObject,
 	Explains: []report.Cause{"finalizer-pending"},
@@ -28,11 +28,11 @@ var waitingForDependents = &rule.Cause{
 		if p.Dependent == (report.Ref{}) {
 			return
 		}
-		below := p.Dependent
-		f := rule.Finding{Confidence: report.Confirmed, Severity: report.Info, Summary: "its foreground deletion waits for " + kube.KubectlName(below)}
-		f.Finalizer, f.Awaits = metav1.FinalizerDeleteDependents, []report.Ref{below}
-		f.AddEvidence(p.Evidencef("owner", "%s waits for %s", kube.KubectlName(p.Ref), kube.KubectlName(below)))
-		f.AddFix(fix.Text("Deal with %s.", kube.KubectlName(below)))
+		dependent := p.Dependent
+		f := rule.Finding{Confidence: report.Confirmed, Severity: report.Info, Summary: "foreground deletion waits for " + kube.KubectlName(dependent)}
+		f.Finalizer, f.Awaits = metav1.FinalizerDeleteDependents, []report.Ref{dependent}
+		f.AddEvidence(p.Evidencef("owner", "%s waits for %s", kube.KubectlName(p.Ref), kube.KubectlName(dependent)))
+		f.AddFix(fix.Text("Check why %s is not gone yet.", kube.KubectlName(dependent)))
 		p.Report(f)
 	},
 }
@@ -50,16 +50,16 @@ func waitingOwners(p *rule.Pass) []*rule.Subject {
 	}
 	// An owner is best reported under the worst of its pods.
 	slices.SortStableFunc(pods, func(a, b *rule.Subject) int { return severity[b] - severity[a] })
-	for _, below := range pods {
-		for _, o := range kube.Owners(p, below.Pod) {
+	for _, dependent := range pods {
+		for _, o := range kube.Owners(p, dependent.Pod) {
 			object, read := o.Object.Get()
 			if found[o.Ref] || !read || object.GetDeletionTimestamp() == nil || o.BlockOwnerDeletion == nil || !*o.BlockOwnerDeletion ||
 				!slices.Contains(object.GetFinalizers(), metav1.FinalizerDeleteDependents) {
 				break
 			}
 			found[o.Ref] = true
-			below = &rule.Subject{Symptom: rule.TerminatingObject, Ref: o.Ref, Object: object, Dependent: below.Ref}
-			out = append(out, below)
+			dependent = &rule.Subject{Symptom: rule.TerminatingObject, Ref: o.Ref, Object: object, Dependent: dependent.Ref}
+			out = append(out, dependent)
 		}
 	}
 	return out

@@ -14,14 +14,13 @@ import (
 var webhookUnreachable = &rule.Cause{
 	ID: "webhook-unreachable",
 	Doc: rule.Doc{
-		Title: "A fail-closed webhook on a write that the deletion needs does not answer",
-		Meaning: `A deletion needs the kubelet's status update, its final delete, and an update for each
-			finalizer. A webhook with failurePolicy Fail that matches one of them blocks it for as long as the
-			webhook is down. No Event says so.`,
-		Confirm: `The webhook's rules, selectors and conditions match the write, and its Service is missing or
-			has no ready endpoints, or its CA has expired. With --deep=admission a dry run proves it, and also
-			finds time-outs and bad certificates.`,
-		Fix:      `Bring the webhook's server back. If it was uninstalled, delete its configuration too.`,
+		Title: "An admission webhook is down and blocks the deletion (failed calling webhook)",
+		Meaning: `The pod stays in Terminating, or shows Completed or Error. A deletion needs several API requests: the kubelet's status update, the kubelet's
+			final delete, and an update to remove each finalizer. A webhook with failurePolicy Fail that matches one of them blocks it for as long as the
+			webhook is down. No Event reports this.`,
+		Confirm: `The webhook's rules, selectors and conditions match the request. Its Service is missing or has no ready endpoints, or its CA certificate has
+			expired. With --deep=admission, a dry run confirms the cause, and also finds timeouts and bad certificates.`,
+		Fix:      `Get the webhook's server running again. If it was uninstalled, delete its webhook configuration too.`,
 		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On:          rule.Terminating,
@@ -34,7 +33,7 @@ var webhookUnreachable = &rule.Cause{
 				f := deadWebhookFinding(w, hook, refusalConfidence(p, w))
 				f.AddEvidence(rule.WithText(w.proof, "%s: %s", hook.Name, w.refusal.Message))
 				if !blame.DeadWebhook(p, &f, hook) {
-					f.AddFix(fix.Text("Repair the server or the certificate of webhook %s.", hook.Name))
+					f.AddFix(fix.Text("Fix the server or the certificate of webhook %s.", hook.Name))
 				}
 				reportWebhook(p, f, w, hook)
 				continue
@@ -57,16 +56,16 @@ var webhookUnreachable = &rule.Cause{
 }
 
 func deadWebhookFinding(w *write, hook admission.Webhook, confidence report.Confidence) rule.Finding {
-	return w.finding(blame.AdmissionRef(hook.Kind, hook.Configuration), confidence, fmt.Sprintf("dead webhook %s blocks %s", hook.Name, w.what()))
+	return w.finding(blame.AdmissionRef(hook.Kind, hook.Configuration), confidence, fmt.Sprintf("webhook %s is down and blocks %s", hook.Name, w.what()))
 }
 
 func reportWebhook(p *rule.Pass, f rule.Finding, w *write, hook admission.Webhook) {
-	f.AddEvidence(rule.NewEvidence("webhook", hook.Configuration, "%s gets %s and fails closed", hook.Name, w.operation()))
+	f.AddEvidence(rule.NewEvidence("webhook", hook.Configuration, "%s is called for %s, with failurePolicy Fail", hook.Name, w.operation()))
 	if w.controller != nil {
 		f.AddEvidence(describeOwner(p, w.controller))
 	}
 	if hook.Kind != "Webhook" {
-		f.AddFix(fix.Kubectl(p, "If its server was uninstalled, delete what is left. This turns off every webhook in it:", "", "delete", kube.KubectlName(f.Culprit)))
+		f.AddFix(fix.Kubectl(p, "If the webhook's server was uninstalled, delete its configuration. This turns off every webhook in that configuration:", "", "delete", kube.KubectlName(f.Culprit)))
 	}
 	p.Report(f)
 }

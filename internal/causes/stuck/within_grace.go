@@ -16,29 +16,29 @@ import (
 var withinGrace = &rule.Cause{
 	ID: "within-grace",
 	Doc: rule.Doc{
-		Title: "An ordinary shutdown is under way",
-		Meaning: `The pod has been told to stop and still has time. Its deletionTimestamp is the deadline:
-			the grace period is already part of it.`,
-		Confirm: `The deadline is ahead, or passed less than ten seconds ago, and nothing shows a stall. The
-			report also tells of endpoints that still drain, of a preStop sleep that leaves the application
-			no time, and of replicas that had to be killed at their deadline.`,
-		Fix:      `Wait. If replicas are killed at the deadline, handle SIGTERM sooner or raise terminationGracePeriodSeconds.`,
-		Statuses: []string{"Terminating"},
+		Title: "The pod is shutting down normally, within its grace period",
+		Meaning: `The pod is Terminating, and still has time to stop. It may briefly show Completed or Error once its containers have exited. Its
+			deletionTimestamp is the deadline, not the time of the delete: it already includes the grace period.`,
+		Confirm: `The deadline is in the future, or passed less than ten seconds ago, and nothing shows that the deletion is stuck. The report also lists
+			Services that are still draining connections, a preStop sleep that leaves the application no time to stop, and replicas that were killed at their
+			deadline.`,
+		Fix:      `Wait. If replicas are killed at the deadline, make the application exit sooner after SIGTERM, or raise terminationGracePeriodSeconds.`,
+		Statuses: []string{"Terminating", "Completed", "Error"},
 	},
 	On: rule.Terminating,
 	Check: func(p *rule.Pass) {
 		if kube.DeletionOverdue(p) || p.ClockLags() || kube.Partial(p.Pod) {
 			return
 		}
-		f := rule.Finding{Confidence: report.Likely, Severity: report.Info, Summary: "is at its deadline, and should be gone in seconds"}
+		f := rule.Finding{Confidence: report.Likely, Severity: report.Info, Summary: "the grace period has just ended, and the pod should be gone in seconds"}
 		if left := kube.KillDeadline(p).Sub(p.Now); left > 0 {
-			f.Summary = "is shutting down, with " + phrase.Duration(left) + " left"
+			f.Summary = "the pod is shutting down, with " + phrase.Duration(left) + " left"
 		}
 		f.AddEvidence(p.Evidencef("status", "deleted %s with a grace period of %s", p.Ago(kube.DeletedAt(p)), phrase.Duration(kube.KillDeadline(p).Sub(kube.DeletedAt(p)))))
 		if kube.KillDeadline(p).After(p.Pod.DeletionTimestamp.Time) {
-			f.AddEvidence(p.Evidencef("status", "a second delete moved the deadline, and the kubelet keeps to the first"))
+			f.AddEvidence(p.Evidencef("status", "a second delete moved the deadline, but the kubelet still uses the first one"))
 		}
-		f.AddFix(fix.Text("Wait."))
+		f.AddFix(fix.Text("Wait for the deletion to finish."))
 		for _, e := range kube.DrainingEndpoints(p) {
 			if e.Serving {
 				f.AddEvidence(rule.NewEvidence("service", p.Pod.Namespace+"/"+e.Service, "%s is still draining its connections to the pod", e.Service))
@@ -49,7 +49,7 @@ var withinGrace = &rule.Cause{
 		}
 		if killed := killedAtDeadline(p); len(killed) > 0 {
 			f.AddEvidence(p.Evidencef("status", "killed at the deadline, so the grace period is too short: %s", phrase.List(killed)))
-			f.AddFix(fix.Text("Handle SIGTERM sooner, or raise terminationGracePeriodSeconds."))
+			f.AddFix(fix.Text("Make the application exit sooner after SIGTERM, or raise terminationGracePeriodSeconds."))
 		}
 		p.Report(f)
 	},
@@ -58,7 +58,7 @@ var withinGrace = &rule.Cause{
 func noteLongSleep(p *rule.Pass, f *rule.Finding) {
 	for _, c := range stillRunning(p) {
 		if pause, ok := sleepOf(preStop(c)); ok && pause >= podstate.Grace(p.Pod)-podstate.KillDelay {
-			f.AddEvidence(p.Evidencef("spec", "the preStop of %s sleeps %s of the %s, leaving the app no time", c.Name, phrase.Duration(pause), phrase.Duration(podstate.Grace(p.Pod))))
+			f.AddEvidence(p.Evidencef("spec", "the preStop hook of %s sleeps for %s of the %s grace period, which leaves the application no time to stop", c.Name, phrase.Duration(pause), phrase.Duration(podstate.Grace(p.Pod))))
 			f.AddFix(fix.Text("Shorten the preStop sleep, or raise terminationGracePeriodSeconds."))
 		}
 	}
@@ -67,7 +67,7 @@ func noteLongSleep(p *rule.Pass, f *rule.Finding) {
 // replicasBudget bounds the pod lists that an ordinary rollout costs.
 var replicasBudget = rule.Budget{Limit: 5, What: "replicas"}
 
-// killedAtDeadline names the pod and those of its replicas that took a SIGKILL when their time ran out.
+// killedAtDeadline names the pod and those of its replicas that got SIGKILL when their grace period ended.
 func killedAtDeadline(p *rule.Pass) []string {
 	replicas := []*corev1.Pod{p.Pod}
 	if owners := kube.Owners(p, p.Pod); len(owners) > 0 && owners[0].Object.Present() && p.Spend(replicasBudget, string(owners[0].UID)) {

@@ -49,9 +49,9 @@ type write struct {
 func (w *write) what() string {
 	switch w.kind {
 	case evidence.UpdateStatus:
-		return "its status update"
+		return "the kubelet's status update"
 	case evidence.FinalDelete:
-		return "its final delete"
+		return "the kubelet's final delete"
 	}
 	return "finalizer removal"
 }
@@ -77,12 +77,12 @@ func (w *write) finding(culprit report.Ref, confidence report.Confidence, summar
 }
 
 // blocksEveryUser reports whether a rule that stops the real writer would stop the user too.
-func (w *write) blocksEveryUser(rule report.Ref) bool {
+func (w *write) blocksEveryUser(culprit report.Ref) bool {
 	if w.accepted || w.confidence == report.Confirmed {
 		return !w.accepted
 	}
-	return !slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Name == rule.Name && p.ReadsUser }) &&
-		!slices.ContainsFunc(w.webhooks, func(h admission.Webhook) bool { return h.Configuration == rule.Name && h.ReadsUser })
+	return !slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Name == culprit.Name && p.ReadsUser }) &&
+		!slices.ContainsFunc(w.webhooks, func(h admission.Webhook) bool { return h.Configuration == culprit.Name && h.ReadsUser })
 }
 
 // shouldHaveHappened reports whether the writer has nothing to wait for and is not seen to be
@@ -93,9 +93,9 @@ func shouldHaveHappened(p *rule.Pass, w *write) bool {
 		c.state != controllerDown && c.Finalizer == batchv1.JobTrackingFinalizer && whyJobWaits(p) == ""
 }
 
-// pendingWrites lists the writes that stand between the pod and its removal.
+// pendingWrites lists the writes that are still needed before the pod is removed.
 var pendingWrites = rule.Once(func(p *rule.Pass) (writes []*write) {
-	// A kubelet that is gone sends nothing, and whoever cleans up after it is yet to come.
+	// The kubelet of a lost node sends nothing. The pod garbage collector makes these writes later.
 	lost := kube.NodeOf(p, p.Pod).Lost()
 	if !podstate.Terminal(p.Pod) && p.Stage != report.Finalizers {
 		writes = append(writes, &write{kind: evidence.UpdateStatus, later: lost || !kube.DeletionOverdue(p)})
@@ -115,7 +115,7 @@ var pendingWrites = rule.Once(func(p *rule.Pass) (writes []*write) {
 	return writes
 })
 
-// matchAdmission holds the cluster's webhooks and policies against a write.
+// matchAdmission evaluates the cluster's webhooks and policies for a write.
 func matchAdmission(p *rule.Pass, w *write) {
 	request := admissionRequest(p, w)
 	w.webhooks = admission.Webhooks(request, evidence.Seen(evidence.MutatingWebhooks.All(p.Reader, "")), evidence.Seen(evidence.ValidatingWebhooks.All(p.Reader, "")))
@@ -158,16 +158,16 @@ func liveWebhooks(p *rule.Pass, w *write, mutating bool) []admission.Webhook {
 	})
 }
 
-// suggestDryRun adds the step that would clear or convict the webhooks and
-// policies in the way of the write that the deletion waits for.
+// suggestDryRun adds the step that shows whether a webhook or policy
+// denies the write that the deletion waits for.
 func suggestDryRun(p *rule.Pass, f *rule.Finding) {
 	if p.Pod == nil {
 		return
 	}
 	for _, w := range pendingWrites(p) {
-		open := slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Denies != admission.No })
-		if !w.later && !p.Scope.DeepAdmission && (open || len(liveWebhooks(p, w, true))+len(liveWebhooks(p, w, false)) > 0) {
-			f.AddFix(fix.Podcause(p, "Rule out admission, which also sees "+w.what()+":", "--deep=admission"))
+		mayDeny := slices.ContainsFunc(w.policies, func(p admission.Policy) bool { return p.Denies != admission.No })
+		if !w.later && !p.Scope.DeepAdmission && (mayDeny || len(liveWebhooks(p, w, true))+len(liveWebhooks(p, w, false)) > 0) {
+			f.AddFix(fix.Podcause(p, "Check whether an admission webhook or policy denies "+w.what()+":", "--deep=admission"))
 			return
 		}
 	}

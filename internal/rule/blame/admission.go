@@ -32,11 +32,11 @@ func PolicyRef(refusal admission.Refusal) report.Ref {
 	return AdmissionRef(PolicyKind, refusal.Name)
 }
 
-// Admission completes a finding on a write that a controller was seen to be refused.
+// Admission completes a finding about a controller's request that admission has denied.
 func Admission(p *rule.Pass, f *rule.Finding, refusal admission.Refusal, what string) {
 	if refusal.Kind == admission.PolicyDenied || refusal.Kind == admission.MutationFailed {
-		f.Summary, f.Culprit = fmt.Sprintf("policy %s refuses %s", refusal.Name, what), PolicyRef(refusal)
-		f.AddFix(fix.Text("Meet policy %s, or exempt this case from it.", refusal.Name))
+		f.Summary, f.Culprit = fmt.Sprintf("policy %s denies %s", refusal.Name, what), PolicyRef(refusal)
+		f.AddFix(fix.Text("Comply with policy %s, or add an exception to the policy.", refusal.Name))
 		return
 	}
 	hook, found := admission.Find(refusal.Name, evidence.Seen(evidence.MutatingWebhooks.All(p.Reader, "")), evidence.Seen(evidence.ValidatingWebhooks.All(p.Reader, "")))
@@ -47,22 +47,22 @@ func Admission(p *rule.Pass, f *rule.Finding, refusal admission.Refusal, what st
 		f.Confidence = f.Confidence.AtMost(report.Likely)
 	}
 	if refusal.Kind != admission.CallFailed {
-		f.Summary = fmt.Sprintf("webhook %s refuses %s", refusal.Name, what)
-		f.AddFix(fix.Text("Meet the rule of webhook %s, or exempt this case from it.", refusal.Name))
+		f.Summary = fmt.Sprintf("webhook %s denies %s", refusal.Name, what)
+		f.AddFix(fix.Text("Comply with the rule of webhook %s, or add an exception to the webhook.", refusal.Name))
 		return
 	}
-	f.Summary = fmt.Sprintf("dead webhook %s blocks %s", refusal.Name, what)
+	f.Summary = fmt.Sprintf("webhook %s is down and blocks %s", refusal.Name, what)
 	if service := hook.Client.Service; found && service != nil && p.Type == evidence.Namespaces.Type && service.Namespace == p.Ref.Name {
-		f.AddEvidence(rule.NewEvidence("webhook", hook.Configuration, "its Service %s is in this namespace, where nothing can be created any more", service.Name))
-		f.AddFix(fix.Kubectl(p, "Its server cannot come back, so delete its configuration. This turns off every webhook in it:", "", "delete", kube.KubectlName(f.Culprit)))
+		f.AddEvidence(rule.NewEvidence("webhook", hook.Configuration, "the webhook's Service %s is in this namespace, where nothing can be created any more", service.Name))
+		f.AddFix(fix.Kubectl(p, "The webhook's server cannot start again, so delete its configuration. This turns off every webhook in that configuration:", "", "delete", kube.KubectlName(f.Culprit)))
 		return
 	}
 	if !found || !DeadWebhook(p, f, hook) {
-		f.AddFix(fix.Text("Repair the server or the certificate of webhook %s.", refusal.Name))
+		f.AddFix(fix.Text("Fix the server or the certificate of webhook %s.", refusal.Name))
 	}
 }
 
-// DeadWebhook reports whether a webhook is seen to be unable to answer, and adds why to a finding.
+// DeadWebhook reports whether a webhook is known to be unable to answer, and adds why to a finding.
 func DeadWebhook(p *rule.Pass, f *rule.Finding, hook admission.Webhook) bool {
 	if ended, expired := hook.TrustEnded(p.Now); expired {
 		f.AddEvidence(rule.NewEvidence("webhook", hook.Configuration, "the CA certificate of %s expired %s", hook.Name, p.Ago(ended)))

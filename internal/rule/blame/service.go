@@ -24,16 +24,16 @@ func Service(p *rule.Pass, f *rule.Finding, b kube.Backend) {
 	switch pods, whole := b.Pods.Get(); {
 	case len(b.Service.Spec.Selector) == 0:
 		f.AddEvidence(rule.ObjectEvidence(b.Ref(), "%s has no selector and no ready endpoints", name))
-		f.AddFix(fix.Text("Check what is meant to write the endpoints of Service %s.", name))
+		f.AddFix(fix.Text("Check the controller or person that should write the endpoints of Service %s.", name))
 	case !whole:
 		f.AddEvidence(rule.ObjectEvidence(b.Ref(), "%s has no ready endpoints", name))
-		f.AddFix(fix.Kubectl(p, "Look at the pods behind it:", namespace, "get", "pods", "-l", selector))
+		f.AddFix(fix.Kubectl(p, "Check the pods behind the Service:", namespace, "get", "pods", "-l", selector))
 	case len(pods) > 0:
 		f.Upstream = pods
 		f.AddEvidence(rule.ObjectEvidence(b.Ref(), "%s has no ready endpoints: 0 of %s ready", name, phrase.Count(len(pods), "pod")))
-		f.AddFix(fix.Kubectl(p, "Find out why the pods behind it are not ready:", namespace, "describe", "pods", "-l", selector))
+		f.AddFix(fix.Kubectl(p, "Find out why the Service's pods are not ready:", namespace, "describe", "pods", "-l", selector))
 	default:
-		f.AddEvidence(rule.ObjectEvidence(b.Ref(), "%s is empty: no pod has %s", name, selector))
+		f.AddEvidence(rule.ObjectEvidence(b.Ref(), "%s has no pods: none matches %s", name, selector))
 		explainNoPods(p, f, b)
 	}
 }

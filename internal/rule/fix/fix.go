@@ -38,7 +38,7 @@ func OnNode(text, node, command string) report.Step {
 	return report.Step{Text: text, Command: command, Node: node}
 }
 
-// KubeletLog is the step that shows what the kubelet says of the pod.
+// KubeletLog is the step that shows the kubelet's log lines about the pod.
 func KubeletLog(p *rule.Pass, text string) report.Step {
 	word := string(p.Pod.UID)
 	if kube.Partial(p.Pod) {
@@ -66,5 +66,5 @@ func ContainerLog(p *rule.Pass, text string) report.Step {
 
 // ScaleUp is the step that starts a workload which is scaled to zero.
 func ScaleUp(p *rule.Pass, workload report.Ref) report.Step {
-	return Kubectl(p, fmt.Sprintf("Start %s again:", workload.Name), workload.Namespace, "scale", kube.KubectlName(workload), "--replicas=1")
+	return Kubectl(p, fmt.Sprintf("Scale %s up again:", workload.Name), workload.Namespace, "scale", kube.KubectlName(workload), "--replicas=1")
 }

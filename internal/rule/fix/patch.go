@@ -99,13 +99,13 @@ func OverwriteWarning(object evidence.Object) string {
 	application, _, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"]+labels["argocd.argoproj.io/instance"], ":")
 	switch flux := cmp.Or(labels["helm.toolkit.fluxcd.io/name"], labels["kustomize.toolkit.fluxcd.io/name"]); {
 	case flux != "":
-		return "Flux (" + flux + ") will undo this; change its source too."
+		return "Flux (" + flux + ") will undo this change. Make the change in its source too."
 	case application != "":
-		return "Argo CD (" + application + ") will undo this; change its source too."
+		return "Argo CD (" + application + ") will undo this change. Make the change in its source too."
 	case annotations["meta.helm.sh/release-name"] != "":
-		return "Helm (" + annotations["meta.helm.sh/release-name"] + ") will undo this at its next upgrade; change its values too."
+		return "Helm (" + annotations["meta.helm.sh/release-name"] + ") will undo this change at the next upgrade. Change the release's values too."
 	case strings.EqualFold(labels["app.kubernetes.io/managed-by"], "Helm"):
-		return "Helm will undo this at its next upgrade; change its values too."
+		return "Helm will undo this change at the next upgrade. Change the release's values too."
 	}
 	return ""
 }

@@ -14,10 +14,10 @@ const ClockSlack = 3 * time.Second
 const (
 	// SettleTime is how long a step of a start or a deletion may take before it counts as stuck.
 	SettleTime = 10 * time.Second
-	// PendingWithWarningTime is how long a start may take when an Event or the scheduler complains of it.
+	// PendingWithWarningTime is how long a start may take when an Event or the scheduler reports a problem.
 	PendingWithWarningTime = 20 * time.Second
 	// ReadyTime is how long a container may take to get ready, after its probes' delays.
 	ReadyTime = time.Minute
-	// PendingTime is how long a start may take when nothing complains of it.
+	// PendingTime is how long a start may take when nothing reports a problem.
 	PendingTime = 5 * time.Minute
 )

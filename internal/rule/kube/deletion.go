@@ -49,14 +49,14 @@ func ReachedStage(p *rule.Pass, stage report.Stage) bool {
 	return slices.Index(report.DeletionStages, p.Stage) >= slices.Index(report.DeletionStages, stage)
 }
 
-// DeletionOverdue reports whether the deletion has stood at its stage for longer than a
-// sound one does. Once the containers have stopped, the rest takes seconds, however
+// DeletionOverdue reports whether the deletion has been at its stage for longer than a
+// normal one is. Once the containers have stopped, the rest takes seconds, however
 // much of the grace period is left.
 func DeletionOverdue(p *rule.Pass) bool {
 	if p.Pod == nil {
 		return StuckTerminating(p, p.Subject)
 	}
-	// Nobody saves a pod in the few seconds that those stages take.
+	// Those stages take seconds, so a file that shows one of them was almost certainly saved from a stuck pod.
 	return SeenOverdue(p) || p.ClockLags() && ReachedStage(p, report.Network)
 }
 
@@ -85,7 +85,7 @@ func LastStop(pod *corev1.Pod, deleted time.Time) time.Time {
 	return stopped
 }
 
-// StuckTerminating reports whether an object has been deleted for longer than a sound deletion takes.
+// StuckTerminating reports whether an object has been deleted for longer than a normal deletion takes.
 func StuckTerminating(p *rule.Pass, s *rule.Subject) bool {
 	deleted := s.Object.GetDeletionTimestamp()
 	return deleted != nil && (p.Now.After(GoneBy(deleted.Time)) || p.ClockLags() && s.Pod == nil)
@@ -94,7 +94,7 @@ func StuckTerminating(p *rule.Pass, s *rule.Subject) bool {
 // endpointsBudget bounds the requests for a detail that no cause rests on.
 var endpointsBudget = rule.Budget{Limit: 8, What: "endpoints"}
 
-// DrainingEndpoints lists the Services that still hold the pod's address.
+// DrainingEndpoints lists the Services that still list the pod's IP address.
 func DrainingEndpoints(p *rule.Pass) []report.Endpoint {
 	if podstate.Terminal(p.Pod) || p.Pod.Status.PodIP == "" || !p.Spend(endpointsBudget, p.Pod.Namespace) {
 		return nil

@@ -7,7 +7,7 @@ import (
 )
 
 // ShownInPart is why a field is unknown when its object was cut short, or is a row of a table.
-const ShownInPart = "the files show only a part of it"
+const ShownInPart = "the files show only part of the object"
 
 // Partial reports whether a pod was rebuilt from a text that leaves fields out.
 func Partial(pod *corev1.Pod) bool { return evidence.FormOf(pod) != evidence.Exact }

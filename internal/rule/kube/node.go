@@ -13,7 +13,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// NodeState is what is known of whether a node's kubelet is at work.
+// NodeState is what is known of whether a node's kubelet is running.
 type NodeState struct {
 	Name    string
 	Node    evidence.Fact[*corev1.Node]
@@ -29,7 +29,7 @@ type LeaseState struct {
 	Holder       string
 }
 
-// minLeaseDuration is the kubelet's default lease duration. A shorter one lapses too easily to be trusted.
+// minLeaseDuration is the kubelet's default lease duration. A shorter one expires too easily to be trusted.
 const minLeaseDuration = 40 * time.Second
 
 // LeaseStateOf reads a Lease, which may be nil.
@@ -81,7 +81,7 @@ func (n NodeState) StatusUnknown() bool {
 // Unreachable reports whether the kubelet has stopped talking to the API server.
 func (n NodeState) Unreachable() bool {
 	if n.StatusUnknown() {
-		// The node controller gives up long after the last renewal. One from about that moment is a kubelet's return.
+		// The node controller gives up long after the last renewal. A renewal near that time, or after it, means that the kubelet is back.
 		return !n.Lease.Known || n.Lease.Stale || n.Lease.Renewed.Before(n.Ready.LastTransitionTime.Add(-SettleTime))
 	}
 	return n.Lease.Stale
@@ -90,7 +90,7 @@ func (n NodeState) Unreachable() bool {
 // Lost reports whether the node is deleted or unreachable.
 func (n NodeState) Lost() bool { return n.Node.Absent() || n.Unreachable() }
 
-// Alive reports whether the kubelet is seen to be talking to the API server.
+// Alive reports whether the kubelet is known to be talking to the API server.
 func (n NodeState) Alive() bool { return !n.Lost() && (n.Lease.Known || n.Ready != nil) }
 
 // Ref names the node.
@@ -112,9 +112,9 @@ func DescribeNode(p *rule.Pass, n NodeState) report.Evidence {
 	case n.Ready.Status == corev1.ConditionTrue:
 		return rule.ObjectEvidence(n.Ref(), "%s is Ready%s", n.Name, lease)
 	case n.Ready.Status == corev1.ConditionFalse:
-		return rule.ObjectEvidence(n.Ref(), "%s is not Ready%s: %s", n.Name, lease, n.Ready.Message)
+		return rule.ObjectEvidence(n.Ref(), "%s is NotReady%s: %s", n.Name, lease, n.Ready.Message)
 	}
-	return rule.ObjectEvidence(n.Ref(), "%s is Ready=Unknown%s%s", n.Name, phrase.Lasting("for", n.Ready.LastTransitionTime.Time, p.Now), lease)
+	return rule.ObjectEvidence(n.Ref(), "%s is NotReady (Ready=Unknown%s)%s", n.Name, phrase.Lasting("for", n.Ready.LastTransitionTime.Time, p.Now), lease)
 }
 
 // MarkedByNodeController recognises a pod of a lost node from the pod alone. The

@@ -140,7 +140,7 @@ func OwnedPods(p *rule.Pass, object evidence.Object) evidence.Fact[[]*corev1.Pod
 			doubt = &owned
 			return false
 		}
-		// Where the chain cannot be read, the selector's word has to do.
+		// Where the chain cannot be read, the selector alone decides.
 		return !owned.Absent()
 	})
 	if doubt != nil {
@@ -173,7 +173,7 @@ func OwnedBy(p *rule.Pass, child, ancestor metav1.Object, depth int) evidence.Fa
 	return result
 }
 
-// CreationRefusal reads the refusal from the status of the workloads that keep it there.
+// CreationRefusal reads the FailedCreate message from the status of the workloads that keep it there.
 func CreationRefusal(workload evidence.Object) string {
 	switch w := workload.(type) {
 	case *appsv1.Deployment:

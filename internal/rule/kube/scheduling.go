@@ -44,13 +44,13 @@ func SchedulingOf(p *rule.Pass, pod *corev1.Pod) SchedulingStatus {
 	return s
 }
 
-// HeldByGate goes by the spec where it can: the condition stays until a scheduler replaces it.
+// HeldByGate uses the spec where it can: the condition stays until a scheduler replaces it.
 func HeldByGate(pod *corev1.Pod) bool {
 	c := podstate.Condition(pod, corev1.PodScheduled)
 	return len(pod.Spec.SchedulingGates) > 0 || Partial(pod) && c != nil && c.Reason == corev1.PodReasonSchedulingGated
 }
 
-// UnschedulableCondition returns a scheduler's own word that it has not placed a pod. The API server writes the one about gates.
+// UnschedulableCondition returns the condition in which a scheduler says that it has not placed a pod. The API server writes the one about gates.
 func UnschedulableCondition(pod *corev1.Pod) *corev1.PodCondition {
 	c := podstate.Condition(pod, corev1.PodScheduled)
 	if c == nil || c.Status != corev1.ConditionFalse || c.Reason == corev1.PodReasonSchedulingGated || pod.Spec.NodeName != "" {
@@ -59,7 +59,7 @@ func UnschedulableCondition(pod *corev1.Pod) *corev1.PodCondition {
 	return c
 }
 
-// AwaitsScheduler reports whether a pod is seen to wait for a scheduler that has said nothing of it.
+// AwaitsScheduler reports whether a pod waits for a scheduler that has reported nothing about it.
 func AwaitsScheduler(pod *corev1.Pod) bool {
 	c := podstate.Condition(pod, corev1.PodScheduled)
 	return evidence.Unabridged(pod) && pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending && !HeldByGate(pod) &&

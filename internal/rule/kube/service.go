@@ -13,7 +13,7 @@ import (
 	"github.com/podcause/podcause/report"
 )
 
-// Backend is what stands behind a Service.
+// Backend is a Service with its endpoints and pods.
 type Backend struct {
 	Service *corev1.Service
 	Slices  evidence.Fact[[]*discoveryv1.EndpointSlice]
@@ -53,7 +53,7 @@ func (b Backend) ReadyEndpoints() []discoveryv1.Endpoint {
 	return ready
 }
 
-// ServiceDown reports whether the Service is seen to have nothing that answers. A
+// ServiceDown reports whether the Service is known to have nothing that answers. A
 // backend in a crash loop counts even in the moment when it is Ready.
 func ServiceDown(p *rule.Pass, b Backend) bool {
 	pods, whole := b.Pods.Get()
@@ -66,19 +66,19 @@ func ServiceDown(p *rule.Pass, b Backend) bool {
 	return whole && len(pods) == 0
 }
 
-// ServiceUp reports whether the Service is seen to have something that answers.
+// ServiceUp reports whether the Service is known to have something that answers.
 func ServiceUp(p *rule.Pass, b Backend) bool {
 	return !ServiceDown(p, b) && (len(b.ReadyEndpoints()) > 0 || evidence.Find(b.Pods, rule.With(p, Serves)).Present())
 }
 
 // Serves reports whether a pod is Ready, and not just between two crashes.
 func Serves(p *rule.Pass, pod *corev1.Pod) bool {
-	flickers := func(c podstate.Container) bool {
+	betweenCrashes := func(c podstate.Container) bool {
 		running := c.Status.State.Running
 		lasted, _ := podstate.Lifetime(c.LastRun())
 		return c.Looping(p.Now) && (running == nil || p.Now.Sub(running.StartedAt.Time) < lasted+SettleTime)
 	}
-	return pod.DeletionTimestamp == nil && podstate.Ready(pod) && !slices.ContainsFunc(podstate.Containers(pod), flickers)
+	return pod.DeletionTimestamp == nil && podstate.Ready(pod) && !slices.ContainsFunc(podstate.Containers(pod), betweenCrashes)
 }
 
 // SelectsPod reports whether a Service's selector matches a pod.

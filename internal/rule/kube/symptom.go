@@ -57,7 +57,7 @@ func restartedWithOthers(pod *corev1.Pod, c podstate.Container) bool {
 	return false
 }
 
-// NormalWaitingReasons are the reasons for which a container waits that do not say that it cannot be created.
+// NormalWaitingReasons are the waiting reasons that do not mean that a container cannot be created.
 var NormalWaitingReasons = []string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", podstate.RestartingAll}
 
 // SymptomOf says what is wrong with a container, or is zero. It gives a container no time to get ready.
@@ -78,7 +78,7 @@ func SymptomOf(p *rule.Pass, pod *corev1.Pod, c podstate.Container) rule.Symptom
 		if !restartedWithOthers(pod, c) {
 			return rule.Crashing
 		}
-	// A file does not show what came of a first crash.
+	// A file does not show what happened after a first crash.
 	case done != nil && RunFailed(done) && (c.StaysDown() || p.ClockLags()):
 		return rule.Crashing
 	// The kubelet would have restarted it by now.
