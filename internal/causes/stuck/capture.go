@@ -29,10 +29,7 @@ type nodeCapture struct {
 
 // captureOf reads a node's capture, where the user has allowed one.
 func captureOf(p *rule.Pass, node string) (nodeCapture, bool) {
-	if !p.Scope.DeepNode {
-		return nodeCapture{}, false
-	}
-	if !p.Spend(captureBudget, node) {
+	if !p.Scope.DeepNode || !p.Spend(captureBudget, node) {
 		return nodeCapture{}, false
 	}
 	found := p.Capture(node).Or(nil)
@@ -145,11 +142,7 @@ func (s nodeCapture) podOf(p *capture.Process) string {
 }
 
 func pids(processes []*capture.Process) string {
-	texts := make([]string, len(processes))
-	for i, p := range processes {
-		texts[i] = strconv.Itoa(p.PID)
-	}
-	return strings.Join(texts, " ")
+	return strings.Join(stringsOf(processes, func(p *capture.Process) string { return strconv.Itoa(p.PID) }), " ")
 }
 
 // stopCommand stops the container that a process is in, with the runtime's own tool where the node has one.

@@ -70,7 +70,7 @@ func (s nodeCapture) findHungFilesystem(uid string) (rule.Finding, bool) {
 				if m, exact, found := s.awaitedMount(p, kind.is); found {
 					f := s.blameMount(m, uid)
 					f.Evidence = slices.Insert(f.Evidence, 0, s.evidencef("%s is in state %c, waiting in %s", nameProcess(p), t.State, t.Wchan))
-					// An abort of the wrong mount would break a healthy one.
+					// Aborting the wrong mount would break a healthy one.
 					if !exact {
 						f.Confidence, f.Evidence = report.Likely, f.Evidence[:1]
 						f.Summary = fmt.Sprintf("a %s mount on %s does not answer", m.Type, s.node)

@@ -77,9 +77,13 @@ func lowerIfAmbiguous(p *rule.Pass, f *rule.Finding, c podstate.Container) {
 }
 
 func containerNames(containers []podstate.Container) []string {
-	names := make([]string, len(containers))
-	for i, c := range containers {
-		names[i] = c.Name
+	return stringsOf(containers, func(c podstate.Container) string { return c.Name })
+}
+
+func stringsOf[T any](items []T, text func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
 	}
-	return names
+	return texts
 }

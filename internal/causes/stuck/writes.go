@@ -18,11 +18,7 @@ import (
 )
 
 func webhookNames(hooks []admission.Webhook) []string {
-	names := make([]string, len(hooks))
-	for i, h := range hooks {
-		names[i] = h.Name
-	}
-	return names
+	return stringsOf(hooks, func(h admission.Webhook) string { return h.Name })
 }
 
 // write is one of the writes that a pod's deletion still needs, and what admission does to it.
