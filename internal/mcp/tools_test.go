@@ -14,9 +14,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/podcause/podcause/internal/causes"
-	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/examples"
+	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/mcp"
 	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/recording"
@@ -149,7 +149,9 @@ func TestRecordingsFitTheSchemaAndKeepTheirCauses(t *testing.T) {
 		must(t, err)
 		snapshot, err := evidence.Load(strings.NewReader(string(text)))
 		must(t, err)
-		want := diagnose.Run(snapshot, causes.All()).Report
+		replayed, err := investigate.OpenSnapshot(snapshot).Diagnose(t.Context(), investigate.Options{})
+		must(t, err)
+		want := replayed.Report
 		// The result only counts these.
 		want.NotReady = nil
 		got := convert[report.Report](t, c.succeeds("diagnose_text", arguments{"text": string(text)}).StructuredContent)

@@ -146,7 +146,7 @@ func (s *state) waitingFor(f expect.Fault) error {
 		if !exists && strings.Contains(w.Object, "/pod/") {
 			errs = append(errs, fmt.Errorf("%s does not exist", w.Object))
 		}
-		if w.Ripe == "some" && s.failing(w) != w.Count {
+		if w.Await == "some" && s.failing(w) != w.Count {
 			errs = append(errs, fmt.Errorf("%s waits for %d of its pods to fail", w.Object, w.Count))
 		}
 	}
@@ -158,11 +158,11 @@ func (s *state) waitingFor(f expect.Fault) error {
 		w, wanted := f.WantFor(&report.Affected{Ref: refOf(pod)})
 		var waitsFor string
 		switch {
-		case !wanted || w.Ripe == "ready" || w.Ripe == "some" && untilFailing(pod) != "":
+		case !wanted || w.Await == "ready" || w.Await == "some" && untilFailing(pod) != "":
 			waitsFor = untilHealthy(pod)
 		case w.Event != "" && !strings.Contains(s.events, fmt.Sprintln(pod.UID, w.Event)):
 			waitsFor = "the event " + w.Event
-		case w.Ripe == "unready":
+		case w.Await == "unready":
 			waitsFor = untilLongRunning(pod)
 		case pod.DeletionTimestamp != nil || slices.Contains(report.DeletionStages, report.Stage(w.Stage)):
 			waitsFor = untilStuck(pod, report.Stage(w.Stage))

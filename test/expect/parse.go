@@ -60,10 +60,10 @@ type Want struct {
 
 	// Event is the reason of an Event that the live suite waits for.
 	Event string
-	// Ripe is "ready" for a pod that looks healthy once its fault stands, "unready"
+	// Await is "ready" for a pod that looks healthy once its fault has developed, "unready"
 	// for one that only fails its readiness probe, and "some" where Count pods of
 	// those that match fail, and the others are healthy.
-	Ripe string
+	Await string
 }
 
 var (
@@ -151,7 +151,7 @@ func parseWant(fault string, words []string) (w Want, err error) {
 	single := map[string]*string{
 		"stage": &w.Stage, "confidence": &w.Confidence, "force": &w.Force, "container": &w.Container,
 		"role": &w.Role, "under": &w.Under, "culprit": &w.Culprit, "severity": &w.Severity,
-		"event": &w.Event, "ripe": &w.Ripe, "run": &w.Run, "warns": &w.Warns,
+		"event": &w.Event, "await": &w.Await, "run": &w.Run, "warns": &w.Warns,
 	}
 	for _, option := range words[2:] {
 		key, value, _ := strings.Cut(option, "=")

@@ -13,6 +13,8 @@ import (
 	"github.com/podcause/podcause/internal/causes"
 	"github.com/podcause/podcause/internal/diagnose"
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/source/saved"
 	"github.com/podcause/podcause/report"
 	"github.com/podcause/podcause/test/expect"
 	"github.com/podcause/podcause/test/recording"
@@ -46,22 +48,18 @@ func open(t *testing.T, path string) *evidence.Snapshot {
 	return snapshot
 }
 
-// replay fails if the rules ask for what the recording lacks: they would go without it here, and not in a cluster.
+// replay answers a query that the recording lacks from its other answers, or else as unknown.
+// So a new rule needs no new recording, unless it changes what a recorded fault is reported as.
 func replay(t *testing.T, snapshot *evidence.Snapshot) *report.Report {
 	t.Helper()
-	outcome := diagnose.Run(snapshot, causes.All())
-	lacks(t, outcome.Missing)
-	if outcome.Err != nil {
-		t.Error(outcome.Err)
+	result, err := investigate.Run(t.Context(), investigate.Request{Source: saved.New(snapshot), Scope: snapshot.Scope, Rounds: investigate.NoRoundLimit})
+	if err != nil {
+		t.Fatal(err)
 	}
-	return outcome.Report
-}
-
-func lacks(t *testing.T, missing []evidence.Query) {
-	t.Helper()
-	for _, q := range missing {
-		t.Errorf("the rules ask for %+v, which the recording lacks; run `make record`", q)
+	for _, q := range diagnose.Run(snapshot, causes.All()).Missing {
+		t.Logf("the rules ask for %+v, which the recording lacks; `make record` adds it", q)
 	}
+	return result.Report
 }
 
 func TestRecordings(t *testing.T) { checkFolder(t, recordings, load(t, faults)) }

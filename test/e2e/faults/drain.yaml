@@ -4,7 +4,7 @@ kind: PodDisruptionBudget
 metadata: {name: quorum-budget}
 spec: {minAvailable: 1, selector: {matchLabels: {app: quorum}}}
 ---
-# want: drain/quorum-* eviction-blocked stage=running names=quorum-budget ripe=ready
+# want: drain/quorum-* eviction-blocked stage=running names=quorum-budget await=ready
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: quorum}

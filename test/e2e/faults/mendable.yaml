@@ -181,7 +181,7 @@ spec:
           readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 5, timeoutSeconds: 10}
 ---
 # The steps roll out a revision that renames the variable. The pod of this one keeps serving.
-# want: mendable/renamed-* env-missing confidence=likely|confirmed count=1 ripe=some names=SECRET_KEY_BASE names=SECRET_KEYBASE run="rollout undo"
+# want: mendable/renamed-* env-missing confidence=likely|confirmed count=1 await=some names=SECRET_KEY_BASE names=SECRET_KEYBASE run="rollout undo"
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: renamed}

@@ -3,7 +3,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata: {name: agent}
 ---
-# want: one-node/agent-* app-error count=1 ripe=some names=node6 names=node1
+# want: one-node/agent-* app-error count=1 await=some names=node6 names=node1
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: agent, labels: {apply: late}}

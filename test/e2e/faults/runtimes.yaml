@@ -234,7 +234,7 @@ spec:
       securityContext: {privileged: true}
       volumeMounts: [{name: usr, mountPath: /usr, readOnly: true}]
 ---
-# want: runtimes/unavailable never-ready severity=warning names=503 event=Unhealthy ripe=unready
+# want: runtimes/unavailable never-ready severity=warning names=503 event=Unhealthy await=unready
 # silent: runtimes/unavailable probe-failing
 apiVersion: v1
 kind: Pod
@@ -251,7 +251,7 @@ spec:
       readinessProbe: {httpGet: {path: /ready, port: 8080}, timeoutSeconds: 10}
       volumeMounts: [{name: usr, mountPath: /usr, readOnly: true}, {name: conf, mountPath: /etc/nginx}]
 ---
-# want: runtimes/unasked never-ready severity=warning names=8081 names=8080 event=Unhealthy ripe=unready
+# want: runtimes/unasked never-ready severity=warning names=8081 names=8080 event=Unhealthy await=unready
 apiVersion: v1
 kind: Pod
 metadata: {name: unasked}
