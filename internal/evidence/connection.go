@@ -59,7 +59,7 @@ func (c Connection) Caution() string {
 	if c.Withheld == "" {
 		return ""
 	}
-	return "Your " + string(c.Withheld) + " is left out of the command; add it, or the command may run as another user."
+	return "Your " + string(c.Withheld) + " is left out of the command. Add it, or the command may run as another user."
 }
 
 func (c Connection) flags(namespace string) []string {

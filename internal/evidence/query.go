@@ -117,9 +117,9 @@ func (q Query) Subject() string {
 	case TryWrite:
 		what = "dry-run writes"
 	case Discover:
-		return "the server's types"
+		return "the API server's resource types"
 	case ServerVersion:
-		return "the server's version"
+		return "the API server's version"
 	case MayPatchPods:
 		return "access reviews"
 	case RunningPods, KubeletLog:

@@ -16,22 +16,22 @@ import (
 // inCapture words what a capture lacks. By the time that a proof asks, the capture
 // is known to be whole and of this node, and to hold nothing that objects.
 func (s *nodeState) inCapture(lacks string) (string, bool) {
-	return fmt.Sprintf("a capture of %s shows %s of it", s.pod.Spec.NodeName, lacks), s.captured
+	return fmt.Sprintf("a capture of %s shows %s of the pod", s.pod.Spec.NodeName, lacks), s.captured
 }
 
 // captureProblem says why what the capture lacks may still be on the node.
 func (s *nodeState) captureProblem() (report.Check, bool) {
-	node, needs := s.pod.Spec.NodeName, "Fix the capture, or run this without one."
+	node, needs := s.pod.Spec.NodeName, "Fix the node capture, or run this command without --deep and --node-exec."
 	if !s.alive {
-		needs = "If the machine is off, run this without --node-exec and with --confirm node-fenced."
+		needs = "If the machine is powered off, run this command without --node-exec and with --confirm node-fenced."
 	}
 	switch c, ok := s.capture.Get(); {
 	case !ok:
 		return blocked(report.CheckUnknown, needs, "the capture of %s failed: %s", node, s.capture.Why), true
 	case len(c.Problems) > 0:
-		return blocked(report.CheckUnknown, needs, "the capture of %s is not whole: %s", node, c.Problems[0]), true
+		return blocked(report.CheckUnknown, needs, "the capture of %s is incomplete: %s", node, c.Problems[0]), true
 	case !s.isOfNode(c):
-		return blocked(report.CheckUnknown, needs, "the capture is of host %s, which is not seen to be node %s", c.Hostname, node), true
+		return blocked(report.CheckUnknown, needs, "the capture comes from host %s, and nothing shows that this host is node %s", c.Hostname, node), true
 	}
 	return report.Check{}, false
 }

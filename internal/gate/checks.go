@@ -40,9 +40,9 @@ func (r *evaluation) overdue() report.Check {
 	late := r.now.Sub(r.pod.DeletionTimestamp.Time)
 	if late <= podstate.KillDelay {
 		wait := phrase.Duration(podstate.KillDelay - late)
-		return blocked(report.CheckFailed, "Wait until its deadline has passed.", "its deadline, with the kubelet's two extra seconds, is %s away", wait)
+		return blocked(report.CheckFailed, "Wait until the pod's grace period has ended.", "the grace period, plus 2s that the kubelet adds, ends in %s", wait)
 	}
-	return passed("its deadline passed %s ago", phrase.Duration(late))
+	return passed("the grace period ended %s ago", phrase.Duration(late))
 }
 
 // dueIn is how long overdue has yet to fail after a force delete. A grace period is not worth waiting for.
@@ -62,10 +62,10 @@ func (r *evaluation) noTwin(left nodeChecks) report.Check {
 	case owner == nil && ofStatefulSet:
 		return withEvidence("a StatefulSet may start a pod of the same name as soon as this one is gone", left.processes)
 	case owner == nil:
-		return passed("no controller will replace it")
+		return passed("no controller will replace the pod")
 	// An operator that chooses its pods' names reuses them as a StatefulSet does.
 	case owner.Kind != "StatefulSet" && r.pod.GenerateName != "" && !ofStatefulSet:
-		return passed("a replacement from %s %s gets another name", owner.Kind, owner.Name)
+		return passed("a replacement pod from %s %s gets a different name", owner.Kind, owner.Name)
 	}
 	return withEvidence(fmt.Sprintf("%s %s starts a pod of the same name as soon as this one is gone", owner.Kind, owner.Name), left.processes)
 }
@@ -74,12 +74,12 @@ func (r *evaluation) cleanup() (check report.Check, leaks string) {
 	owner, missing := stuck.FinalizerOwner(r.snapshot, r.pod, r.Finalizer)
 	r.asked = append(r.asked, missing...)
 	known, _ := finalizer.Lookup(r.Finalizer)
-	leaks = cmp.Or(known.Leaks, "whatever its owner made for this pod may stay behind, inside the cluster or outside it")
-	guards := cmp.Or(known.Guards, "its owner's clean-up")
-	check = blocked(report.CheckUnknown, "Do that clean-up yourself, and pass --confirm cleanup-done.", "it guards %s, which cannot be observed", guards)
+	leaks = cmp.Or(known.Leaks, "anything that the finalizer's controller created for this pod may be left behind, inside or outside the cluster")
+	guards := cmp.Or(known.Guards, "its controller's cleanup")
+	check = blocked(report.CheckUnknown, "Do that cleanup yourself, then pass --confirm cleanup-done.", "the finalizer protects %s, which podcause cannot check", guards)
 	if r.Finalizer == batchv1.JobTrackingFinalizer {
 		if reason := r.jobIsOver(); reason != "" {
-			check = passed("%s, so there is no count to spoil", reason)
+			check = passed("%s, so removing the finalizer cannot make a Job miscount its pods", reason)
 		}
 	}
 	if check.Result == report.CheckUnknown && r.confirmed(CleanupDone) {
@@ -93,7 +93,7 @@ func (r *evaluation) cleanup() (check report.Check, leaks string) {
 func (r *evaluation) jobIsOver() string {
 	owner := metav1.GetControllerOfNoCopy(r.pod)
 	if owner == nil {
-		return "the pod has no Job any more"
+		return "the pod no longer belongs to a Job"
 	}
 	if owner.Kind != "Job" {
 		return ""

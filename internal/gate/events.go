@@ -30,7 +30,7 @@ func (s *nodeState) failedKills(step kubeletlog.Step) []objection {
 	if !found {
 		return nil
 	}
-	return []objection{objectionf(repairNetwork, "its teardown failed %s: %s", phrase.Ago(lastSeen(e), s.now), phrase.Clip(e.Message, 400))}
+	return []objection{objectionf(repairNetwork, "the pod's teardown failed %s: %s", phrase.Ago(lastSeen(e), s.now), phrase.Clip(e.Message, 400))}
 }
 
 // continuedAfter reports whether the teardown went on after a failure at that time.

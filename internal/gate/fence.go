@@ -14,7 +14,7 @@ import (
 var fenced = proof{
 	name: "fenced", source: "controller/nodelifecycle", versions: supported, vouchedBy: NodeFenced,
 	shows: func(s *nodeState) (string, bool) {
-		return s.description + ", and you confirmed that it is fenced", s.reliesOnFencing()
+		return s.description + ", and you confirmed that the node is fenced", s.reliesOnFencing()
 	},
 }
 
@@ -27,10 +27,10 @@ func (s *nodeState) againstFencing() []objection {
 	if sign == "" || !s.reliesOnFencing() {
 		return nil
 	}
-	needs := fmt.Sprintf("Power %s off, or look on it with --node-exec.", s.pod.Spec.NodeName)
+	needs := fmt.Sprintf("Power off %s, or inspect it with --node-exec.", s.pod.Spec.NodeName)
 	// What answers may be another machine, which has been given the address.
 	if s.reachability != evidence.NotReached && s.reachability != evidence.Silent {
-		needs += " If it is off and another machine has its address, delete its Node."
+		needs += " If it is already off and another machine now has its IP address, delete its Node object."
 	}
 	return []objection{objectionf(needs, "%s, but %s", s.description, sign)}
 }
@@ -38,20 +38,20 @@ func (s *nodeState) againstFencing() []objection {
 // adviceIfOff is the way out when the API server cannot show that a node is silent.
 func (s *nodeState) adviceIfOff() string {
 	if s.Finalizer != "" {
-		return fmt.Sprintf("If %s is off, delete its Node, and then run this again.", s.pod.Spec.NodeName)
+		return fmt.Sprintf("If %s is powered off, delete its Node object, then run this command again.", s.pod.Spec.NodeName)
 	}
-	return fmt.Sprintf("If %s is off, delete its Node or taint it %s; Kubernetes then force-deletes the pod.", s.pod.Spec.NodeName, corev1.TaintNodeOutOfService)
+	return fmt.Sprintf("If %s is powered off, delete its Node object or add the taint %s. Kubernetes then force-deletes the pod.", s.pod.Spec.NodeName, corev1.TaintNodeOutOfService)
 }
 
 // signOfLife says what shows that a lost node's machine is on.
 func (s *nodeState) signOfLife() string {
 	switch s.reachability {
 	case evidence.Replied, evidence.NotServed:
-		return "its kubelet answers, so the machine is on"
+		return "its kubelet answers, so the machine is still on"
 	case evidence.NoHandshake:
-		return "its address takes connections, which a machine that is off cannot do"
+		return "its IP address accepts connections, which a powered-off machine cannot do"
 	case evidence.PortClosed:
-		return "its address refuses connections, which a machine that is off cannot do"
+		return "its IP address refuses connections, which a powered-off machine cannot do"
 	}
 	recent := evidence.Find(s.events, func(e *corev1.Event) bool {
 		byKubelet := e.Source.Component == "kubelet" || e.ReportingController == "kubelet"
@@ -65,9 +65,9 @@ func (s *nodeState) signOfLife() string {
 
 // awaitingFence is the result on a lost node that nobody has looked on or vouched for.
 func (s *nodeState) awaitingFence() report.Check {
-	needs := fmt.Sprintf("Power %s off, and pass --confirm node-fenced.", s.pod.Spec.NodeName)
+	needs := fmt.Sprintf("Power off %s, then pass --confirm node-fenced.", s.pod.Spec.NodeName)
 	if sign := s.signOfLife(); sign != "" {
 		return blocked(report.CheckUnknown, needs, "%s, but %s", s.description, sign)
 	}
-	return blocked(report.CheckUnknown, needs, "%s; a silent kubelet stops no container", s.description)
+	return blocked(report.CheckUnknown, needs, "%s; the pod's containers may still be running there", s.description)
 }

@@ -109,7 +109,7 @@ func (r *evaluation) decide() Decision {
 	found := evidence.Pods.Get(r.Reader, r.Namespace, r.Name)
 	switch {
 	case found.Absent():
-		return Decision{Refusal: "the pod is gone"}
+		return Decision{Refusal: "the pod no longer exists"}
 	case !found.Present():
 		return Decision{Refusal: "the pod could not be read: " + found.Why}
 	}
@@ -145,21 +145,21 @@ func (r *evaluation) refusal() string {
 	pod := r.pod
 	switch forced := podstate.Grace(pod) == 0; {
 	case podstate.Mirror(pod):
-		return fmt.Sprintf("it mirrors a static pod, which no write to the API stops; remove its manifest on %s", pod.Spec.NodeName)
+		return fmt.Sprintf("this is a static pod, and deleting its mirror pod does not stop it; remove its manifest on %s", pod.Spec.NodeName)
 	case pod.DeletionTimestamp == nil:
-		return "it is not being deleted; delete it the ordinary way first"
+		return "the pod is not Terminating; delete it with kubectl delete first"
 	case r.Finalizer == "" && forced && len(pod.Finalizers) > 0:
-		return "a force delete would change nothing, since only finalizers hold the pod; --finalizer removes one of: " + strings.Join(pod.Finalizers, ", ")
+		return "a force delete would change nothing, because only finalizers block the deletion; use --finalizer to remove one of: " + strings.Join(pod.Finalizers, ", ")
 	case r.Finalizer == "":
 	case len(pod.Finalizers) == 0:
-		return "it has no finalizers"
+		return "the pod has no finalizers"
 	case !slices.Contains(pod.Finalizers, r.Finalizer):
 		if meant, ok := nearest.Name(r.Finalizer, pod.Finalizers); ok {
-			return fmt.Sprintf("it has no finalizer %s; did you mean %s?", r.Finalizer, meant)
+			return fmt.Sprintf("the pod has no finalizer %s; did you mean %s?", r.Finalizer, meant)
 		}
-		return fmt.Sprintf("it has no finalizer %s, only %s", r.Finalizer, strings.Join(pod.Finalizers, ", "))
+		return fmt.Sprintf("the pod has no finalizer %s, only %s", r.Finalizer, strings.Join(pod.Finalizers, ", "))
 	case !forced:
-		return "the finalizer is not what holds it yet: its kubelet has not finished. The force delete comes first (release without --finalizer), and then the finalizer"
+		return "the pod is still waiting for its kubelet, not for the finalizer. The force delete comes first (release without --finalizer); remove the finalizer after that"
 	}
 	return ""
 }

@@ -40,6 +40,6 @@ var quietLog = proof{
 			ended = s.pod.DeletionTimestamp.Time
 		}
 		quiet := log.Until.Sub(slices.MaxFunc([]time.Time{log.Since, ended, s.sandboxEnded()}, time.Time.Compare))
-		return "after its end, " + phrase.Duration(quiet) + " of the kubelet's log show no failing teardown", quiet > kubeletlog.RetryPause
+		return "after the pod ended, " + phrase.Duration(quiet) + " of the kubelet's log show no teardown error", quiet > kubeletlog.RetryPause
 	},
 }

@@ -27,7 +27,7 @@ var noMounts = invariant{
 	},
 	unproven: func(s *nodeState) string {
 		if podstate.Grace(s.pod) > 0 {
-			return "the kubelet has not sent its final delete, so its mounts may remain"
+			return "the kubelet has not sent its final delete request, so the pod's volumes may still be mounted"
 		}
 		var names []string
 		for _, v := range s.mounted() {
@@ -58,14 +58,14 @@ var noMountInCapture = proof{
 var nothingToUnmount = proof{
 	name: "no volume", source: "the pod's spec", versions: "any",
 	shows: func(s *nodeState) (string, bool) {
-		return "it has no volume to unmount", len(s.mounted()) == 0
+		return "the pod has no volume to unmount", len(s.mounted()) == 0
 	},
 }
 
 var loggedUnmounts = proof{
 	name: "logged unmounts", source: "volume/util/operationexecutor/operation_generator.go", versions: supported,
 	shows: func(s *nodeState) (string, bool) {
-		return "the kubelet logged the unmount of each of its volumes", slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.AllUnmounted })
+		return "the kubelet logged that it unmounted every volume of the pod", slices.ContainsFunc(s.teardowns, func(t teardown) bool { return t.AllUnmounted })
 	},
 }
 
@@ -79,7 +79,7 @@ var closedStatus = proof{
 			return end != nil && end.Reason == "ContainerStatusUnknown" && c.ContainerID == "" && end.ContainerID == "" &&
 				c.RestartCount == 0 && c.LastTerminationState.Terminated == nil
 		})
-		return "the kubelet closed the status of a container that never started, which it does after the unmounts", closed
+		return "the kubelet marked a container that never started as terminated, which it does only after unmounting the volumes", closed
 	},
 }
 
@@ -108,7 +108,7 @@ var finalDelete = proof{
 		}
 		// The server sets the timestamp, so the kubelet's version does not matter.
 		server, err := version.ParseGeneric(s.ServerVersion().Or(""))
-		return "the kubelet's final delete, which follows the unmounts, came " + phrase.Duration(deleted.Sub(ended)) + " after its end", err == nil && server.AtLeast(datesDeletes)
+		return "the kubelet sends its final delete request after unmounting the volumes, and sent it " + phrase.Duration(deleted.Sub(ended)) + " after the pod ended", err == nil && server.AtLeast(datesDeletes)
 	},
 }
 
@@ -151,7 +151,7 @@ func (s *nodeState) mountInCapture() []objection {
 		return []objection{objectionf(removeBlocker, "%s is still mounted on %s", c.Mounts[i].Point, node)}
 	}
 	if i := slices.IndexFunc(c.Loops, func(l capture.Loop) bool { return strings.Contains(l.File, uid) }); i >= 0 {
-		return []objection{objectionf(removeBlocker, "%s on %s still holds its block device %s", c.Loops[i].Device, node, c.Loops[i].File)}
+		return []objection{objectionf(removeBlocker, "%s on %s is still attached to the pod's block device %s", c.Loops[i].Device, node, c.Loops[i].File)}
 	}
 	return nil
 }
@@ -172,7 +172,7 @@ func (s *nodeState) copyInCapture() []objection {
 		seen[p.MountNamespace] = true
 		table := c.OtherMounts[p.MountNamespace]
 		if i := slices.IndexFunc(table, s.isSharedStorage); i >= 0 {
-			needs := fmt.Sprintf("Unmount it in the mount namespace of PID %d, or restart that program.", p.PID)
+			needs := fmt.Sprintf("Unmount the volume in the mount namespace of PID %d, or restart that process.", p.PID)
 			return []objection{objectionf(needs, "%s is still mounted on %s, in the mount namespace of PID %d (%s)", table[i].Point, s.pod.Spec.NodeName, p.PID, p.Name)}
 		}
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	removeBlocker = "Remove what holds the pod on its node; its kubelet then finishes by itself."
-	inspectNode   = "Look on the node, with --deep or --node-exec."
+	removeBlocker = "Fix what blocks the pod on its node. The kubelet then finishes the deletion."
+	inspectNode   = "Inspect the node with --deep or --node-exec."
 )
 
 // nodeState is what each source says of the pod on its node.
@@ -44,7 +44,7 @@ type nodeChecks struct{ processes, sandbox, mounts report.Check }
 func (r *evaluation) checkNode() nodeChecks {
 	node := r.pod.Spec.NodeName
 	if node == "" {
-		never := passed("it was never on a node")
+		never := passed("the pod was never scheduled to a node")
 		return nodeChecks{never, never, never}
 	}
 	beat, unclear := r.readHeartbeat()
@@ -73,7 +73,7 @@ func (r *evaluation) checkNode() nodeChecks {
 	}
 	left := nodeChecks{s.evaluate(noProcesses), s.evaluate(noSandbox), s.evaluate(noMounts)}
 	if s.alive && r.confirmed(NodeFenced) {
-		left.processes.Evidence = append(left.processes.Evidence, s.description+", so it is not fenced")
+		left.processes.Evidence = append(left.processes.Evidence, s.description+", so the node is not fenced")
 	}
 	return left
 }
@@ -82,7 +82,7 @@ func (r *evaluation) checkNode() nodeChecks {
 // place. A kubelet that replies that it does not serve something has nothing there to hide.
 func (s *nodeState) unreadSource() (report.Check, bool) {
 	if s.events.Unknown() {
-		return blocked(report.CheckUnknown, "Run this as a user who may list events.", "its Events could not be read (%s), so its teardown may be failing", s.events.Why), true
+		return blocked(report.CheckUnknown, "Run this command as a user who is allowed to list events.", "the pod's Events could not be read (%s), so its teardown may be failing", s.events.Why), true
 	}
 	// A capture sees for itself what the kubelet could only tell of.
 	if s.captured {
@@ -95,9 +95,9 @@ func (s *nodeState) unreadSource() (report.Check, bool) {
 		}
 		needs := "Try again. " + s.adviceIfOff()
 		if s.running.Why == evidence.Forbidden {
-			needs = "Run this as a user who may get nodes/proxy."
+			needs = "Run this command as a user who is allowed to get nodes/proxy."
 		}
-		return blocked(report.CheckUnknown, needs, "%s, and its kubelet could not be asked whether it is up (%s)", s.description, s.running.Why), true
+		return blocked(report.CheckUnknown, needs, "%s, and podcause could not check whether its kubelet is up (%s)", s.description, s.running.Why), true
 	}
 	// With nothing to unmount, the kubelet has already told the API all that it knows. That
 	// does for a kubelet that is out of reach, and not for one that replies with an error.
@@ -107,15 +107,15 @@ func (s *nodeState) unreadSource() (report.Check, bool) {
 	}
 	askAgain := func(why string) string {
 		if why == evidence.Forbidden {
-			return "Run this as a user who may get nodes/proxy, or look on the node with --deep or --node-exec."
+			return "Run this command as a user who is allowed to get nodes/proxy, or inspect the node with --deep or --node-exec."
 		}
-		return "Try again, or look on the node with --deep or --node-exec."
+		return "Try again, or inspect the node with --deep or --node-exec."
 	}
 	switch {
 	case s.running.Unknown() && lacks(s.reachability):
 		return blocked(report.CheckUnknown, askAgain(s.running.Why), "the kubelet on %s did not list its running pods (%s)", node, s.running.Why), true
 	case s.log.Unknown() && lacks(s.KubeletLogReachability(node)):
-		return blocked(report.CheckUnknown, askAgain(s.log.Why), "the kubelet's log could not be read (%s), so its teardown may be failing", s.log.Why), true
+		return blocked(report.CheckUnknown, askAgain(s.log.Why), "the kubelet's log could not be read (%s), so the pod's teardown may be failing", s.log.Why), true
 	}
 	return report.Check{}, false
 }
@@ -137,12 +137,12 @@ type heartbeat struct {
 func (r *evaluation) readHeartbeat() (heartbeat, *report.Check) {
 	name := r.pod.Spec.NodeName
 	nodeFact, leaseFact := evidence.Nodes.Get(r.Reader, "", name), evidence.Leases.Get(r.Reader, corev1.NamespaceNodeLease, name)
-	const ask = "Run this as a user who may get nodes, and leases in kube-node-lease."
+	const ask = "Run this command as a user who is allowed to get nodes, and to get leases in kube-node-lease."
 	switch {
 	case nodeFact.Unknown():
-		return heartbeat{}, new(blocked(report.CheckUnknown, ask, "node %s could not be read (%s), so it may be alive", name, nodeFact.Why))
+		return heartbeat{}, new(blocked(report.CheckUnknown, ask, "node %s could not be read (%s), so it may still be running", name, nodeFact.Why))
 	case leaseFact.Unknown():
-		return heartbeat{}, new(blocked(report.CheckUnknown, ask, "the Lease of %s could not be read (%s), so it may be alive", name, leaseFact.Why))
+		return heartbeat{}, new(blocked(report.CheckUnknown, ask, "the Lease of %s could not be read (%s), so the node may still be running", name, leaseFact.Why))
 	}
 	node, registered := nodeFact.Get()
 	h := heartbeat{registered: registered, validFor: 40 * time.Second}
@@ -159,9 +159,9 @@ func (r *evaluation) readHeartbeat() (heartbeat, *report.Check) {
 		case reports:
 			h.description = name + " reports its status"
 		case registered:
-			h.description = name + " has no Lease, and has stopped reporting"
+			h.description = name + " has no Lease, and has stopped reporting its status"
 		default:
-			h.description = fmt.Sprintf("node %s and its Lease are gone, which does not stop the machine", name)
+			h.description = fmt.Sprintf("node %s and its Lease were deleted, which does not power off the machine", name)
 		}
 		return h, nil
 	}
@@ -175,7 +175,7 @@ func (r *evaluation) readHeartbeat() (heartbeat, *report.Check) {
 	// The node's own clock dates its Lease, and may be slow. The node controller goes by changes.
 	case reports:
 		return h, new(blocked(report.CheckUnknown, "Wait until the node's Ready condition is Unknown.",
-			"the Lease of %s is dated %s ago, and the node controller has not given the node up", name, phrase.Duration(age)))
+			"the Lease of %s is dated %s ago, but the node controller has not marked the node as unreachable", name, phrase.Duration(age)))
 	default:
 		h.description = fmt.Sprintf("%s last renewed its Lease %s ago", name, phrase.Duration(age))
 	}

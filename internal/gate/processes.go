@@ -19,7 +19,7 @@ var noProcesses = invariant{
 			s.failedKills(kubeletlog.StopContainers), s.loggedFailures(removeBlocker, kubeletlog.StopContainers, kubeletlog.RemoveCgroup))
 	},
 	unproven: func(s *nodeState) string {
-		return fmt.Sprintf("its kubelet has not reported its end, and does not list its running pods (%s)", s.running.Why)
+		return fmt.Sprintf("the kubelet has not reported that the pod ended, and did not list its running pods (%s)", s.running.Why)
 	},
 }
 
@@ -31,7 +31,7 @@ var noProcessInCapture = proof{
 var notInRuntime = proof{
 	name: "not running", source: "kubelet/server/server.go", versions: supported,
 	shows: func(s *nodeState) (string, bool) {
-		return fmt.Sprintf("the runtime on %s runs nothing of it", s.pod.Spec.NodeName), s.alive && s.running.Absent()
+		return fmt.Sprintf("the container runtime on %s runs no container or sandbox of the pod", s.pod.Spec.NodeName), s.alive && s.running.Absent()
 	},
 }
 
@@ -40,7 +40,7 @@ func (s *nodeState) howToStop() string {
 	if s.alive {
 		return removeBlocker
 	}
-	return fmt.Sprintf("Power %s off, or stop the pod's containers there.", s.pod.Spec.NodeName)
+	return fmt.Sprintf("Power off %s, or stop the pod's containers on that node.", s.pod.Spec.NodeName)
 }
 
 func (s *nodeState) inRuntime() []objection {
@@ -48,17 +48,17 @@ func (s *nodeState) inRuntime() []objection {
 	if !runs {
 		return nil
 	}
-	what := "its sandbox"
+	what := "the pod's sandbox"
 	if len(pod.Spec.Containers) > 0 {
 		what = "container " + pod.Spec.Containers[0].Name
 	}
-	return []objection{objectionf(s.howToStop(), "the runtime on %s still runs %s", s.pod.Spec.NodeName, what)}
+	return []objection{objectionf(s.howToStop(), "the container runtime on %s still runs %s", s.pod.Spec.NodeName, what)}
 }
 
 func (s *nodeState) runningInStatus() []objection {
 	statuses := s.statuses()
 	if i := slices.IndexFunc(statuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil }); i >= 0 && s.alive {
-		return []objection{objectionf(removeBlocker, "its live kubelet reports container %s as running", statuses[i].Name)}
+		return []objection{objectionf(removeBlocker, "the kubelet is up, and reports container %s as running", statuses[i].Name)}
 	}
 	return nil
 }
@@ -82,5 +82,5 @@ func (s *nodeState) processInCapture() []objection {
 		return nil
 	}
 	p := c.Processes[i]
-	return []objection{objectionf(s.howToStop(), "its PID %d (%s) is still on %s, in state %c", p.PID, p.Name, s.pod.Spec.NodeName, p.State)}
+	return []objection{objectionf(s.howToStop(), "PID %d (%s) of the pod still exists on %s, in state %c", p.PID, p.Name, s.pod.Spec.NodeName, p.State)}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/podcause/podcause/internal/podstate"
 )
 
-const repairNetwork = "Repair the node's network plugin, runtime or device driver; the kubelet then finishes by itself."
+const repairNetwork = "Fix the node's network plugin (CNI), container runtime or device driver. The kubelet then finishes the deletion."
 
 // noSandbox is the invariant that the pod's network and devices are released. A late
 // clean-up can remove the network of the pod's replacement.
@@ -20,9 +20,9 @@ var noSandbox = invariant{
 	},
 	unproven: func(s *nodeState) string {
 		if s.writtenByPodGC() {
-			return "the pod garbage collector may have written its phase, so nothing shows that its sandbox is gone"
+			return "the pod garbage collector may have set the pod's phase, so nothing shows that the sandbox is gone"
 		}
-		return "its kubelet has not reported its sandbox gone"
+		return "the kubelet has not reported that the pod's sandbox is gone"
 	},
 }
 
@@ -45,9 +45,9 @@ func (s *nodeState) sandboxInStatus() []objection {
 	// While a container runs, that is the objection.
 	case !s.alive || len(s.runningInStatus()) > 0:
 	case sandbox != nil && sandbox.Status == corev1.ConditionTrue:
-		return []objection{objectionf(repairNetwork, "its live kubelet reports its sandbox as ready")}
+		return []objection{objectionf(repairNetwork, "the kubelet is up, and reports the pod's sandbox as ready")}
 	case !podstate.Terminal(s.pod) && podstate.HasStopped(s.pod):
-		return []objection{objectionf(repairNetwork, "its containers have stopped, and the kubelet has not got its sandbox and devices released")}
+		return []objection{objectionf(repairNetwork, "the containers have stopped, but the kubelet has not released the pod's sandbox and devices")}
 	}
 	return nil
 }

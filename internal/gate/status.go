@@ -18,7 +18,7 @@ import (
 var reportedEnd = proof{
 	name: "reported end", source: "kubelet/status/status_manager.go", versions: supported,
 	shows: func(s *nodeState) (string, bool) {
-		return fmt.Sprintf("the live kubelet on %s reported its containers and sandbox gone", s.pod.Spec.NodeName), s.kubeletReportedEnd()
+		return fmt.Sprintf("the kubelet on %s is up, and reported that the pod's containers and sandbox have stopped", s.pod.Spec.NodeName), s.kubeletReportedEnd()
 	},
 }
 

@@ -23,9 +23,9 @@ import (
 
 // The reasons for a refusal when the pod is no longer the one that was checked.
 const (
-	Gone     = "the pod went away by itself"
-	replaced = "the pod that was checked is gone, and another has its name"
-	changed  = "the pod or its finalizers changed after the checks; run this again to check anew"
+	Gone     = "the pod is already gone"
+	replaced = "the pod that was checked is gone, and a new pod has the same name"
+	changed  = "the pod or its finalizers changed after the checks; run this command again"
 )
 
 // Options are the choices that do not bear on safety.
@@ -62,7 +62,7 @@ func (r *Review) Apply(ctx context.Context, source *cluster.Source, o Options) e
 	if err := write(writing, api, permit); err != nil {
 		return r.handleWriteError(err)
 	}
-	r.Result.Outcome, r.Result.Summary = report.Written, "the server accepted the write; its effect was not awaited"
+	r.Result.Outcome, r.Result.Summary = report.Written, "the API server accepted the change; podcause did not wait for the result"
 	if err := api.Record(writing, r.event(o.Who, source.Now())); err != nil {
 		r.Result.EventError = err.Error()
 	}
@@ -93,7 +93,7 @@ func (r *Review) backUp(ctx context.Context, api *cluster.Permitted, o Options) 
 		err = pathErr.Err
 	}
 	if err != nil {
-		return fmt.Errorf("cannot store the backup in %s: %w\nNothing was changed; --backup-dir names another folder", o.BackupDir, err)
+		return fmt.Errorf("cannot save the backup in %s: %w\nNothing was changed; choose another directory with --backup-dir", o.BackupDir, err)
 	}
 	return nil
 }
@@ -142,7 +142,7 @@ func (r *Review) handleWriteError(err error) error {
 	switch {
 	// Webhooks and policies choose their own status code, so only the text shows them.
 	case strings.Contains(text, `webhook "`) || strings.Contains(text, "AdmissionPolicy '"):
-		return fmt.Errorf("admission refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
+		return fmt.Errorf("an admission webhook or policy refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
 	case code == http.StatusNotFound:
 		r.Refuse(Gone)
 	case code == http.StatusConflict && r.Result.Action != report.RemoveFinalizer:
@@ -151,12 +151,12 @@ func (r *Review) handleWriteError(err error) error {
 	case code == http.StatusConflict, code == http.StatusUnprocessableEntity && !strings.Contains(text, " is invalid"):
 		r.Refuse(changed)
 	case code == http.StatusForbidden:
-		return fmt.Errorf("the %s is forbidden: %w\nNothing was changed; run this as a user who may %s pods in %s", verb, err, verb, pod.Namespace)
+		return fmt.Errorf("the %s is forbidden: %w\nNothing was changed; run this command as a user who is allowed to %s pods in %s", verb, err, verb, pod.Namespace)
 	case code != 0 && code < http.StatusInternalServerError:
-		return fmt.Errorf("the server refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
+		return fmt.Errorf("the API server refused the %s of pod %s/%s: %w\nNothing was changed", verb, pod.Namespace, pod.Name, err)
 	default:
 		look := strings.TrimSpace("`" + r.command() + "`\n" + r.snapshot.Scope.Caution())
-		return fmt.Errorf("the %s may or may not have been applied: %w\nThe backup is %s; look with %s", verb, err, r.Result.Backup, look)
+		return fmt.Errorf("the %s may or may not have been applied: %w\nThe backup is %s; check the pod with %s", verb, err, r.Result.Backup, look)
 	}
 	return nil
 }

@@ -118,11 +118,11 @@ func TestEveryAnswerToTheWriteIsToldTruly(t *testing.T) {
 		says    string
 	}{
 		"it works":            {nil, report.Released, "the pod is gone"},
-		"a webhook undoes it": {func(http.ResponseWriter) {}, report.TimedOut, "still there, held by a.io/x"},
+		"a webhook undoes it": {func(http.ResponseWriter) {}, report.TimedOut, "still exists, blocked by a.io/x"},
 		"a test fails":        {status(422, "the server rejected our request due to an error in our request"), report.Refused, "changed after the checks"},
 		"the pod is gone":     {status(404, "not found"), report.Refused, Gone},
-		"RBAC":                {status(403, `User "x" cannot patch`), report.Allowed, "Nothing was changed; run this as a user who may patch pods in shop"},
-		"a policy":            {status(422, "ValidatingAdmissionPolicy 'p' denied request"), report.Allowed, "admission refused"},
+		"RBAC":                {status(403, `User "x" cannot patch`), report.Allowed, "Nothing was changed; run this command as a user who is allowed to patch pods in shop"},
+		"a policy":            {status(422, "ValidatingAdmissionPolicy 'p' denied request"), report.Allowed, "admission webhook or policy refused"},
 		"a dead webhook":      {status(500, `failed calling webhook "w"`), report.Allowed, "Nothing was changed"},
 		"etcd is slow":        {status(504, "timeout"), report.Allowed, "may or may not have been applied"},
 	} {

@@ -30,12 +30,12 @@ func (r *Review) await(ctx context.Context, api *cluster.Permitted) {
 			state, result.HeldBy = "the pod is gone", nil
 			return true, nil
 		case err == nil && pod.UID != r.decision.Pod.UID:
-			state, result.HeldBy = "the pod is gone, and a new one has its name", nil
+			state, result.HeldBy = "the pod is gone, and a new pod has the same name", nil
 			return true, nil
 		case err == nil:
-			state, result.HeldBy = "the pod is still there", pod.Finalizers
+			state, result.HeldBy = "the pod still exists", pod.Finalizers
 			if len(pod.Finalizers) > 0 {
-				state += ", held by " + strings.Join(pod.Finalizers, ", ")
+				state += ", blocked by " + strings.Join(pod.Finalizers, ", ")
 			}
 			return r.tookEffect(pod), nil
 		case ctx.Err() == nil:
@@ -43,18 +43,18 @@ func (r *Review) await(ctx context.Context, api *cluster.Permitted) {
 		}
 		return false, nil
 	})
-	look := report.Step{Text: "See what holds it now:", Command: r.command(), Warning: r.snapshot.Scope.Caution()}
+	look := report.Step{Text: "See what blocks the pod now:", Command: r.command(), Warning: r.snapshot.Scope.Caution()}
 	switch {
 	case errors.Is(err, context.Canceled):
-		result.Summary, result.Next = "the server accepted the write; when the wait was interrupted, "+state, []report.Step{look}
+		result.Summary, result.Next = "the API server accepted the change; when the wait was interrupted, "+state, []report.Step{look}
 	case err != nil:
-		result.Outcome, result.Summary, result.Next = report.TimedOut, "the server accepted the write, but "+state, []report.Step{look}
+		result.Outcome, result.Summary, result.Next = report.TimedOut, "the API server accepted the change, but "+state, []report.Step{look}
 	case len(result.HeldBy) == 0:
 		result.Outcome, result.Summary = report.Released, state
 	default:
-		done := "its grace period is now zero"
+		done := "the grace period is now zero"
 		if result.Action == report.RemoveFinalizer {
-			done = result.Finalizer + " is removed"
+			done = result.Finalizer + " was removed"
 		}
 		args := []string{"release", "--finalizer", result.HeldBy[0]}
 		// The clean-up was confirmed for one finalizer only. The confirmation about the node still holds.
@@ -62,7 +62,7 @@ func (r *Review) await(ctx context.Context, api *cluster.Permitted) {
 			args = append(args, "--confirm", string(gate.NodeFenced))
 		}
 		result.Outcome, result.Summary = report.Released, done+"; "+state
-		result.Next = []report.Step{{Text: "If its controller does not remove the finalizer:", Command: r.command(args...), Warning: r.snapshot.Scope.Caution()}}
+		result.Next = []report.Step{{Text: "If the finalizer's controller does not remove it:", Command: r.command(args...), Warning: r.snapshot.Scope.Caution()}}
 	}
 }
 

@@ -28,14 +28,14 @@ func (s *backupContents) note(what string, state evidence.State, why string) {
 
 // listBackupContents reads the pod's Events and logs, which also asks for those that are missing.
 func listBackupContents(r *evidence.Reader, pod *corev1.Pod, earlier []savedLog) backupContents {
-	s := backupContents{saved: []string{"the whole pod"}}
+	s := backupContents{saved: []string{"the full pod object"}}
 	events := r.Events(evidence.Pods.Type, pod.Namespace, pod.Name, pod.UID)
 	s.note("its Events", events.State, events.Why)
 	if pod.Spec.NodeName == "" {
 		return s
 	}
 	if nodeIsLost(r, pod.Spec.NodeName) {
-		s.note("its logs", evidence.Unknown, "its node does not answer")
+		s.note("its logs", evidence.Unknown, "the node is unreachable")
 		return s
 	}
 	noteLog := func(what, container string, previous bool) {
@@ -77,11 +77,11 @@ func (r *Review) backupCheck() report.Check {
 		}
 	}
 	if others == 0 && r.Result.Action == report.RemoveFinalizer {
-		s.note("the log of the finalizer's controller", evidence.Unknown, "no running pod of it was seen")
+		s.note("the log of the finalizer's controller", evidence.Unknown, "no running pod of that controller was found")
 	}
-	check := report.Check{Name: "backup", Result: report.CheckPassed, Evidence: []string{"stored before any write: " + strings.Join(s.saved, ", ")}}
+	check := report.Check{Name: "backup", Result: report.CheckPassed, Evidence: []string{"saved before any change: " + strings.Join(s.saved, ", ")}}
 	if len(s.lost) > 0 {
-		check.Evidence = append(check.Evidence, "could not be had: "+strings.Join(s.lost, ", "))
+		check.Evidence = append(check.Evidence, "could not be saved: "+strings.Join(s.lost, ", "))
 	}
 	return check
 }

@@ -46,12 +46,12 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 	result := &report.Release{
 		SchemaVersion: report.SchemaVersion, ObservedAt: s.Now.UTC(),
 		Pod:    report.ReleasedPod{Ref: report.Ref{Kind: "Pod", Namespace: req.Namespace, Name: req.Name}},
-		Action: report.ForceDelete, Plan: "Delete the pod with no grace period, if its UID is still the same.",
+		Action: report.ForceDelete, Plan: "Force-delete the pod (grace period 0), if its UID has not changed.",
 		Checks: []report.Check{}, Confirmed: []string{}, Leaks: d.Leaks, Gaps: diagnosis.Gaps,
 	}
 	if req.Finalizer != "" {
 		result.Action, result.Finalizer = report.RemoveFinalizer, req.Finalizer
-		result.Plan = fmt.Sprintf("Remove the finalizer %s, and no other. It cannot be put back.", req.Finalizer)
+		result.Plan = fmt.Sprintf("Remove only the finalizer %s. It cannot be put back.", req.Finalizer)
 	}
 	if d.Pod != nil {
 		result.Pod.UID, result.Pod.Node = string(d.Pod.UID), d.Pod.Spec.NodeName
@@ -79,7 +79,7 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 	case refusal != "":
 		r.Refuse(refusal)
 	case d.Permit == nil:
-		r.Refuse("it is not shown to be safe: " + phrase.List(blocking) + " did not pass")
+		r.Refuse("the release may not be safe: " + phrase.List(blocking) + " did not pass")
 	default:
 		result.Outcome, result.Summary = report.Allowed, "every check passed"
 	}
@@ -112,7 +112,7 @@ func (r *Review) addDiagnosis(diagnosis *report.Report) (refusal string) {
 		a := incident.Affected[i]
 		if r.Result.Action == report.ForceDelete {
 			if a.Force != nil && a.Force.Verdict == report.Useless && len(r.decision.Pod.Finalizers) == 0 {
-				return "admission would refuse a force delete too; repair that first"
+				return "an admission webhook or policy would also refuse a force delete; fix that first"
 			}
 			return ""
 		}
@@ -121,7 +121,7 @@ func (r *Review) addDiagnosis(diagnosis *report.Report) (refusal string) {
 			blockers = append([]report.Cause{a.Cause}, blockers...)
 		}
 		if at := slices.IndexFunc(blockers, causes.StopsWrites); at >= 0 && a.Stage == report.Finalizers {
-			return fmt.Sprintf("admission would stop this patch too (%s); repair that first", blockers[at])
+			return fmt.Sprintf("an admission webhook or policy would also block this patch (%s); fix that first", blockers[at])
 		}
 		return ""
 	}

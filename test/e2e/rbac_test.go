@@ -105,7 +105,7 @@ func isRefusedDeep(t *testing.T, reader user) {
 	must(t, s.err)
 	r := reader.diagnose("-n", "term", denied, "t06", "--deep")
 	if !slices.Contains(forbidden(r), "dry-run writes in term") ||
-		!slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return strings.Contains(gap.Why, "you may not create pods") }) {
+		!slices.ContainsFunc(r.Gaps, func(gap report.Gap) bool { return strings.Contains(gap.Why, "you are not allowed to create pods") }) {
 		t.Errorf("want a gap for the dry runs and one for the capture, got %+v", r.Gaps)
 	}
 	if len(r.Incidents) != 2 {

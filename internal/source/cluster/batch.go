@@ -59,7 +59,7 @@ func (b *batch) start(ctx context.Context, queries []evidence.Query) {
 			if ask := alone[q.Verb]; ask != nil {
 				b.work.Go(func() { b.answer(q, ask(ctx, q)) })
 			} else {
-				b.answer(q, unknown(unknownReason("a cluster cannot answer this")))
+				b.answer(q, unknown(unknownReason("not available from a cluster")))
 			}
 		}
 	}

@@ -84,7 +84,7 @@ func (s *Source) connectError(err error) error {
 		return fmt.Errorf("%s rejected the client certificate (%s); log in again, or fetch a new kubeconfig", server, cause)
 	}
 	if timedOut(err) {
-		return fmt.Errorf("cannot reach %s: no answer in time; check the network or VPN, or allow longer with --request-timeout", server)
+		return fmt.Errorf("cannot reach %s: no answer in time; check the network or VPN, or raise --request-timeout", server)
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		cause = "cannot look up " + dns.Name

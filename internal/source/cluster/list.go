@@ -86,7 +86,7 @@ func (s *Source) readPages(ctx context.Context, l listRequest) (got listResult, 
 			token = refused.resume
 			resumes++
 		case token != "" && notFound(err):
-			return got, unknownReason("list cut short")
+			return got, unknownReason("incomplete list")
 		case err != nil || next == "":
 			return got, err
 		case next == token:

@@ -87,7 +87,7 @@ func TestACutScanIsReadAgainInPages(t *testing.T) {
 			{lastPage, "present a b c"},
 			{expired("resumed"), "present a b c"},
 			{expired(""), "unknown (list expired) a b"},
-			{http.NotFound, "unknown (list cut short) a b"},
+			{http.NotFound, "unknown (incomplete list) a b"},
 			{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "unknown (connection lost) a b"},
 		} {
 			f := serve(t, Options{}, func(w http.ResponseWriter, r *http.Request) {

@@ -69,7 +69,7 @@ func logAnswer(log *evidence.Log) evidence.Answer {
 		case containsAny(last, noLogBodies) && n == 1:
 			return evidence.Answer{State: evidence.Absent}
 		case containsAny(last, noLogBodies), strings.HasPrefix(last, "rpc error: "), strings.HasPrefix(last, "failed to read log file"):
-			return unknown(unknownReason("the kubelet could not read it"))
+			return unknown(unknownReason("the kubelet could not read the log"))
 		}
 	}
 	return evidence.Answer{State: evidence.Present, Log: log}

@@ -41,7 +41,7 @@ func TestWhatIsNotALog(t *testing.T) {
 		{204, "", "absent"},
 		{200, "unable to retrieve container logs for containerd://1f", "absent"},
 		{200, `failed to try resolving symlinks in path "/var/log/pods/0.log"`, "absent"},
-		{200, "rpc error: code = Unavailable", "unknown (the kubelet could not read it)"},
+		{200, "rpc error: code = Unavailable", "unknown (the kubelet could not read the log)"},
 		{200, stamp + "unable to retrieve container logs for a pod that I watch", "present"},
 		{200, "", "present"},
 	} {

@@ -42,7 +42,7 @@ func (n *NodePods) Run(ctx context.Context, node, script string, out io.Writer) 
 	s := n.source
 	// A user who may not read nodes can still try the pod.
 	if found := s.get(ctx, nodes, "", node); found.State == evidence.Absent {
-		return unknownReason("the node is gone from the API; " + captureAlternatives)
+		return unknownReason("the Node object no longer exists; " + captureAlternatives)
 	} else if found.State == evidence.Present {
 		if err := checkCapturable(found.Objects[0].(*corev1.Node)); err != nil {
 			return err
@@ -131,15 +131,15 @@ func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
 				return err
 			}
 		case found.State == evidence.Absent:
-			return unknownReason("something deleted the pod; " + captureAlternatives)
+			return unknownReason("something deleted the capture pod; " + captureAlternatives)
 		case found.Why == evidence.Forbidden:
-			return unknownReasonf("you may not read pods in namespace %s; choose another with --node-namespace", pod.Namespace)
+			return unknownReasonf("you are not allowed to get pods in namespace %s; choose another namespace with --node-namespace", pod.Namespace)
 		}
 		if !sleep(ctx, pollInterval) {
 			if started {
 				return nil
 			}
-			return unknownReason("the pod did not start in time; " + captureAlternatives)
+			return unknownReason("the capture pod did not start in time; " + captureAlternatives)
 		}
 	}
 }
@@ -151,7 +151,7 @@ func (s *Source) copyLog(ctx context.Context, pod *corev1.Pod, out io.Writer) er
 		return err
 	})
 	if err != nil {
-		return unknownReasonf("the pod's log could not be read (%s); %s", reasonOf(err), captureAlternatives)
+		return unknownReasonf("the capture pod's log could not be read (%s); %s", reasonOf(err), captureAlternatives)
 	}
 	return nil
 }

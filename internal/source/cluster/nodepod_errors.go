@@ -31,30 +31,30 @@ func checkCapturable(node *corev1.Node) error {
 		virtual = virtual || taint.Key == "virtual-kubelet.io/provider"
 	}
 	if virtual {
-		return unknownReason("a virtual node has no machine to read; see its provider's console and logs")
+		return unknownReason("a virtual node has no machine to inspect; see its provider's console and logs")
 	}
 	ready := podstate.NodeReady(node)
 	// A node that lacks only its network plugin still starts pods on the host's network.
 	if ready.Status == corev1.ConditionUnknown || ready.Status == corev1.ConditionFalse && !strings.Contains(ready.Message, "NetworkReady=false") {
-		return unknownReason("the node is not ready, so no pod would start; " + captureAlternatives)
+		return unknownReason("the node is NotReady, so a capture pod would not start; " + captureAlternatives)
 	}
 	return nil
 }
 
 func refusedNodePod(err error, namespace string) error {
 	r := httpErrorIn(err)
-	const elsewhere = "choose another with --node-namespace, or " + captureAlternatives
+	const elsewhere = "choose another namespace with --node-namespace, or " + captureAlternatives
 	switch {
 	case strings.Contains(r.message, "violates PodSecurity"):
-		return unknownReasonf("Pod Security allows no privileged pod in namespace %s; %s", namespace, elsewhere)
+		return unknownReasonf("Pod Security does not allow privileged pods in namespace %s; %s", namespace, elsewhere)
 	case !admissionRefusal.MatchString(r.message) && r.code == http.StatusForbidden && (notAuthorized.MatchString(r.message) || !podForbiddenPrefix.MatchString(r.message)):
-		return unknownReasonf("you may not create pods in namespace %s; %s", namespace, elsewhere)
+		return unknownReasonf("you are not allowed to create pods in namespace %s; %s", namespace, elsewhere)
 	case !admissionRefusal.MatchString(r.message) && r.code == http.StatusNotFound:
-		return unknownReasonf("there is no namespace %s; choose another with --node-namespace", namespace)
+		return unknownReasonf("namespace %s does not exist; choose another with --node-namespace", namespace)
 	case r.isStatus:
-		return unknownReasonf("namespace %s refused the pod (%s); %s", namespace, shorten(podForbiddenPrefix.ReplaceAllString(r.message, "")), elsewhere)
+		return unknownReasonf("the capture pod was refused in namespace %s (%s); %s", namespace, shorten(podForbiddenPrefix.ReplaceAllString(r.message, "")), elsewhere)
 	}
-	return unknownReasonf("the pod could not be created (%s); %s", reasonOf(err), captureAlternatives)
+	return unknownReasonf("the capture pod could not be created (%s); %s", reasonOf(err), captureAlternatives)
 }
 
 // podProgress reports whether the script has started and ended, or why it never will.
@@ -71,13 +71,13 @@ func podProgress(pod *corev1.Pod, image string) (started, ended bool, err error)
 		case last != nil && last.Reason != "ContainerStatusUnknown":
 			return true, true, nil
 		case waiting != nil && (strings.Contains(waiting.Reason, "Image") || waiting.Reason == "RegistryUnavailable"):
-			return false, false, unknownReasonf("the node cannot pull %s; name any busybox image that it can with --node-image", image)
+			return false, false, unknownReasonf("the node cannot pull %s; set --node-image to a busybox image that the node can pull", image)
 		case waiting != nil && strings.HasSuffix(waiting.Reason, "Error"):
 			return false, false, cannotStart(image, cmp.Or(waiting.Message, waiting.Reason))
 		}
 	}
 	if pod.Status.Phase == corev1.PodFailed {
-		return false, false, unknownReasonf("the kubelet rejected the pod (%s); %s", shorten(cmp.Or(pod.Status.Reason, pod.Status.Message, "no reason given")), captureAlternatives)
+		return false, false, unknownReasonf("the kubelet rejected the capture pod (%s); %s", shorten(cmp.Or(pod.Status.Reason, pod.Status.Message, "no reason given")), captureAlternatives)
 	}
 	ended = pod.Status.Phase == corev1.PodSucceeded
 	return ended, ended, nil

@@ -60,7 +60,7 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *pe
 		case err == nil && s.get(ctx, pods, pod.Namespace, pod.Name).State == evidence.Absent:
 			return nil
 		case err == nil:
-			trouble = "a finalizer holds it"
+			trouble = "a finalizer blocks its deletion"
 		case httpErrorIn(err).code == http.StatusForbidden:
 			return s.leftBehind(pod, reasonOf(err))
 		case ctx.Err() == nil:
@@ -72,5 +72,5 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *pe
 }
 
 func (s *Source) leftBehind(pod *corev1.Pod, trouble string) error {
-	return fmt.Errorf("the privileged pod %s may be left (%s); remove it with `%s`", pod.Name, trouble, s.Connection.Kubectl("", "delete", "pod", "-n", pod.Namespace, pod.Name))
+	return fmt.Errorf("the privileged pod %s may still exist (%s); remove it with `%s`", pod.Name, trouble, s.Connection.Kubectl("", "delete", "pod", "-n", pod.Namespace, pod.Name))
 }

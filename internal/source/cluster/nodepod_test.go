@@ -98,13 +98,13 @@ func TestNodePodIsAlwaysRemoved(t *testing.T) {
 		"no image":     {withStatus(`{"containerStatuses":[{"name":"capture","state":{"waiting":{"reason":"ErrImagePull"}}}]}`), "--node-image"},
 		"no shell":     {withStatus(`{"containerStatuses":[{"name":"capture","state":{"terminated":{"reason":"StartError"}}}]}`), "did not start"},
 		"full node":    {withStatus(`{"phase":"Failed","reason":"OutOfpods"}`), "(OutOfpods); use --node-exec"},
-		"Pod Security": {refusing(403, `pods "x" is forbidden: violates PodSecurity "baseline:latest"`), "Pod Security allows no privileged pod in namespace ops"},
-		"RBAC":         {refusing(403, `pods is forbidden: User "u" cannot create resource "pods"`), "may not create pods"},
-		"webhook":      {refusing(400, `admission webhook "w" denied the request: no hostPID`), "no hostPID); choose another with --node-namespace"},
-		"no namespace": {refusing(404, `namespaces "ops" not found`), "no namespace ops"},
+		"Pod Security": {refusing(403, `pods "x" is forbidden: violates PodSecurity "baseline:latest"`), "Pod Security does not allow privileged pods in namespace ops"},
+		"RBAC":         {refusing(403, `pods is forbidden: User "u" cannot create resource "pods"`), "not allowed to create pods"},
+		"webhook":      {refusing(400, `admission webhook "w" denied the request: no hostPID`), "no hostPID); choose another namespace with --node-namespace"},
+		"no namespace": {refusing(404, `namespaces "ops" not found`), "namespace ops does not exist"},
 		"Windows":      {onNode(`{"metadata":{"name":"n1","labels":{"kubernetes.io/os":"windows"}}}`), "Windows"},
 		"Fargate":      {onNode(`{"metadata":{"name":"n1","labels":{"eks.amazonaws.com/compute-type":"fargate"}}}`), "virtual"},
-		"lost node":    {onNode(`{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`), "not ready"},
+		"lost node":    {onNode(`{"metadata":{"name":"n1"},"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}`), "NotReady"},
 		"cancelled":    {func(p *podServer, cancel func()) { p.status, p.onRead = "{}", cancel }, "did not start"},
 		"cancelled before the create lands": {func(p *podServer, cancel func()) {
 			p.admit = func(_ http.ResponseWriter, r *http.Request, store func()) {

@@ -18,7 +18,7 @@ import (
 
 const (
 	errNoProxy       = unknownReason(evidence.Forbidden)
-	errKubeletHangs  = unknownReason("the kubelet is up, and hangs on this request")
+	errKubeletHangs  = unknownReason("the kubelet is up, but hangs on this request")
 	errRuntimeSilent = unknownReason("the container runtime does not answer")
 
 	// refusalWait is long enough for a refusal to arrive, and short beside a dead kubelet's silence.

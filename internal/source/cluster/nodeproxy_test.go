@@ -259,6 +259,6 @@ func TestOneKubeletsRefusalIsNotTheUsers(t *testing.T) {
 		}
 		respond(w, []byte(`{"kind":"PodList"}`))
 	})
-	equal(t, "n1", f.ask(runningOnN1).Why, "the kubelet refuses the API server")
+	equal(t, "n1", f.ask(runningOnN1).Why, "the kubelet refuses requests from the API server")
 	equal(t, "n2", summarize(f.ask(evidence.Query{Verb: evidence.RunningPods, Type: evidence.Pods.Type, Node: "n2"})), "present")
 }

@@ -71,7 +71,7 @@ func kubeletFailure(err error, reachability evidence.Reachability) evidence.Answ
 	case reachability == evidence.NotServed:
 		err = unknownReason("the kubelet does not serve this")
 	case r.code == http.StatusUnauthorized, r.code == http.StatusForbidden:
-		err = unknownReason("the kubelet refuses the API server")
+		err = unknownReason("the kubelet refuses requests from the API server")
 	case strings.HasPrefix(r.message, "Authorization error"):
 		err = unknownReason("the kubelet cannot reach the API server to authorize a request")
 	}

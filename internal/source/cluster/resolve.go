@@ -29,7 +29,7 @@ func (s *Source) ResolveType(ctx context.Context, name string) (evidence.Type, e
 		if rejected := s.checkCredentials(); rejected != nil {
 			return evidence.Type{}, rejected
 		}
-		return evidence.Type{}, fmt.Errorf("cannot look up the type %q: discovery on %s failed (%s); name one of its pods instead",
+		return evidence.Type{}, fmt.Errorf("cannot look up the type %q: API discovery on %s failed (%s); name one of the object's pods instead",
 			name, s.address(), reasonOf(err))
 	}
 	t, unread := s.search(ctx, n, slices.DeleteFunc(apiVersions, func(v string) bool { return !n.Allows(v) }))

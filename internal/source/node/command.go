@@ -30,7 +30,7 @@ func ParseCommand(line string) (Command, error) {
 	words, err := shlex.Split(line)
 	switch {
 	case err != nil:
-		return nil, errors.New("a quote or a backslash is left open")
+		return nil, errors.New("the command has an unclosed quote, or ends in a backslash")
 	case len(words) == 0 || words[0] == "":
 		return nil, errors.New("the command is empty")
 	}
@@ -65,7 +65,7 @@ func (c Command) Run(ctx context.Context, node, script string, out io.Writer) er
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
-		return fmt.Errorf("%s did not finish in time; check that the --node-exec command works with no prompt", program)
+		return fmt.Errorf("%s did not finish in time; check that the --node-exec command works without a prompt", program)
 	case cmd.Process == nil:
 		return fmt.Errorf("cannot run %s: %w; check --node-exec", words[0], cmp.Or(errors.Unwrap(err), err))
 	}

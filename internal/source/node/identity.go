@@ -19,7 +19,7 @@ func (s *Source) ifTakenOn(ctx context.Context, node, text string) evidence.Answ
 	if c.NamedLike(node) || s.sharesPod(ctx, node, c) {
 		return evidence.Answer{State: evidence.Present, Capture: text}
 	}
-	return evidence.Answer{Why: fmt.Sprintf("--node-exec reached the host %q instead; put %s in the command", c.Hostname, placeholder)}
+	return evidence.Answer{Why: fmt.Sprintf("--node-exec reached a different host, %q; put %s in the command", c.Hostname, placeholder)}
 }
 
 func (s *Source) sharesPod(ctx context.Context, node string, c *capture.Capture) bool {

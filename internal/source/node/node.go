@@ -131,7 +131,7 @@ func (s *Source) capture(ctx context.Context, node string) evidence.Answer {
 	case lastLine(text) != "":
 		return evidence.Answer{Why: "the output is not a capture: " + lastLine(text)}
 	}
-	return evidence.Answer{Why: "the script printed nothing; a --node-exec command must pass standard input on, as `docker exec -i` does"}
+	return evidence.Answer{Why: "the capture script printed nothing; the --node-exec command must forward standard input, as `docker exec -i` does"}
 }
 
 func stopped(ctx context.Context) evidence.Answer {
@@ -145,7 +145,7 @@ func stopped(ctx context.Context) evidence.Answer {
 // shell for code.
 func CheckName(node string) error {
 	if len(validation.IsDNS1123Subdomain(node)) > 0 {
-		return fmt.Errorf("%q is not a node's name, which has only lower-case letters, digits, dashes and dots", node)
+		return fmt.Errorf("%q is not a valid node name; use only lower-case letters, digits, dashes and dots", node)
 	}
 	return nil
 }

@@ -55,10 +55,10 @@ func TestCommand(t *testing.T) {
 		"cut short":       {header + "exit 255", "{node}", "n1", "present"},
 		"no output":       {"true", "{node}", "n1", "docker exec -i"},
 		"other output":    {"echo Please log in as ubuntu", "{node}", "n1", "not a capture: Please log in as ubuntu"},
-		"option as name":  {header, "{node}", "-v", "not a node's name"},
+		"option as name":  {header, "{node}", "-v", "not a valid node name"},
 		"same host":       {header, "", "box.example", "present"},
 		"same pods":       {header, "", "home", "present"},
-		"another machine": {header, "", "n2", `reached the host "box" instead`},
+		"another machine": {header, "", "n2", `reached a different host, "box"`},
 	} {
 		if got := ask(t.Context(), standIn(t, c.script, c.args), c.node); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
