@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/report"
 )
 
@@ -72,7 +73,7 @@ func (d detail) trim(found Diagnosis, incidents int) *Result {
 		Incidents: []Incident{}, Gaps: []Gap{},
 	}
 	for _, in := range first(r.Incidents, incidents, &c.omitted.Incidents) {
-		result.Incidents = append(result.Incidents, c.incident(in))
+		result.Incidents = append(result.Incidents, c.incident(r, in))
 	}
 	for _, gap := range first(r.Gaps, c.gaps, &c.omitted.Gaps) {
 		result.Gaps = append(result.Gaps, c.gap(gap))
@@ -92,11 +93,14 @@ func first[T any](items []T, n int, rest *int) []T {
 	return items[:n]
 }
 
-func (c *trimmer) incident(in report.Incident) Incident {
+func (c *trimmer) incident(r *report.Report, in report.Incident) Incident {
 	head := in
 	head.Affected, head.Evidence, head.Fix, head.Log = nil, nil, nil, nil
 	out := Incident{Incident: scrub(c, head), Untrusted: true, AffectedTotal: len(in.Affected), Evidence: []Evidence{}}
 	out.Affected, out.Fix = []report.Affected{}, []report.Step{}
+	if len(in.Affected) > 0 {
+		out.heading = heading.Of(r, &in)
+	}
 	for _, a := range first(in.Affected, c.affected, &c.omitted.Affected) {
 		out.Affected = append(out.Affected, scrub(c, a))
 	}

@@ -111,3 +111,15 @@ func TestUnreadIsNotHealthy(t *testing.T) {
 		}
 	}
 }
+
+func TestHeadingCountsThePodsThatAreLeftOut(t *testing.T) {
+	in := report.Incident{Cause: "app-error", Severity: report.Error, Summary: "boom", Culprit: report.Ref{Kind: "Node", Name: "n1"}}
+	for i := range 40 {
+		pod := report.Ref{Kind: "Pod", Namespace: "shop", Name: "api-" + strings.Repeat("x", i+1)}
+		in.Affected = append(in.Affected, report.Affected{Ref: pod, Workload: &report.Ref{Kind: "Deployment", Namespace: "shop", Name: "api"}})
+	}
+	got := textOf(serveReport(t, mcp.DefaultMaxBytes, &report.Report{Incidents: []report.Incident{in}}).succeeds("diagnose_cluster", nil))
+	if want := "| deployment/api in shop, 40 pods: boom\n| Seen on: shop/api-x. Culprit: node/n1.\n"; !strings.Contains(got, want) {
+		t.Errorf("%q is missing from:\n%s", want, got)
+	}
+}

@@ -33,6 +33,8 @@ type Incident struct {
 	// These two hide the report's own fields.
 	Evidence []Evidence `json:"evidence"`
 	Log      *Excerpt   `json:"log,omitempty"`
+	// heading is for the text. It counts the pods before their list is cut short.
+	heading string
 }
 
 // Evidence carries its own mark, since a client may pass it on alone.

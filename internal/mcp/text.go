@@ -3,6 +3,8 @@ package mcp
 import (
 	"fmt"
 	"strings"
+
+	"github.com/podcause/podcause/internal/heading"
 )
 
 const (
@@ -33,7 +35,10 @@ func (r *Result) text() string {
 	}
 	for i, in := range r.Incidents[:min(len(r.Incidents), mostInText)] {
 		fmt.Fprintf(&b, "%d. %s (%s, %s), %d affected\n", i+1, in.Cause, in.Severity, in.Confidence, in.AffectedTotal)
-		quote("%s %s: %s", in.Culprit.Kind, strings.TrimPrefix(in.Culprit.Namespace+"/"+in.Culprit.Name, "/"), in.Summary)
+		quote("%s: %s", in.heading, in.Summary)
+		if len(in.Affected) > 0 {
+			quote("Seen on: %s. Culprit: %s.", heading.Name(in.Affected[0].Ref), heading.Name(in.Culprit))
+		}
 		switch {
 		case len(in.Fix) == 0:
 		case in.Fix[0].Command == "":

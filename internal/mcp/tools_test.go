@@ -54,7 +54,7 @@ func TestReachesNothingThatWrites(t *testing.T) {
 		}
 	}
 	// Naming what is allowed keeps out remedy, gate, source/node, source/cluster and whatever comes later.
-	if want := []string{"internal/login", "internal/mcp", "report"}; !slices.Equal(slices.Sorted(slices.Values(ours)), want) {
+	if want := []string{"internal/heading", "internal/login", "internal/mcp", "report"}; !slices.Equal(slices.Sorted(slices.Values(ours)), want) {
 		t.Errorf("mcp depends on %v, want only %v", ours, want)
 	}
 }

@@ -5,22 +5,32 @@ import (
 	"io"
 	"time"
 
+	"github.com/podcause/podcause/internal/heading"
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/report"
 )
 
 // ChangeText writes a dated line on what happened, and the incident unless it is over.
 func ChangeText(w io.Writer, c report.Change, o Options) error {
-	p, in := newPage(o), &c.Incident
+	p, r, in := newPage(o), &report.Report{ObservedAt: c.Time}, &c.Incident
 	line := fmt.Sprintf("%s %s %s %s", c.Time.Format(time.RFC3339), c.Event, in.ID, in.Cause)
 	switch c.Event {
 	case report.Cleared:
-		p.line(p.paint(green, Plain(line+": "+nameOfLead(in))))
+		line += ": " + heading.Of(r, in)
+		objects := map[report.Ref]bool{}
+		for i := range in.Affected {
+			objects[in.Affected[i].Ref] = true
+		}
+		if others := len(objects) - max(len(heading.Pods(r, in)), 1); others > 0 {
+			line += ", and " + phrase.Count(others, "other object")
+		}
+		p.line(p.paint(green, Plain(line)))
 	case report.Changed:
 		line += fmt.Sprintf(", was %s %s", c.Previous.ID, c.Previous.Cause)
 		fallthrough
 	default:
 		p.line(p.paint(bold, Plain(line)))
-		p.incident(&report.Report{ObservedAt: c.Time}, in)
+		p.incident(r, in)
 		if len(c.Gaps) > 0 {
 			p.paragraph(2, notSeen(c.Gaps))
 		}
@@ -30,14 +40,6 @@ func ChangeText(w io.Writer, c report.Change, o Options) error {
 	}
 	p.line("")
 	return p.flush(w)
-}
-
-func nameOfLead(in *report.Incident) string {
-	name := in.Affected[0].Path()
-	if others := len(in.Affected) - 1; others > 0 {
-		name += fmt.Sprintf(" and %d more", others)
-	}
-	return name
 }
 
 // ChangeJSON writes a change as one line of JSON.

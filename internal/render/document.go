@@ -1,11 +1,11 @@
 package render
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/report"
 )
 
@@ -13,7 +13,7 @@ import (
 const (
 	// longestText is in bytes.
 	longestText    = 1000
-	mostVictims    = 10
+	mostNames      = 10
 	mostGapReasons = 10
 )
 
@@ -22,10 +22,11 @@ type documentIncident struct {
 	*report.Incident
 	Name       string
 	Conclusion string
-	// State says what state the first affected object is in, and Details adds what a picture of that leaves out.
-	State, Details []fact
-	Proof          []report.Evidence
-	Contrasts      []fact
+	// State names the pods and says what state the first is in, and Details adds what a picture of that leaves out.
+	State, Details  []fact
+	Proof           []report.Evidence
+	Contrasts, Also []fact
+	Breaks          []string
 	// Verdicts holds the force verdicts, and the state of a named victim.
 	Verdicts []fact
 }
@@ -33,42 +34,19 @@ type documentIncident struct {
 func documentIncidentOf(r *report.Report, in *report.Incident) documentIncident {
 	lead := &in.Affected[0]
 	a := documentIncident{
-		Incident: in, Name: nameOf(lead.Ref), Conclusion: conclusion(in), Contrasts: contrasts(in),
-		State: stateFacts(r, in, lead), Details: deletionDetails(lead), Verdicts: append(forceVerdict(lead), otherVerdicts(in)...),
+		Incident: in, Name: heading.Of(r, in), Conclusion: conclusion(in), Contrasts: contrasts(in),
+		State: append(podsFact(r, in, mostNames), stateFacts(r, in, lead)...), Details: deletionDetails(lead), Verdicts: forceVerdicts(in),
 	}
+	a.Also, a.Breaks = othersOf(r, in, mostNames)
 	for _, e := range in.Evidence {
 		if contrastLabels[e.Kind] == "" {
 			a.Proof = append(a.Proof, report.Evidence{Source: sourceOf(in, e), Text: e.Text})
 		}
 	}
 	if focus := namedVictim(r, in); focus != nil {
-		a.Verdicts = slices.Concat(a.Verdicts, []fact{{"Victim", nameOf(focus.Ref)}}, stateFacts(r, in, focus), deletionDetails(focus), forceVerdict(focus))
+		a.Verdicts = slices.Concat(a.Verdicts, []fact{{"Victim", heading.Name(focus.Ref)}}, stateFacts(r, in, focus), deletionDetails(focus), labelled("Force", forceVerdict(focus)))
 	}
 	return a
-}
-
-// otherVerdicts keeps a reader from taking the lead's force verdict for every pod's.
-func otherVerdicts(in *report.Incident) []fact {
-	pods := map[report.Verdict]int{}
-	for i := 1; i < len(in.Affected); i++ {
-		if force := in.Affected[i].Force; force != nil {
-			pods[force.Verdict]++
-		}
-	}
-	var counts []string
-	for _, verdict := range []report.Verdict{report.Unsafe, report.Undecided, report.Useless, report.Safe} {
-		if pods[verdict] > 0 {
-			counts = append(counts, fmt.Sprintf("%s for %d", verdict, pods[verdict]))
-		}
-	}
-	if len(counts) == 0 {
-		return nil
-	}
-	label := "Force?"
-	if in.Affected[0].Force != nil {
-		label = ""
-	}
-	return []fact{{label, "Of the other pods being deleted, it is " + strings.Join(counts, ", ") + "."}}
 }
 
 // clipped is Plain with a bound on its length. It cuts the middle, since an

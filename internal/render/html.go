@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/report"
 )
 
@@ -55,9 +56,9 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"logName":        logName,
 		"pastable":       pastable,
 		"notPastable":    func() string { return notPastable },
-		"name":           nameOf,
+		"name":           heading.Name,
 		"instruction":    instruction,
-		"forceVerdict":   func(a report.Affected) []fact { return forceVerdict(&a) },
+		"forceVerdict":   forceVerdict,
 		"sections":       sections,
 		"omittedHeading": omittedHeading,
 		"timestamp":      func(t time.Time) string { return t.Format(time.RFC3339) },

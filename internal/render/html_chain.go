@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/report"
 )
@@ -50,13 +51,13 @@ func (l *link) depth() int {
 // Name is the one object in the box, or else their number and their owner.
 func (l *link) Name() string {
 	if len(l.members) <= 1 {
-		return nameOf(l.first)
+		return heading.Name(l.first)
 	}
 	noun := "object"
 	if l.first.Kind == "Pod" {
 		noun = "pod"
 	}
-	return phrase.Count(len(l.members), noun) + " of " + nameOf(l.owner)
+	return phrase.Count(len(l.members), noun) + " of " + heading.Name(l.owner)
 }
 
 // chainOf relies on each entry coming after the one that it is a victim of.

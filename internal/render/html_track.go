@@ -3,6 +3,7 @@ package render
 import (
 	"slices"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/report"
 )
@@ -59,11 +60,11 @@ func tracksOf(r *report.Report, in *report.Incident) (tracks []track) {
 		switch {
 		case a == nil:
 		case a.Deletion != nil:
-			tracks = append(tracks, stageTrack("Deletion of "+nameOf(a.Ref), report.DeletionStages, a.Stage, held+", "+timeToDeadline(r, a.Deletion)))
+			tracks = append(tracks, stageTrack("Deletion of "+heading.Name(a.Ref), report.DeletionStages, a.Stage, held+", "+timeToDeadline(r, a.Deletion)))
 		case a.Restarts != nil && len(a.Restarts.Runs) > 0:
 			tracks = append(tracks, restartTrack(r, a))
 		case a.Stage == report.Scheduling || a.Stage == report.Starting:
-			tracks = append(tracks, stageTrack("Start of "+nameOf(a.Ref), startStages, a.Stage, held))
+			tracks = append(tracks, stageTrack("Start of "+heading.Name(a.Ref), startStages, a.Stage, held))
 		}
 	}
 	return tracks

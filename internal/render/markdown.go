@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/report"
 )
 
@@ -53,7 +54,7 @@ func (m *markdown) opening(r *report.Report) {
 func (m *markdown) incident(r *report.Report, in *report.Incident) {
 	a, lead := documentIncidentOf(r, in), &in.Affected[0]
 	m.block("### " + marks[in.Severity] + " " + quoted(a.Name) + ": " + prose(in.Summary))
-	m.block(fmt.Sprintf("**%s** · %s · culprit %s", in.Severity, prose(a.Conclusion), quoted(nameOf(in.Culprit))))
+	m.block(fmt.Sprintf("**%s** · %s · culprit %s", in.Severity, prose(a.Conclusion), quoted(heading.Name(in.Culprit))))
 
 	state := a.State
 	if r.Focus != nil && lead.Deletion == nil {
@@ -64,28 +65,10 @@ func (m *markdown) incident(r *report.Report, in *report.Incident) {
 	for _, e := range a.Proof {
 		items, label = append(items, fact{label, prose(e.Source) + ": " + quoted(e.Text)}), ""
 	}
-	m.list(append(items, escaped(append(a.Contrasts, others(in)...))...))
+	m.list(append(items, escaped(slices.Concat(a.Contrasts, a.Also, labelled("Breaks", atMost(a.Breaks, mostNames))))...))
 	m.excerpt(in.Log)
 	m.fix(in.Fix)
 	m.list(escaped(a.Verdicts))
-}
-
-func others(in *report.Incident) (facts []fact) {
-	alike, victims := othersOf(in)
-	if len(alike) > namesListed {
-		facts = append(facts, fact{"Also", also(in, alike) + ", …"})
-	} else if len(alike) > 0 {
-		facts = append(facts, fact{"Also", also(in, alike)})
-	}
-	described := make([]string, len(victims))
-	for i, v := range victims {
-		described[i] = v.describe(&in.Affected[0])
-	}
-	label := "Breaks"
-	for _, text := range atMost(described, mostVictims) {
-		facts, label = append(facts, fact{label, text}), ""
-	}
-	return facts
 }
 
 func escaped(facts []fact) (out []fact) {
@@ -100,9 +83,6 @@ func (m *markdown) list(facts []fact) {
 	var lines []string
 	for i, f := range facts {
 		label := "- **" + f.Label + ":**"
-		if strings.HasSuffix(f.Label, "?") {
-			label = "- **" + f.Label + "**"
-		}
 		switch {
 		// An empty item would underline the line above, and make a heading of it.
 		case f.Text == "":

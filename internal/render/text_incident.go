@@ -1,20 +1,21 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/report"
 )
 
-// A brief incident has this many lines of proof and of victims.
+// A brief incident has this many lines of proof and of victims, and this many names in a list.
 const (
 	briefProof   = 2
 	briefVictims = 3
+	briefNames   = 4
 	// fewIncidents is how many leave room for a proof that takes two lines.
 	fewIncidents = 15
 )
@@ -37,20 +38,21 @@ func (p *page) incident(r *report.Report, in *report.Incident) {
 
 func (s textIncident) write() {
 	lead := &s.Affected[0]
-	s.heading(lead)
+	s.heading()
+	s.fields(podsFact(s.report, s.Incident, briefNames))
 	s.state(lead)
 	s.proof()
 	s.fields(contrasts(s.Incident))
-	s.others(lead)
+	s.others()
 	if s.full {
 		s.excerpt()
 	}
 	s.fix()
-	s.fields(forceVerdict(lead))
+	s.fields(forceVerdicts(s.Incident))
 	if focus := namedVictim(s.report, s.Incident); focus != nil {
-		s.field("Victim", nameOf(focus.Ref))
+		s.field("Victim", heading.Name(focus.Ref))
 		s.state(focus)
-		s.fields(forceVerdict(focus))
+		s.fields(labelled("Force", forceVerdict(focus)))
 	}
 	for _, line := range wrap(conclusion(s.Incident), s.width-2, s.width-2) {
 		s.line("  " + s.paint(faint, line))
@@ -80,9 +82,9 @@ func (s textIncident) state(a *report.Affected) {
 	s.fields(deletionDetails(a))
 }
 
-func (s textIncident) heading(lead *report.Affected) {
+func (s textIncident) heading() {
 	mark := s.paint(map[report.Severity]lipgloss.Style{report.Error: red, report.Warning: yellow, report.Info: green}[s.Severity], marks[s.Severity])
-	for _, line := range wrap(nameOf(lead.Ref)+": "+s.Summary, s.width-2, s.width-2) {
+	for _, line := range wrap(heading.Of(s.report, s.Incident)+": "+s.Summary, s.width-2, s.width-2) {
 		s.line(mark + " " + s.paint(bold, line))
 		mark = " "
 	}
@@ -121,23 +123,15 @@ func shorten(kind report.SourceKind, text string, room int) string {
 }
 
 // others lists the rest of the culprit's pods, and of its victims by workload.
-func (s textIncident) others(lead *report.Affected) {
-	alike, victims := othersOf(s.Incident)
-	if len(alike) > 0 {
-		s.line(s.label("Also") + ansi.Truncate(Plain(also(s.Incident, alike)), s.width-margin, "…"))
+func (s textIncident) others() {
+	also, breaks := othersOf(s.report, s.Incident, briefNames)
+	s.fields(also)
+	if s.full {
+		s.fields(labelled("Breaks", breaks))
+		return
 	}
-	label := "Breaks"
-	for i, v := range victims {
-		if i == briefVictims && !s.full {
-			s.field("", fmt.Sprintf("and %d more", len(victims)-i))
-			break
-		}
-		if s.full {
-			s.field(label, v.describe(lead))
-		} else {
-			s.line(s.label(label) + ansi.Truncate(Plain(v.describe(lead)), s.width-margin, "…"))
-		}
-		label = ""
+	for _, f := range labelled("Breaks", atMost(breaks, briefVictims)) {
+		s.line(s.label(f.Label) + ansi.Truncate(Plain(f.Text), s.width-margin, "…"))
 	}
 }
 

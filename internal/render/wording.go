@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podcause/podcause/internal/heading"
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/report"
 )
 
@@ -21,17 +23,6 @@ func asStrings[S ~string](list []S) []string {
 		out[i] = string(item)
 	}
 	return out
-}
-
-func nameOf(ref report.Ref) string {
-	if ref.Kind == "Pod" {
-		return ref.Path()
-	}
-	name := strings.ToLower(ref.Kind) + "/" + ref.Name
-	if ref.Namespace != "" {
-		name += " in " + ref.Namespace
-	}
-	return name
 }
 
 // namedVictim is the deleted pod that was asked about, when the incident describes another object.
@@ -62,11 +53,7 @@ func ownerOf(in *report.Incident, e report.Evidence) string {
 	if e.Of == nil || *e.Of == lead.Entry() {
 		return ""
 	}
-	ref := e.Of.Ref
-	if ref.Namespace == lead.Namespace {
-		ref.Namespace = ""
-	}
-	name := nameOf(ref)
+	name := nameFrom(lead.Namespace, e.Of.Ref)
 	if e.Of.Ref == lead.Ref && e.Of.Container != "" {
 		name = "container " + e.Of.Container
 	}
@@ -93,54 +80,91 @@ func contrasts(in *report.Incident) (facts []fact) {
 	return facts
 }
 
+// podsFact names the pods that a workload's heading counts, and says which of them the incident describes.
+func podsFact(r *report.Report, in *report.Incident, most int) []fact {
+	pods := heading.Pods(r, in)
+	if len(pods) == 0 {
+		return nil
+	}
+	names, note := namesOf(pods, pods[0].Workload.Namespace)
+	if len(pods) == 1 {
+		return []fact{{"Pod", names[0]}}
+	}
+	names[0] += " (shown below)"
+	return []fact{{"Pods", strings.Join(atMost(names, most), ", ") + note}}
+}
+
+// namesOf leaves out the given namespace. The note counts the objects that were not examined.
+func namesOf(objects []*report.Affected, namespace string) (names []string, note string) {
+	unexamined := 0
+	for _, a := range objects {
+		names = append(names, nameFrom(namespace, a.Ref))
+		if a.Unexamined {
+			unexamined++
+			note = fmt.Sprintf(" (%d not examined)", unexamined)
+		}
+	}
+	return names, note
+}
+
+// nameFrom names an object for a reader who has a namespace in mind.
+func nameFrom(namespace string, ref report.Ref) string {
+	if ref.Namespace == namespace {
+		ref.Namespace = ""
+	}
+	return heading.Name(ref)
+}
+
 // victim is a workload whose pods fail in the same way.
 type victim struct {
 	ref     report.Ref
 	summary string
-	pods    int
 }
 
-// othersOf names the rest of the culprit's pods, and groups its victims by workload.
-func othersOf(in *report.Incident) (alike []string, victims []victim) {
-	lead, position := &in.Affected[0], map[victim]int{}
-	for _, a := range in.Affected[1:] {
-		if a.Cause == lead.Cause && a.Ref != lead.Ref {
-			alike = append(alike, nameOf(a.Ref))
-			continue
-		}
-		v := victim{ref: *cmp.Or(a.Workload, &a.Ref), summary: a.Summary}
-		if _, seen := position[v]; !seen {
-			position[v], victims = len(victims), append(victims, v)
-		}
-		victims[position[v]].pods++
+// othersOf names what shares the lead's cause and is not in the heading, and describes the victims by workload.
+func othersOf(r *report.Report, in *report.Incident, most int) (also []fact, breaks []string) {
+	lead, noun := &in.Affected[0], "other pod"
+	named, pods := map[report.Ref]bool{}, map[victim]int{}
+	for _, a := range heading.Pods(r, in) {
+		named[a.Ref] = true
 	}
-	return slices.Compact(alike), victims
+	var alike []*report.Affected
+	var victims []victim
+	for i := 1; i < len(in.Affected); i++ {
+		switch a := &in.Affected[i]; {
+		case a.Cause != lead.Cause || a.Ref == lead.Ref:
+			v := victim{*cmp.Or(a.Workload, &a.Ref), a.Summary}
+			if pods[v]++; pods[v] == 1 {
+				victims = append(victims, v)
+			}
+		case !named[a.Ref]:
+			if alike, named[a.Ref] = append(alike, a), true; a.Kind != "Pod" {
+				noun = "other object"
+			}
+		}
+	}
+	if names, note := namesOf(alike, ""); len(names) > 0 {
+		also = []fact{{"Also", fmt.Sprintf("%s with this cause%s: %s", phrase.Count(len(names), noun), note, strings.Join(atMost(names, most), ", "))}}
+	}
+	for _, v := range victims {
+		name := nameFrom(lead.Namespace, v.ref)
+		if v.ref.Kind == "Pod" {
+			name = "pod " + name
+		}
+		if pods[v] > 1 {
+			name += fmt.Sprintf(" (%d pods)", pods[v])
+		}
+		breaks = append(breaks, name+": "+v.summary)
+	}
+	return also, breaks
 }
 
-const namesListed = 10
-
-func also(in *report.Incident, alike []string) string {
-	unexamined, note := 0, ""
-	for i := range in.Affected {
-		if a := &in.Affected[i]; a.Unexamined && a.Cause == in.Affected[0].Cause && a.Ref != in.Affected[0].Ref {
-			unexamined++
-		}
+// labelled puts several sentences under one label.
+func labelled(label string, texts []string) (facts []fact) {
+	for _, text := range texts {
+		facts, label = append(facts, fact{label, text}), ""
 	}
-	if unexamined > 0 {
-		note = fmt.Sprintf(" (%d not examined)", min(unexamined, len(alike)))
-	}
-	return fmt.Sprintf("%d more%s: %s", len(alike), note, strings.Join(alike[:min(len(alike), namesListed)], ", "))
-}
-
-func (v victim) describe(lead *report.Affected) string {
-	name := strings.ToLower(v.ref.Kind) + "/" + v.ref.Name
-	if v.ref.Namespace != lead.Namespace && v.ref.Namespace != "" {
-		name += " in " + v.ref.Namespace
-	}
-	if v.pods > 1 {
-		name += fmt.Sprintf(" (%d pods)", v.pods)
-	}
-	return name + ": " + v.summary
+	return facts
 }
 
 func instruction(step report.Step) string {
@@ -150,13 +174,35 @@ func instruction(step report.Step) string {
 	return step.Text
 }
 
-var forceAnswers = map[report.Verdict]string{report.Safe: "Safe.", report.Unsafe: "No.", report.Useless: "No use.", report.Undecided: "Unknown."}
+var forceAnswers = map[report.Verdict]string{
+	report.Safe:      "Force-deleting is safe.",
+	report.Unsafe:    "Force-deleting is not safe.",
+	report.Useless:   "Force-deleting will not help.",
+	report.Undecided: "It is not known whether force-deleting is safe.",
+}
 
-func forceVerdict(a *report.Affected) []fact {
+func forceVerdict(a *report.Affected) []string {
 	if a.Force == nil {
 		return nil
 	}
-	return []fact{{"Force?", forceAnswers[a.Force.Verdict] + " " + a.Force.Reason}}
+	return []string{forceAnswers[a.Force.Verdict] + " " + a.Force.Reason}
+}
+
+// forceVerdicts adds the other pods' verdicts to the lead's, so that a reader does not take that for every pod's.
+func forceVerdicts(in *report.Incident) []fact {
+	lead, pods := &in.Affected[0], map[report.Verdict]int{}
+	for i := 1; i < len(in.Affected); i++ {
+		if force := in.Affected[i].Force; force != nil {
+			pods[force.Verdict]++
+		}
+	}
+	texts := forceVerdict(lead)
+	for _, verdict := range []report.Verdict{report.Unsafe, report.Undecided, report.Useless, report.Safe} {
+		if pods[verdict] > 0 {
+			texts = append(texts, fmt.Sprintf("For %s: %s", phrase.Count(pods[verdict], "other pod"), forceAnswers[verdict]))
+		}
+	}
+	return labelled("Force", texts)
 }
 
 func conclusion(in *report.Incident) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/report"
 )
@@ -90,7 +91,7 @@ func summaryLine(r *report.Report) string {
 func notReady(r *report.Report) string {
 	names := make([]string, len(r.NotReady))
 	for i, ref := range r.NotReady {
-		names[i] = nameOf(ref)
+		names[i] = heading.Name(ref)
 	}
 	return phrase.List(names)
 }
