@@ -10,7 +10,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.cause }} in namespace {{ $labels.namespace }}"
-          description: "For the proof and the fix: kubectl podcause -n {{ $labels.namespace }}"
+          description: "To see the evidence and the fix, run: kubectl podcause -n {{ $labels.namespace }}"
       - alert: PodcauseWarning
         expr: max by (cause, namespace) (podcause_incidents{severity="warning"}) > 0
         for: 15m
@@ -18,12 +18,12 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.cause }} in namespace {{ $labels.namespace }}"
-          description: "For the proof and the fix: kubectl podcause -n {{ $labels.namespace }}"
+          description: "To see the evidence and the fix, run: kubectl podcause -n {{ $labels.namespace }}"
       - alert: PodcauseBlind
         expr: absent(podcause_ready == 1)
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: podcause is down or cannot follow the cluster, so its silence means nothing
-          description: "Read its log: kubectl -n podcause logs deployment/podcause"
+          summary: podcause is down or cannot watch the cluster, so it may miss problems
+          description: "To see why, run: kubectl -n podcause logs deployment/podcause"

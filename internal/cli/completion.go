@@ -14,11 +14,12 @@ func (a *app) completionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion SHELL",
 		Short: "Print a completion script for bash, zsh, fish or powershell",
-		Long: `Print a script that completes the command kubectl-podcause.
+		Long: `Print a shell completion script for the command kubectl-podcause.
 
 To complete "kubectl podcause", kubectl looks on the PATH for a program named
-` + completerName + `. "make install" and the archives provide it.
-Otherwise, as after an install by krew, a link to this program is enough.`,
+` + completerName + `. "make install" and the release archives include it.
+If it is missing, for example after an install with krew, create a link with
+that name to this program.`,
 		Example: `  source <(kubectl-podcause completion bash)
 
   cd "$(dirname "$(command -v kubectl-podcause)")"
@@ -36,7 +37,7 @@ Otherwise, as after an install by krew, a link to this program is enough.`,
 			case "powershell":
 				return root.GenPowerShellCompletionWithDesc(a.out)
 			}
-			return fmt.Errorf("name a shell: %s", strings.Join(shells, ", "))
+			return fmt.Errorf("name a shell, one of: %s", strings.Join(shells, ", "))
 		},
 	}
 }

@@ -29,7 +29,7 @@ type kubeFlags struct{ *genericclioptions.ConfigFlags }
 func (a *app) addConnectionFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	a.kube.WithDeprecatedPasswordFlag().AddFlags(flags)
-	flags.Lookup("namespace").Usage = "look in this `NAMESPACE`, not the context's"
+	flags.Lookup("namespace").Usage = "the `NAMESPACE` to check (default: the context's namespace)"
 	for _, name := range []string{"kubeconfig", "certificate-authority", "client-certificate", "client-key", "cache-dir"} {
 		completeFlag(root, name, completeFiles)
 	}

@@ -33,11 +33,11 @@ type deepFlags struct {
 
 func (f *deepFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.deep, "deep", nil, "allow `CHECKS` that do more than read: admission sends dry-run writes, node runs a short-lived privileged pod")
+	flags.StringSliceVar(&f.deep, "deep", nil, "allow `CHECKS` that do more than read: \"admission\" sends dry-run writes, and \"node\" runs a short-lived privileged pod on the node")
 	flags.Lookup("deep").NoOptDefVal = strings.Join(deepChecks, ",")
-	flags.StringVar(&f.nodeImage, "node-image", "busybox:stable", "that pod's `IMAGE`; any busybox will do")
-	flags.StringVar(&f.nodeNamespace, "node-namespace", "", "that pod's `NAMESPACE`, if not the context's")
-	flags.StringVar(&f.nodeExec, "node-exec", "", "reach nodes with this `COMMAND` and no pod, as in 'ssh {node} sudo'; \"sh -s\" is appended")
+	flags.StringVar(&f.nodeImage, "node-image", "busybox:stable", "the `IMAGE` of the pod that --deep=node runs; any busybox image works")
+	flags.StringVar(&f.nodeNamespace, "node-namespace", "", "the `NAMESPACE` of the pod that --deep=node runs (default: the context's namespace)")
+	flags.StringVar(&f.nodeExec, "node-exec", "", "inspect nodes with this `COMMAND` instead of a pod, for example 'ssh {node} sudo'; podcause appends \"sh -s\"")
 	completeFlag(cmd, "deep", cobra.FixedCompletions(deepChecks, cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -47,22 +47,22 @@ func (f deepFlags) usesPod() bool { return f.allows(deepNode) && f.nodeExec == "
 
 func (f deepFlags) validate(cmd *cobra.Command) error {
 	if i := slices.IndexFunc(f.deep, func(check string) bool { return !slices.Contains(deepChecks, check) }); i >= 0 {
-		return fmt.Errorf("--deep has no check %q; it takes %s", f.deep[i], strings.Join(deepChecks, ", "))
+		return fmt.Errorf("--deep has no check %q; the checks are: %s", f.deep[i], strings.Join(deepChecks, ", "))
 	}
 	given := cmd.Flags().Changed
 	for _, flag := range []string{"node-image", "node-namespace"} {
 		if given(flag) && !f.allows(deepNode) && !given("node-exec") {
-			return fmt.Errorf("--%s describes the pod that --deep=node runs; add --deep=node", flag)
+			return fmt.Errorf("--%s applies only to the pod that --deep=node runs; add --deep=node", flag)
 		}
 	}
 	switch {
 	case given("node-image") && (f.nodeImage == "" || strings.ContainsFunc(f.nodeImage, unicode.IsSpace)):
-		return errors.New("--node-image needs an image's name, such as busybox:stable")
+		return errors.New("--node-image needs an image name, such as busybox:stable")
 	case given("node-namespace") && len(validation.IsDNS1123Label(f.nodeNamespace)) > 0:
-		return fmt.Errorf("--node-namespace %q is not a namespace's name", f.nodeNamespace)
+		return fmt.Errorf("--node-namespace %q is not a valid namespace name", f.nodeNamespace)
 	case given("node-exec"):
 		if _, err := node.ParseCommand(f.nodeExec); err != nil {
-			return fmt.Errorf("--node-exec: %w; write it as in 'ssh {node} sudo'", err)
+			return fmt.Errorf("--node-exec: %w; a valid example is 'ssh {node} sudo'", err)
 		}
 	}
 	return nil

@@ -18,7 +18,7 @@ func (a *app) demoCommand() *cobra.Command {
 	var flags reportFlags
 	cmd := &cobra.Command{
 		Use:   "demo [POD | TYPE/NAME]...",
-		Short: "Diagnose a recording of a broken cluster; needs no cluster",
+		Short: "Try podcause on a recording of a broken cluster",
 		Example: `  kubectl podcause demo
   kubectl podcause demo -o json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -28,13 +28,13 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			snapshot, err := evidence.Load(strings.NewReader(demoRecording))
 			if err != nil {
-				return fmt.Errorf("the built-in recording: %w", err)
+				return fmt.Errorf("cannot load the built-in recording: %w", err)
 			}
 			result, err := investigate.OpenSnapshot(snapshot).Diagnose(cmd.Context(), o)
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(a.err, "This is a recording of a test cluster with real faults; no cluster is contacted.")
+			fmt.Fprintln(a.err, "This is a recording of a test cluster with real problems. No cluster is contacted.")
 			return a.printReport(result.Report, flags)
 		},
 	}

@@ -17,25 +17,27 @@ func (a *app) diagnoseCommand() *cobra.Command {
 	var flags diagnoseFlags
 	cmd := &cobra.Command{
 		Use: "kubectl-podcause [POD | TYPE/NAME]...",
-		Long: `Say why a pod is stuck in Terminating or keeps crashing, show the proof, and
-give the smallest fix. With no name, look at the whole namespace.
+		Long: `Find out why a pod is stuck in Terminating, CrashLoopBackOff, Pending or
+ImagePullBackOff, or was OOMKilled, and why a namespace or a PVC is stuck.
+podcause shows the evidence and the smallest fix. With no name, it checks the
+whole namespace.
 
-TYPE is a pod, any owner of pods, a node, a namespace or a PVC, under kubectl's
-usual names. A command wins over a pod of the same name, so scripts should write
-pod/NAME. Without --deep, every request is a GET.
+TYPE is a pod, any workload that owns pods, a node, a namespace or a PVC, named
+as in kubectl. If a pod has the same name as a command, the command runs, so
+write pod/NAME in scripts. Without --deep, podcause sends only GET requests.
 
-Exit codes: 0 no fault was found, 1 incidents found, 2 could not run, 4 nothing
-found but not everything was seen, 130 interrupted.`,
+Exit codes: 0 no problem found, 1 problems found, 2 could not run, 4 no problem
+found but some things could not be checked, 130 interrupted.`,
 		Example: `  kubectl podcause                      # the current namespace
   kubectl podcause -A                   # the whole cluster
   kubectl podcause -n shop api-0        # one pod, in detail
   kubectl podcause deploy/api node/n2   # the pods of a workload and of a node
-  kubectl podcause -l app=api -o json   # for a script
-  kubectl podcause api-0 --deep         # also dry-run writes, and read its node
-  kubectl podcause api-0 --node-exec 'ssh {node} sudo'  # read its node by ssh
-  kubectl podcause -A --save snap.json  # keep the evidence, secrets masked...
-  kubectl podcause -f snap.json         # ...and replay it with no cluster
-  kubectl podcause -f pod.txt -f a.log  # a ticket's describe output, and a log
+  kubectl podcause -l app=api -o json   # pods with a label, as JSON
+  kubectl podcause api-0 --deep         # add dry-run writes and node checks
+  kubectl podcause api-0 --node-exec 'ssh {node} sudo'  # node checks over ssh
+  kubectl podcause -A --save snap.json  # save the evidence, with secrets masked
+  kubectl podcause -f snap.json         # diagnose saved evidence, offline
+  kubectl podcause -f pod.txt -f a.log  # kubectl describe output and a log
   kubectl podcause -f bundle.tar.gz     # a support bundle, must-gather or dump`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -66,7 +68,7 @@ func (a *app) open(ctx context.Context, o investigate.Options, deep deepFlags) (
 	case len(o.Files) == 0:
 		return a.kube.connect(deep)
 	case slices.Contains(o.Files, files.Stdin) && a.inputIsKeyboard():
-		return nil, errors.New("standard input: nothing is piped in")
+		return nil, errors.New("-f - reads standard input, but nothing is piped in")
 	}
 	o.Stdin = a.in
 	return investigate.OpenFiles(ctx, o)

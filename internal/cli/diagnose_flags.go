@@ -23,12 +23,12 @@ func (f *diagnoseFlags) addFlags(cmd *cobra.Command) {
 	f.reportFlags.addFlags(cmd)
 	f.deepFlags.addFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "look in every namespace")
-	flags.StringVarP(&f.Selector, "selector", "l", "", "only pods whose `LABELS` match, as in app=web")
-	flags.StringArrayVarP(&f.Files, "filename", "f", nil, "read a `FILE`, folder or archive instead of a cluster; - is standard input. Repeat it to add more")
-	flags.StringVar(&f.nowText, "now", "", "with -f, measure ages from this `TIME`, as in 2026-01-02T15:04:05Z")
-	flags.DurationVar(&f.Timeout, "timeout", investigate.DefaultTimeout, "report what is known after this `TIME`; 0 is no limit")
-	flags.StringVar(&f.save, "save", "", "keep the redacted evidence in `FILE`, for -f")
+	flags.BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "check all namespaces")
+	flags.StringVarP(&f.Selector, "selector", "l", "", "check only pods that match these `LABELS`, for example app=web")
+	flags.StringArrayVarP(&f.Files, "filename", "f", nil, "read a `FILE`, directory or archive instead of a cluster, or - for standard input; can be repeated")
+	flags.StringVar(&f.nowText, "now", "", "with -f, measure ages from this `TIME`, for example 2026-01-02T15:04:05Z")
+	flags.DurationVar(&f.Timeout, "timeout", investigate.DefaultTimeout, "stop after this `TIME` and report what was found; 0 means no limit")
+	flags.StringVar(&f.save, "save", "", "save the evidence to `FILE`, with secrets masked; -f can read it later")
 	completeFlag(cmd, "filename", completeFiles)
 	completeFlag(cmd, "save", completeFiles)
 }
@@ -44,11 +44,11 @@ func (f diagnoseFlags) options(cmd *cobra.Command, namespace string, args []stri
 	case err != nil:
 		return o, err
 	case len(f.deep) > 0 && len(f.Files) > 0:
-		return o, errors.New("--deep needs a cluster, and -f reads a file; a snapshot saved with --deep replays without it")
+		return o, errors.New("--deep needs a cluster, so it cannot be used with -f; a snapshot that was saved with --deep already has its results")
 	case f.nodeExec != "" && len(f.Files) > 0:
-		return o, errors.New("--node-exec needs a cluster, and -f reads a file; add a capture from node-script with another -f")
+		return o, errors.New("--node-exec needs a cluster, so it cannot be used with -f; run node-script on the node, and add its output with another -f")
 	case cmd.Flags().Changed("save") && (f.save == "" || f.save == "-"):
-		return o, errors.New("--save needs a file's name; standard output holds the report")
+		return o, errors.New("--save needs a file name; standard output is used for the report")
 	}
 	return o, nil
 }

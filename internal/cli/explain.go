@@ -18,7 +18,7 @@ func (a *app) explainCommand() *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
 		Use:   "explain [CAUSE|STATUS]",
-		Short: "List the causes, or explain one",
+		Short: "Explain a cause, or list the causes of a STATUS",
 		Example: `  kubectl podcause explain
   kubectl podcause explain node-unreachable
   kubectl podcause explain CrashLoopBackOff`,
@@ -44,7 +44,7 @@ func (a *app) explainCommand() *cobra.Command {
 			return printAs(a, output, docs, render.CauseList)
 		},
 	}
-	output.addFlag(cmd, formatMarkdown)
+	output.addFlag(cmd, formatYAML, formatMarkdown)
 	return cmd
 }
 
@@ -76,12 +76,12 @@ func findCause(docs []report.CauseDoc, id string) (report.CauseDoc, error) {
 		return doc, nil
 	}
 	if near, ok := nearest.Name(strings.ToLower(id), ids); ok {
-		return report.CauseDoc{}, fmt.Errorf("no cause is called %q; did you mean %q?", id, near)
+		return report.CauseDoc{}, fmt.Errorf("unknown cause %q; did you mean %q?", id, near)
 	}
 	if near, ok := nearest.Name(id, statusesOf(docs)); ok {
-		return report.CauseDoc{}, fmt.Errorf("no cause is called %q; for the causes of a STATUS, run `kubectl podcause explain %s`", id, near)
+		return report.CauseDoc{}, fmt.Errorf("unknown cause %q; for the causes of a STATUS, run `kubectl podcause explain %s`", id, near)
 	}
-	return report.CauseDoc{}, fmt.Errorf("no cause is called %q; `kubectl podcause explain` lists them", id)
+	return report.CauseDoc{}, fmt.Errorf("unknown cause %q; `kubectl podcause explain` lists them", id)
 }
 
 func completeCauses(_ *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {

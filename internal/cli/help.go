@@ -38,7 +38,7 @@ func usage(cmd *cobra.Command) error {
 	})
 	fmt.Fprintf(&b, "\nFlags:\n%s", described.FlagUsagesWrapped(defaultWidth))
 	if len(named) > 0 {
-		b.WriteString("\nConnection flags, as in `kubectl options`:\n ")
+		b.WriteString("\nConnection flags (see `kubectl options`):\n ")
 		column := 1
 		for _, name := range named {
 			if column += 1 + len(name); column > defaultWidth {
@@ -57,11 +57,11 @@ func usage(cmd *cobra.Command) error {
 func helpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "help [COMMAND]",
-		Short: "Describe a command",
+		Short: "Show the help for a command",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			topic, rest, err := cmd.Root().Find(args)
 			if err != nil || len(rest) > 0 {
-				return fmt.Errorf("no command %q; %s", strings.Join(args, " "), seeHelp(cmd.Root()))
+				return fmt.Errorf("unknown command %q; %s", strings.Join(args, " "), seeHelp(cmd.Root()))
 			}
 			topic.InitDefaultHelpFlag()
 			return topic.Help()
@@ -71,13 +71,7 @@ func helpCommand() *cobra.Command {
 
 func seeHelp(cmd *cobra.Command) string { return "see `" + cmd.CommandPath() + " --help`" }
 
-// standaloneError is a flag's error that needs neither pflag's preamble nor a pointer to the help.
-type standaloneError struct{ error }
-
 func flagError(cmd *cobra.Command, err error) error {
-	if whole, ok := errors.AsType[standaloneError](err); ok {
-		return whole
-	}
 	var unknown *pflag.NotExistError
 	if errors.As(err, &unknown) && unknown.GetSpecifiedShortnames() == "" {
 		var names []string
@@ -106,7 +100,7 @@ func withSpellingHint(err error, root *cobra.Command, args []string) error {
 		return err
 	}
 	if len(args) > 1 && isTargetType(args[0]) {
-		return fmt.Errorf("%w\nA type and a name are written together: %s/%s", err, args[0], args[1])
+		return fmt.Errorf("%w\nWrite the type and the name together: %s/%s", err, args[0], args[1])
 	}
 	var verbs []string
 	for _, sub := range root.Commands() {
@@ -115,7 +109,7 @@ func withSpellingHint(err error, root *cobra.Command, args []string) error {
 		}
 	}
 	if verb, ok := nearest.Name(args[0], verbs); ok {
-		return fmt.Errorf("%w\n%q was taken for a pod's name; did you mean `%s %s`?", err, args[0], root.CommandPath(), verb)
+		return fmt.Errorf("%w\n%q was read as a pod name; did you mean `%s %s`?", err, args[0], root.CommandPath(), verb)
 	}
 	return err
 }

@@ -158,7 +158,7 @@ func TestAWatchWaitsForALogin(t *testing.T) {
 	s := startSession(t, "watch", "--timeout=3s")
 	s.answerSlowly(1)
 	// The mock serves no watch, which only a run that is past its first diagnosis finds out.
-	s.await("not following pods", 1)
+	s.await("cannot watch pods", 1)
 	fmt.Fprint(s.terminal, "\x03")
 	s.exits(exitInterrupted)
 }

@@ -26,36 +26,38 @@ func (a *app) mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve read-only diagnosis tools to an MCP client",
-		Long: `Serve the Model Context Protocol on standard input and output, until the input
-ends. The tools are diagnose_cluster, diagnose_text and explain_cause, and the
-last two need no cluster. None can reach release or --deep, or open a file.
+		Long: `Run a Model Context Protocol (MCP) server on standard input and output, until
+the input ends. Its tools are diagnose_cluster, diagnose_text and explain_cause.
+Only the first needs a cluster. No tool can run release, use --deep or open a
+file.
 
-kubectl's connection flags choose the cluster and the user, and no call can
-change them. -n is only the default namespace: limit a client with RBAC.`,
+kubectl's connection flags choose the cluster and the user. A client cannot
+change them. -n only sets the default namespace, so use RBAC to limit what a
+client can read.`,
 		Example: `  kubectl podcause mcp
   kubectl podcause mcp --context staging --as podcause-reader`,
 		Args: atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
 			case options.Timeout <= 0:
-				return errors.New("--timeout must be more than 0; every call has a limit")
+				return errors.New("--timeout must be more than 0, because every call needs a time limit")
 			case options.MaxBytes < mcp.LeastMaxBytes:
 				return fmt.Errorf("--max-bytes must be at least %d", mcp.LeastMaxBytes)
 			case *a.kube.Password != "" && *a.kube.Username == "":
-				return errors.New("--password needs --username here, since the server cannot prompt")
+				return errors.New("--password needs --username here, because the MCP server cannot prompt for it")
 			}
 			if err := (investigate.Options{Namespace: *a.kube.Namespace}).Validate(); err != nil {
 				return err
 			}
 			if a.inputIsKeyboard() {
-				fmt.Fprintln(a.err, "This is an MCP server, which a client should start. Ctrl-D ends it.")
+				fmt.Fprintln(a.err, "This is an MCP server, and is meant to be started by an MCP client. Press Ctrl-D to exit.")
 			}
 			backend := &mcpBackend{started: a.kube, timeout: options.Timeout, context: *a.kube.Context}
 			return mcp.Serve(cmd.Context(), backend, options, a.in, a.out)
 		},
 	}
-	cmd.Flags().DurationVar(&options.Timeout, "timeout", mcp.DefaultTimeout, "a call reports what is known after this `TIME`")
-	cmd.Flags().IntVar(&options.MaxBytes, "max-bytes", mcp.DefaultMaxBytes, "keep each diagnosis within this many `BYTES`")
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", mcp.DefaultTimeout, "stop each call after this `TIME` and report what was found")
+	cmd.Flags().IntVar(&options.MaxBytes, "max-bytes", mcp.DefaultMaxBytes, "limit each result to this many `BYTES`")
 	return cmd
 }
 
@@ -79,17 +81,13 @@ func (b *mcpBackend) DiagnoseCluster(ctx context.Context, args mcp.ClusterArgume
 }
 
 func (b *mcpBackend) DiagnoseText(ctx context.Context, args mcp.TextArguments) (found mcp.Diagnosis, err error) {
-	o := investigate.Options{Files: []string{files.Stdin}, Stdin: strings.NewReader(args.Text)}
+	o := investigate.Options{Files: []string{files.Stdin}, Stdin: strings.NewReader(args.Text), StdinName: "the text"}
 	if args.Now != "" {
 		if o.Now, err = parseNow(args.Now); err != nil {
 			return found, err
 		}
 	}
 	found.Report, err = b.diagnose(ctx, o, args.Scope, investigate.OpenFiles)
-	if err != nil && strings.Contains(err.Error(), files.DefaultStdinName) {
-		// The caller gave an argument, and knows nothing of a stream.
-		err = errors.New(strings.Replace(err.Error(), files.DefaultStdinName, "the text", 1))
-	}
 	return found, err
 }
 
@@ -120,7 +118,7 @@ func (b *mcpBackend) connectionFlags() kubeFlags {
 	kube.WithWrapConfigFn(func(config *rest.Config) *rest.Config {
 		if config.ExecProvider != nil {
 			config.ExecProvider.StdinUnavailable = true
-			config.ExecProvider.StdinUnavailableMessage = "it carries the MCP session"
+			config.ExecProvider.StdinUnavailableMessage = "standard input is used for the MCP session"
 		}
 		return config
 	})

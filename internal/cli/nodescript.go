@@ -13,12 +13,15 @@ import (
 func (a *app) nodeScriptCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "node-script [NODE]",
-		Short: "Print the script that captures a node, to run there by hand",
+		Short: "Print a script that collects evidence on a node",
 		Long: `Print the read-only shell script that --deep=node and --node-exec run on a node.
 
-Run it there as root, and give its output to -f along with a snapshot. NODE is
-written into the capture; without it, the pods in the capture tell the node.
-The output holds command lines as they are: they are masked when -f reads it.`,
+Run the script on the node as root. Then pass its output to -f, together with a
+snapshot. NODE is written into the output. Without NODE, podcause identifies the
+node by its pods.
+
+The output contains process command lines, which may include secrets. They are
+masked only when -f reads the output.`,
 		Example: `  kubectl podcause -n shop --save snap.json
   kubectl podcause node-script n1 | ssh n1 sudo sh -s > n1.txt
   kubectl podcause -f snap.json -f n1.txt`,

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -30,48 +29,35 @@ type formatFlag struct {
 	*format
 	cmd     *cobra.Command
 	offered []string
-	// stream is set for watch, which prints a series of values.
-	stream bool
 }
 
 func (f formatFlag) String() string { return string(*f.format) }
 
-// Type decides how the help shows the flag: pflag quotes the default of a "string".
-func (f formatFlag) Type() string { return map[bool]string{false: "FORMAT", true: "string"}[f.stream] }
+func (formatFlag) Type() string { return "FORMAT" }
 
 func (f formatFlag) Set(value string) error {
 	chosen := format(strings.ToLower(value))
 	if chosen == "md" {
 		chosen = formatMarkdown
-	} else if chosen == "jsonl" && f.stream {
+	} else if chosen == "jsonl" && f.cmd.Name() == "watch" {
 		chosen = formatJSON
 	}
-	advice := "use one of " + strings.Join(f.offered, ", ")
-	switch {
-	case slices.Contains(f.offered, string(chosen)):
-		*f.format = chosen
-		return nil
-	case f.stream:
-		return standaloneError{fmt.Errorf("watch cannot print -o %q; use text or json, or --listen for the page", value)}
-	case chosen == formatMarkdown || chosen == formatHTML:
-		return fmt.Errorf("%s has no %s form; %s", f.cmd.Name(), chosen, advice)
+	if !slices.Contains(f.offered, string(chosen)) {
+		return fmt.Errorf("use one of %s", strings.Join(f.offered, ", "))
 	}
-	return errors.New(advice)
+	*f.format = chosen
+	return nil
 }
 
-// addFlag offers text, JSON and YAML, and any more formats that the verb has.
+// addFlag offers text and JSON, and any more formats that the verb has.
 func (f *format) addFlag(cmd *cobra.Command, more ...format) {
 	flag := formatFlag{format: f, cmd: cmd}
-	for _, offered := range append([]format{formatText, formatJSON, formatYAML}, more...) {
+	for _, offered := range append([]format{formatText, formatJSON}, more...) {
 		flag.offered = append(flag.offered, string(offered))
 	}
-	flag.register("one of " + strings.Join(flag.offered, ", "))
-}
-
-func (f formatFlag) register(usage string) {
-	*f.format = formatText
-	f.cmd.Flags().VarP(f, "output", "o", usage)
-	completeFlag(f.cmd, "output", cobra.FixedCompletions(f.offered, cobra.ShellCompDirectiveNoFileComp))
+	*f = formatText
+	cmd.Flags().VarP(flag, "output", "o", "the output format: "+strings.Join(flag.offered, ", "))
+	completeFlag(cmd, "output", cobra.FixedCompletions(flag.offered, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // reportFlags say how a report is printed.
@@ -81,8 +67,8 @@ type reportFlags struct {
 }
 
 func (f *reportFlags) addFlags(cmd *cobra.Command) {
-	f.format.addFlag(cmd, formatMarkdown, formatHTML)
-	cmd.Flags().BoolVar(&f.all, "all-incidents", false, "print every incident in full, however many")
+	f.format.addFlag(cmd, formatYAML, formatMarkdown, formatHTML)
+	cmd.Flags().BoolVar(&f.all, "all-incidents", false, "print every incident, even in a long report")
 }
 
 func (a *app) printReport(r *report.Report, flags reportFlags) error {

@@ -88,7 +88,7 @@ func (p *progressLine) update(queries []evidence.Query) {
 	// Captures take seconds, so they are what the rest of their batch waits for.
 	captures := slices.DeleteFunc(slices.Clone(queries), func(q evidence.Query) bool { return q.Verb != evidence.CaptureNode })
 	if len(captures) > 0 {
-		doing, count = "capturing node "+render.Plain(captures[0].Node), len(captures)
+		doing, count = "inspecting node "+render.Plain(captures[0].Node), len(captures)
 	}
 	if more := count - 1; more > 0 {
 		doing += fmt.Sprintf(" and %d more", more)

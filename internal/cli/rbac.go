@@ -16,18 +16,19 @@ func (a *app) rbacCommand() *cobra.Command {
 		Use:   "rbac [read | deep | release]",
 		Short: "Print the ClusterRoles for read-only use, --deep and release",
 		Long: `Print the ClusterRoles podcause-read, podcause-deep and podcause-release, or one
-of them. Each is enough by itself. No binding is printed, so applying them
-grants nothing yet. It needs no cluster.
+of them. Each role works without the others. No binding is printed, so applying
+the roles grants nothing until you bind one. This command needs no cluster.
 
-podcause-read leaves out Secrets and nodes/proxy, which give away far more than
-a diagnosis shows. Without them a report has gaps, and a few causes are vaguer.`,
+podcause-read does not include Secrets or nodes/proxy, because they give far
+more access than a diagnosis needs. Without them, a report lists what it could
+not check, and a few causes are less precise.`,
 		Example: `  kubectl podcause rbac | kubectl apply -f -
   kubectl podcause rbac read --kubelet   # one role, with nodes/proxy
 
   # Grant a role in the whole cluster...
   kubectl create clusterrolebinding podcause-ana \
     --clusterrole=podcause-read --user=ana
-  # ...or in one namespace, which hides nodes and admission rules.
+  # ...or in one namespace. Nodes and admission rules are then not checked.
   kubectl create rolebinding podcause-ana -n shop \
     --clusterrole=podcause-read --user=ana`,
 		Args:      atMost(1),
@@ -45,8 +46,8 @@ a diagnosis shows. Without them a report has gaps, and a few causes are vaguer.`
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&options.Secrets, "secrets", false, "also allow reading Secrets, which shows their values to the role's holder")
-	cmd.Flags().BoolVar(&options.Kubelet, "kubelet", false, "also allow nodes/proxy, which lets the role's holder run commands in any pod; release always has it")
+	cmd.Flags().BoolVar(&options.Secrets, "secrets", false, "also allow reading Secrets, so anyone with the role can see their values")
+	cmd.Flags().BoolVar(&options.Kubelet, "kubelet", false, "also allow nodes/proxy, so anyone with the role can run commands in any pod; the release role always includes it")
 	return cmd
 }
 
@@ -57,7 +58,7 @@ func findRole(roles []rbac.Role, name string) (rbac.Role, error) {
 	if i := slices.IndexFunc(roles, func(r rbac.Role) bool { return r.Use == name || r.Name() == name }); i >= 0 {
 		return roles[i], nil
 	}
-	return rbac.Role{}, fmt.Errorf("no role is called %q; choose read, deep or release", name)
+	return rbac.Role{}, fmt.Errorf("unknown role %q; choose read, deep or release", name)
 }
 
 func roleCompletions() (found []cobra.Completion) {

@@ -31,18 +31,19 @@ func (a *app) releaseCommand() *cobra.Command {
 	var flags releaseFlags
 	cmd := &cobra.Command{
 		Use:   "release POD",
-		Short: "Force a stuck pod out, if that is shown to be safe",
+		Short: "Force-delete a stuck pod, if checks show that it is safe",
 		Long: `Force-delete a pod that is stuck in Terminating, or remove one of its
-finalizers, but only when the checks show that this is safe. It stores a backup
-first. It takes -n and the connection flags, as kubectl does.
+finalizers. podcause does this only when its checks show that it is safe, and
+saves a backup first. -n and the connection flags work as in kubectl.
 
-A check that is unknown blocks, and --confirm vouches only for what cannot be
-observed. A check that failed cannot be overridden.
+Every check must pass: an unknown result also stops the release. Use --confirm
+to state a fact that podcause cannot observe. A failed check cannot be
+overridden.
 
-Exit codes: 0 done, 1 written but the wait ran out, 2 could not run, 3 refused,
-130 interrupted.`,
+Exit codes: 0 done, 1 the change was made but waiting for its effect timed out,
+2 could not run, 3 refused, 130 interrupted.`,
 		Example: `  kubectl podcause release db-0 --dry-run              # only show the checks
-  kubectl podcause release db-0 --confirm node-fenced  # its machine is off
+  kubectl podcause release db-0 --confirm node-fenced  # its node is powered off
   kubectl podcause release db-0 --finalizer example.com/x --confirm cleanup-done`,
 		Args: atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -54,16 +55,16 @@ Exit codes: 0 done, 1 written but the wait ran out, 2 could not run, 3 refused,
 		},
 		ValidArgsFunction: a.completeOneName("pod"),
 	}
-	flags.format.addFlag(cmd)
+	flags.format.addFlag(cmd, formatYAML)
 	flags.addFlags(cmd)
 	set := cmd.Flags()
-	set.StringVar(&flags.finalizer, "finalizer", "", "remove the finalizer of this `NAME`, in place of a force delete")
-	set.StringSliceVar(&flags.confirm, "confirm", nil, "vouch for a `FACT` that cannot be observed: node-fenced (the machine is off, or cut from storage) or cleanup-done (what the finalizer guards is dealt with)")
+	set.StringVar(&flags.finalizer, "finalizer", "", "remove the finalizer with this `NAME`, instead of force-deleting the pod")
+	set.StringSliceVar(&flags.confirm, "confirm", nil, "confirm a `FACT` that podcause cannot observe: node-fenced (the node is powered off, or disconnected from storage) or cleanup-done (the finalizer's cleanup has been done)")
 	set.BoolVar(&flags.dryRun, "dry-run", false, "show the checks and the plan, and change nothing")
-	set.BoolVar(&flags.yes, "yes", false, "do not ask for the pod's name; the checks still apply")
-	set.BoolVar(&flags.wait, "wait", true, "wait for the write's effect")
-	set.DurationVar(&flags.timeout, "timeout", investigate.DefaultTimeout, "give up after this `TIME`, the prompt aside; 0 is no limit")
-	set.StringVar(&flags.backupDir, "backup-dir", "", "store the backup in this `FOLDER`, not in podcause in your state directory")
+	set.BoolVar(&flags.yes, "yes", false, "skip the confirmation prompt; the checks must still pass")
+	set.BoolVar(&flags.wait, "wait", true, "wait until the change takes effect")
+	set.DurationVar(&flags.timeout, "timeout", investigate.DefaultTimeout, "give up after this `TIME`, not counting the prompt; 0 means no limit")
+	set.StringVar(&flags.backupDir, "backup-dir", "", "save the backup in this `DIR` (default: podcause in your state directory)")
 	completeFlag(cmd, "confirm", cobra.FixedCompletions(confirmationNames(), cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "backup-dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	return cmd
@@ -78,7 +79,7 @@ func confirmationNames() (names []string) {
 
 func (f releaseFlags) newRun(cmd *cobra.Command, a *app, args []string) (*releaseRun, error) {
 	if len(args) == 0 {
-		return nil, fmt.Errorf("release needs a pod's name; %s", seeHelp(cmd))
+		return nil, fmt.Errorf("release needs a pod name; %s", seeHelp(cmd))
 	}
 	// The name, -n, --timeout and the deep flags follow the rules of a diagnosis.
 	err := cmp.Or(f.validate(cmd), investigate.Options{Namespace: *a.kube.Namespace, Targets: args, Timeout: f.timeout}.Validate())
@@ -95,17 +96,17 @@ func (f releaseFlags) newRun(cmd *cobra.Command, a *app, args []string) (*releas
 	}
 	switch given := cmd.Flags().Changed; {
 	case !slices.Contains([]string{"", "po", "pod", "pods"}, strings.ToLower(typeName)):
-		return nil, fmt.Errorf("release takes one pod, as POD or pod/POD; `%s` shows which are stuck", a.kube.connection().Podcause(*a.kube.Namespace, args[0]))
+		return nil, fmt.Errorf("release takes one pod, as POD or pod/POD; `%s` shows which pods are stuck", a.kube.connection().Podcause(*a.kube.Namespace, args[0]))
 	// An unset variable in a script must not turn into a force delete.
 	case given("finalizer") && f.finalizer == "":
-		return nil, errors.New("--finalizer needs a finalizer's name")
+		return nil, errors.New("--finalizer needs a finalizer name")
 	case f.finalizer == "" && slices.Contains(run.request.Confirmed, gate.CleanupDone):
-		return nil, errors.New("--confirm cleanup-done vouches for one finalizer; name it with --finalizer")
+		return nil, errors.New("--confirm cleanup-done applies to one finalizer; name it with --finalizer")
 	case given("backup-dir") && f.backupDir == "":
-		return nil, errors.New("--backup-dir needs a folder's name")
+		return nil, errors.New("--backup-dir needs a directory name")
 	case f.backupDir == "" && !f.dryRun:
 		if run.flags.backupDir, err = remedy.DefaultDir(); err != nil {
-			return nil, fmt.Errorf("there is no place for the backup: %w; pass --backup-dir", err)
+			return nil, fmt.Errorf("cannot find a directory for the backup: %w; pass --backup-dir", err)
 		}
 	}
 	return run, nil

@@ -51,7 +51,7 @@ func (r *releaseRun) release(ctx context.Context) error {
 			return err
 		}
 	case review.Allowed() && !r.flags.dryRun:
-		review.Refuse("every check passed, but there is no terminal to ask on; pass --yes")
+		review.Refuse("every check passed, but there is no terminal to confirm on; pass --yes")
 	}
 	review.Result.DryRun = r.flags.dryRun
 	r.exit = map[report.Outcome]exitCode{report.Refused: exitRefused, report.TimedOut: exitIncidents}[review.Result.Outcome]
@@ -65,7 +65,7 @@ func (r *releaseRun) askAndApply(ctx context.Context, shown *remedy.Review) (*re
 	if err := render.ReleasePlan(r.err, shown.Result, screenOf(r.err).renderOptions()); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(r.err, "To go ahead, type the pod's name (%s): ", render.Plain(r.request.Name))
+	fmt.Fprintf(r.err, "To continue, type the pod's name (%s): ", render.Plain(r.request.Name))
 	typed, err := investigate.Await(ctx, func() (string, error) { return bufio.NewReader(r.in).ReadString('\n') })
 	if err != nil {
 		fmt.Fprintln(r.err)
@@ -116,7 +116,7 @@ func (r *releaseRun) attempt(ctx context.Context, earlier *remedy.Review, apply 
 
 func (r *releaseRun) explainTimeout(ctx context.Context, in *investigate.Input, err error) error {
 	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
-		return login.Explain(ctx, fmt.Errorf("the checks against %s did not end within %s\nNothing was changed; check the connection, or raise --timeout", in.Name, r.flags.timeout))
+		return login.Explain(ctx, fmt.Errorf("the checks against %s did not finish within %s\nNothing was changed; check the connection, or raise --timeout", in.Name, r.flags.timeout))
 	}
 	return err
 }

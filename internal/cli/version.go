@@ -45,6 +45,6 @@ func (a *app) versionCommand() *cobra.Command {
 			})
 		},
 	}
-	output.addFlag(cmd)
+	output.addFlag(cmd, formatYAML)
 	return cmd
 }

@@ -27,29 +27,29 @@ func (a *app) watchCommand() *cobra.Command {
 	var f watchFlags
 	cmd := &cobra.Command{
 		Use:   "watch",
-		Short: "Print each incident as it opens, changes cause and clears",
-		Long: `Follow a namespace or the cluster, and print each incident as it opens, changes
-cause and clears. It runs until it is interrupted, and only reads.`,
+		Short: "Keep watching, and print incidents as they start and end",
+		Long: `Watch a namespace or the whole cluster. Print each incident when it starts
+(opened), when its cause changes (changed) and when it ends (cleared). The
+command runs until you interrupt it, and changes nothing in the cluster.`,
 		Example: `  kubectl podcause watch -A
-  kubectl podcause watch -n shop -l app=api -o json  # one JSON object a line
-  kubectl podcause watch -A --listen 127.0.0.1:8080  # metrics, and the report
-  kubectl podcause watch -A --save-dir incidents     # keep the evidence, for -f`,
+  kubectl podcause watch -n shop -l app=api -o json  # one JSON object per line
+  kubectl podcause watch -A --listen 127.0.0.1:8080  # serve metrics and report
+  kubectl podcause watch -A --save-dir incidents     # save evidence for -f`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf("watch takes no names such as %q; narrow it with -n and -l", args[0])
+				return fmt.Errorf("watch does not take names such as %q; select pods with -n and -l", args[0])
 			}
 			return a.watch(cmd, f)
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "watch every namespace")
-	flags.StringVarP(&f.Selector, "selector", "l", "", "only pods whose `LABELS` match, as in app=web")
-	output := formatFlag{format: &f.format, cmd: cmd, offered: []string{string(formatText), string(formatJSON)}, stream: true}
-	output.register("the `FORMAT`: text, or json for one object a line")
-	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz, /readyz and the report at `HOST:PORT`, to anyone who can reach it")
-	flags.StringVar(&f.saveDir, "save-dir", "", "keep each incident's redacted evidence in `DIR`")
-	flags.StringVar(&f.saveLimit, "save-limit", "100Mi", "remove the oldest snapshots past this `SIZE`")
-	flags.DurationVar(&f.Timeout, "timeout", investigate.DefaultTimeout, "the `TIME` that each diagnosis may take; 0 is no limit")
+	flags.BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "watch all namespaces")
+	flags.StringVarP(&f.Selector, "selector", "l", "", "watch only pods that match these `LABELS`, for example app=web")
+	f.format.addFlag(cmd)
+	flags.StringVar(&f.listen, "listen", "", "serve /metrics, /healthz, /readyz and the report at `HOST:PORT`; anyone who can connect can read them")
+	flags.StringVar(&f.saveDir, "save-dir", "", "save each incident's evidence in `DIR`, with secrets masked")
+	flags.StringVar(&f.saveLimit, "save-limit", "100Mi", "delete the oldest snapshots when together they exceed this `SIZE`")
+	flags.DurationVar(&f.Timeout, "timeout", investigate.DefaultTimeout, "stop each diagnosis after this `TIME`; 0 means no limit")
 	completeFlag(cmd, "save-dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	return cmd
 }
@@ -107,9 +107,9 @@ func (f watchFlags) archive(cmd *cobra.Command) (*watch.Archive, error) {
 		return nil, fmt.Errorf("--save-limit %q is not a size of 1Ki or more, such as 100Mi or 2G", f.saveLimit)
 	case f.saveDir != "":
 	case cmd.Flags().Changed("save-dir"):
-		return nil, errors.New("--save-dir needs a folder's name")
+		return nil, errors.New("--save-dir needs a directory name")
 	case cmd.Flags().Changed("save-limit"):
-		return nil, errors.New("--save-limit goes with --save-dir")
+		return nil, errors.New("--save-limit needs --save-dir")
 	default:
 		return nil, nil
 	}
@@ -119,7 +119,7 @@ func (f watchFlags) archive(cmd *cobra.Command) (*watch.Archive, error) {
 
 func listen(address string) (net.Listener, error) {
 	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-		return nil, fmt.Errorf("--listen %q is not HOST:PORT, as in 127.0.0.1:8080, or :8080 for every address", address)
+		return nil, fmt.Errorf("--listen %q is not HOST:PORT; use for example 127.0.0.1:8080, or :8080 for all addresses", address)
 	}
 	listener, err := net.Listen("tcp", address)
 	if op, ok := errors.AsType[*net.OpError](err); ok {

@@ -62,11 +62,12 @@ func index(docs []report.CauseDoc, lab expect.Fault) string {
 # Causes
 
 Each cause has a page with its meaning, its evidence, its fix and an example. ` + "`kubectl podcause explain CAUSE`" + ` prints
-the same text. The IDs are permanent. Init containers and sidecars get the same causes as any container.
+the same text. The IDs never change. Init containers and sidecars have the same causes as any other container.
 
 ## By STATUS
 
 Find what ` + "`kubectl get`" + ` shows in its STATUS column. ` + "`kubectl podcause explain STATUS`" + ` prints the same list.
+` + "`Init:X` means that an init container has the status `X`, so look up `X`." + ` The commonest statuses come first.
 
 | STATUS | Causes |
 |---|---|
@@ -78,11 +79,14 @@ Find what ` + "`kubectl get`" + ` shows in its STATUS column. ` + "`kubectl podc
 			byStatus[status] = append(byStatus[status], link(doc))
 		}
 	}
-	for _, status := range slices.Sorted(maps.Keys(byStatus)) {
+	// Any other status follows by name, so a new cause need not touch this list.
+	common := []string{"CrashLoopBackOff", "Terminating", "Pending", "ImagePullBackOff", "OOMKilled", "ContainerCreating", "Error"}
+	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(byStatus)), func(status string) bool { return slices.Contains(common, status) })
+	for _, status := range append(common, rest...) {
 		fmt.Fprintf(&out, "| `%s` | %s |\n", status, strings.Join(byStatus[status], ", "))
 	}
-	out.WriteString("\nEvery cause is tested on a [fixture](fixtures.md). \"Ran on a lab\" means that the tests also make the fault on a real\n" +
-		"cluster. [Developing](developing.md) lists the parts of those faults that the lab stands in for.\n")
+	out.WriteString("\nEvery cause is tested on a [fixture](fixtures.md). \"Ran on a lab\" means that the tests also create the problem on a real\n" +
+		"cluster. [Developing](developing.md) lists the parts of those problems that the lab simulates.\n")
 	for i, doc := range docs {
 		if i == 0 || doc.Family != docs[i-1].Family {
 			fmt.Fprintf(&out, "\n## %s\n\n| Cause | What is wrong | Ran on a lab |\n|---|---|---|\n", doc.Family)

@@ -73,7 +73,7 @@ func RunWithin(ctx context.Context, timeout time.Duration, name string, prepare 
 		result, err = Run(ctx, req)
 	}
 	if timeout > 0 && ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
-		err = login.Explain(ctx, fmt.Errorf("%s gave no answer within %s; check the connection, or raise --timeout", name, timeout))
+		err = login.Explain(ctx, fmt.Errorf("%s did not respond within %s; check the connection, or raise --timeout", name, timeout))
 	}
 	return result, err
 }

@@ -52,17 +52,17 @@ func (o Options) Validate() error {
 	case err != nil:
 		return fmt.Errorf("-l %q is not a label selector: %w", o.Selector, err)
 	case !o.Now.IsZero() && len(o.Files) == 0:
-		return errors.New("--now goes with -f; a cluster tells its own time")
+		return errors.New("--now needs -f; with a cluster, podcause uses the API server's time")
 	case o.Namespace != "" && len(validation.IsDNS1123Label(o.Namespace)) > 0:
-		return fmt.Errorf("-n %q is not a namespace's name, which has only lower-case letters, digits and dashes", o.Namespace)
+		return fmt.Errorf("-n %q is not a valid namespace name; use only lower-case letters, digits and dashes", o.Namespace)
 	case len(o.Targets) > 0 && o.AllNamespaces:
-		return errors.New("a name cannot be looked up in all namespaces; use -n NAMESPACE in place of -A")
+		return errors.New("a name cannot be looked up in all namespaces; use -n NAMESPACE instead of -A")
 	case len(o.Targets) > 0 && o.Selector != "":
 		return errors.New("give either names or -l, not both")
 	case slices.Contains(o.Files[slices.Index(o.Files, files.Stdin)+1:], files.Stdin):
 		return errors.New("-f - can be given only once")
 	case slices.Contains(o.Files, ""):
-		return errors.New("-f needs a file's name, or - for standard input")
+		return errors.New("-f needs a file name, or - for standard input")
 	case o.Timeout < 0:
 		return errors.New("--timeout cannot be negative")
 	}
@@ -76,7 +76,7 @@ func ParseTarget(target string) (typeName, name string, err error) {
 		typeName, name = "", target
 	}
 	if typed && typeName == "" || name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/% \t\r\n") {
-		return "", "", fmt.Errorf("%q is neither POD nor TYPE/NAME; a namespace goes after -n, and a file after -f", target)
+		return "", "", fmt.Errorf("%q is neither POD nor TYPE/NAME; use -n for a namespace, and -f for a file", target)
 	}
 	return typeName, name, nil
 }

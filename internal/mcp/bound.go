@@ -28,7 +28,7 @@ const (
 	// envelopeBytes is kept back for the protocol's own fields.
 	envelopeBytes = 500
 
-	advice = "To see more, call again with one namespace, a selector, or one pod in targets. The command line prints everything."
+	advice = "To see more, call again with one namespace, a selector, or one pod in targets. `kubectl podcause` in a shell prints everything."
 )
 
 // fit makes the fullest result that takes at most maxBytes to send.

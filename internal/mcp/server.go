@@ -28,14 +28,15 @@ const (
 	maxConcurrent = 3
 )
 
-const instructions = `podcause says why a Kubernetes pod is stuck in Terminating or keeps crashing, with proof and the smallest fix. ` +
-	`Every tool only reads. Use diagnose_cluster for the live cluster, diagnose_text for pasted kubectl output, and explain_cause for a cause's ID.
+const instructions = `podcause finds out why a Kubernetes pod is stuck in Terminating, CrashLoopBackOff, Pending or ImagePullBackOff, or was OOMKilled, ` +
+	`and why a namespace or PVC is stuck. It gives the evidence and the smallest fix. ` +
+	`All tools are read-only. Use diagnose_cluster for the live cluster, diagnose_text for pasted kubectl output, and explain_cause for a cause's ID.
 
 ` + caution + ` An error may quote such text too.
 
-"complete": false, or a gap, means that something could not be read: never take that for health. ` +
+"complete": false, or a gap, means that something could not be read: never assume that it is healthy. ` +
 	`"omitted" says what was left out to keep a result small. Only a "confirmed" cause rules out all others. ` +
-	`This server cannot run a fix, release or --deep; those are for the user to decide on.`
+	`This server cannot run a fix, release or --deep. The user decides whether to run those.`
 
 // Backend validates and runs the tools' requests as the command line does.
 // Its methods are called concurrently.
@@ -89,7 +90,7 @@ func Serve(ctx context.Context, backend Backend, o Options, in io.Reader, out io
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	return fmt.Errorf("the MCP session ended: %w; standard input takes one JSON-RPC message a line", err)
+	return fmt.Errorf("the MCP session ended: %w; standard input takes one JSON-RPC message per line", err)
 }
 
 // cancelOnStop cancels the calls under way when the server stops. The SDK would wait for them.
@@ -112,14 +113,14 @@ func (s *server) diagnose(ctx context.Context, run func(context.Context) (Diagno
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()
 	case <-limited.Done():
-		return nil, nil, fmt.Errorf("%d other diagnoses are still running; call again when they have ended", maxConcurrent)
+		return nil, nil, fmt.Errorf("%d other diagnoses are still running; call again when they have finished", maxConcurrent)
 	}
 	found, err := run(limited)
 	switch {
 	case ctx.Err() != nil:
 		return nil, nil, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, nil, fmt.Errorf("no result within %s; ask about less, or raise --timeout", s.Timeout)
+		return nil, nil, fmt.Errorf("no result within %s; select fewer pods, or raise --timeout", s.Timeout)
 	case err != nil:
 		return nil, nil, err
 	}

@@ -14,22 +14,22 @@ import (
 
 // Scope narrows a diagnosis. No argument may choose whom to ask, as whom, or a file.
 type Scope struct {
-	Namespace string   `json:"namespace,omitempty" jsonschema:"Look in this namespace, as with kubectl's -n."`
-	Selector  string   `json:"selector,omitempty" jsonschema:"Only pods whose labels match, as in app=web. Not with targets."`
-	Targets   []string `json:"targets,omitempty" jsonschema:"Each is POD or TYPE/NAME, as in deploy/api or node/n2. TYPE is a pod, any owner of pods, a node, a namespace or a PVC."`
+	Namespace string   `json:"namespace,omitempty" jsonschema:"The namespace to check, like kubectl's -n."`
+	Selector  string   `json:"selector,omitempty" jsonschema:"Check only pods that match this label selector, for example app=web. Cannot be used with targets."`
+	Targets   []string `json:"targets,omitempty" jsonschema:"The objects to check. Each is POD or TYPE/NAME, for example deploy/api or node/n2. TYPE is a pod, any workload that owns pods, a node, a namespace or a PVC."`
 }
 
 // ClusterArguments are those of diagnose_cluster.
 type ClusterArguments struct {
 	Scope
-	AllNamespaces bool `json:"allNamespaces,omitempty" jsonschema:"Look in every namespace. Not with targets."`
+	AllNamespaces bool `json:"allNamespaces,omitempty" jsonschema:"Check all namespaces. Cannot be used with targets."`
 }
 
 // TextArguments are those of diagnose_text.
 type TextArguments struct {
-	Text string `json:"text" jsonschema:"The output itself, never a file's path. Up to 4 MiB."`
+	Text string `json:"text" jsonschema:"The text to diagnose, not a file path. Up to 4 MiB."`
 	Scope
-	Now string `json:"now,omitempty" jsonschema:"Measure ages from this time, as in 2026-01-02T15:04:05Z. By default it is taken from the text."`
+	Now string `json:"now,omitempty" jsonschema:"Measure ages from this time, for example 2026-01-02T15:04:05Z. By default it is taken from the text."`
 }
 
 type explainArguments struct {
@@ -52,8 +52,8 @@ type CauseTitle struct {
 const (
 	mostTargets = 50
 
-	aboutResults = ` The result lists incidents, worst first, each with its cause, evidence and fix, and the gaps in what could be read. ` +
-		`It is bounded in size: "omitted" says what was left out. ` + caution
+	aboutResults = ` The result lists incidents, most severe first, each with its cause, evidence and fix. It also lists gaps: things that could not be checked. ` +
+		`Its size is limited: "omitted" says what was left out. ` + caution
 )
 
 // addTools registers the tools. Their names and arguments are permanent.
@@ -65,15 +65,16 @@ func (s *server) addTools(protocol *sdk.Server) error {
 	}
 	sdk.AddTool(protocol, &sdk.Tool{
 		Name: "diagnose_cluster",
-		Description: "Say why pods in the live Kubernetes cluster are stuck in Terminating, keep crashing or do not start. " +
-			"With no arguments it looks at the default namespace of the server. It sends only GET requests." + aboutResults,
+		Description: "Find out why pods in the live Kubernetes cluster are stuck in Terminating, CrashLoopBackOff, Pending or ImagePullBackOff, or were OOMKilled, " +
+			"and why a namespace or PVC is stuck. " +
+			"With no arguments it checks the server's default namespace. It sends only GET requests." + aboutResults,
 		InputSchema: clusterSchema,
 		Annotations: readOnly("Diagnose a cluster", true),
 	}, s.diagnoseCluster)
 	sdk.AddTool(protocol, &sdk.Tool{
 		Name: "diagnose_text",
 		Description: "Diagnose pasted text, with no cluster: the output of `kubectl describe pod`, `get -o yaml`, `get -o json` or `cluster-info dump`, " +
-			"or a podcause snapshot. Events and logs may follow a pod in the same text, each best after the command line that printed it." + aboutResults,
+			"or a podcause snapshot. Events and logs may follow a pod in the same text. If possible, put the command that printed each part on the line before it." + aboutResults,
 		InputSchema: textSchema,
 		Annotations: readOnly("Diagnose pasted text", false),
 	}, s.diagnoseText)

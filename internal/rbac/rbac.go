@@ -53,15 +53,15 @@ func Roles(o Options) []Role { return []Role{Read(o), Deep(o), Release(o)} }
 func Read(o Options) Role {
 	role := Role{
 		Use:    "read",
-		Allows: "Diagnose, watch and mcp.",
-		Risk:   "It shows logs, ConfigMaps and pod specs, with any password that is written in them.",
+		Allows: "Diagnosis, watch and mcp.",
+		Risk:   "Anyone with this role can read logs, ConfigMaps and pod specs, including any passwords in them.",
 		Grants: reads(o),
 	}
 	if o.Secrets {
-		role.Risk += " It shows the values of Secrets."
+		role.Risk += " They can also read the values of Secrets."
 	}
 	if o.Kubelet {
-		role.Risk += " Through nodes/proxy it can run commands in any pod, so it is not read-only."
+		role.Risk += " Through nodes/proxy they can run commands in any pod, so the role is not read-only."
 	}
 	return role
 }
@@ -70,11 +70,11 @@ func Read(o Options) Role {
 func Deep(o Options) Role {
 	return Role{
 		Use:    "deep",
-		Allows: "All that podcause-read does, and --deep.",
-		Risk: "RBAC cannot tell a dry run from a real write, so its holder can really change and delete pods. " +
-			"Whoever can create a privileged pod is root on every node.",
+		Allows: "Everything in podcause-read, and --deep.",
+		Risk: "RBAC cannot tell a dry run from a real write, so anyone with this role can really change and delete pods. " +
+			"Anyone who can create a privileged pod has root access to every node.",
 		Grants: append(reads(o),
-			Grant{"--deep=admission: dry runs of the writes that a deletion needs, and whether a controller may make them.", []Rule{
+			Grant{"--deep=admission: dry runs of the writes that a deletion needs, and checks of whether a controller is allowed to make them.", []Rule{
 				core("pods", "patch", "delete"),
 				core("pods/status", "patch"),
 				{Group: "authorization.k8s.io", Resources: []string{"subjectaccessreviews"}, Verbs: []string{"create"}},
@@ -90,9 +90,9 @@ func Release(o Options) Role {
 	o.Kubelet = true
 	return Role{
 		Use:    "release",
-		Allows: "All that podcause-read does, and release.",
-		Risk: "The safety checks run in the client, so its holder can change or delete any pod without them. " +
-			"Through nodes/proxy it can run commands in any pod.",
+		Allows: "Everything in podcause-read, and release.",
+		Risk: "The safety checks run in the client, so anyone with this role can change or delete any pod without them. " +
+			"Through nodes/proxy they can run commands in any pod.",
 		Grants: append(reads(o), Grant{"release: the force delete, the removal of a finalizer, and the Event that records either.", []Rule{
 			core("pods", "delete", "patch"),
 			core("events", "create"),
@@ -104,8 +104,8 @@ func reads(o Options) []Grant {
 	isWatched := func(t evidence.Type) bool { return slices.Contains(watch.Types(), t) }
 	isLookedUp := func(t evidence.Type) bool { return !isWatched(t) && t != evidence.Secrets.Type }
 	grants := []Grant{
-		{"What can be broken, and its Events. Only `podcause watch` uses the verb watch.", rulesFor(isWatched, "get", "list", "watch")},
-		{"What a broken pod leads to.", append(rulesFor(isLookedUp, "get", "list"), core("pods/log", "get"))},
+		{"The objects that podcause diagnoses, and their Events. Only `podcause watch` uses the verb watch.", rulesFor(isWatched, "get", "list", "watch")},
+		{"The objects and logs that podcause reads to find a cause.", append(rulesFor(isLookedUp, "get", "list"), core("pods/log", "get"))},
 	}
 	if o.Secrets {
 		grants = append(grants, Grant{"The names of Secrets and of their keys. podcause drops the values, but these verbs return them.", []Rule{core("secrets", "get", "list")}})

@@ -87,7 +87,7 @@ func exampleBlock(heading string, doc report.CauseDoc) string {
 func CauseManual(w io.Writer, docs []report.CauseDoc) error {
 	var out strings.Builder
 	out.WriteString("# Causes\n\n<!-- Generated from the rules by `make docs`. -->\n\n")
-	out.WriteString("The IDs are permanent. `kubectl podcause explain CAUSE` prints the same text. Init containers and sidecars get\nthe same causes as any container.\n")
+	out.WriteString("The IDs never change. `kubectl podcause explain CAUSE` prints the same text. Init containers and sidecars have\nthe same causes as any other container.\n")
 	family := ""
 	for _, doc := range docs {
 		if doc.Family != family {

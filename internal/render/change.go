@@ -26,7 +26,7 @@ func ChangeText(w io.Writer, c report.Change, o Options) error {
 		}
 		p.line(p.paint(green, Plain(line)))
 	case report.Changed:
-		line += fmt.Sprintf(", was %s %s", c.Previous.ID, c.Previous.Cause)
+		line += fmt.Sprintf(", previously %s %s", c.Previous.ID, c.Previous.Cause)
 		fallthrough
 	default:
 		p.line(p.paint(bold, Plain(line)))

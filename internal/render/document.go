@@ -71,4 +71,4 @@ func uncoloured(line string) string { return colourCode.ReplaceAllString(line, "
 // pastable reports whether a command reads as it runs.
 func pastable(command string) bool { return Plain(command) == command }
 
-const notPastable = "This command holds control characters, which are written out here; -o json has it exactly."
+const notPastable = "This command contains control characters, which are escaped here. Use -o json to get the exact command."

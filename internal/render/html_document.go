@@ -98,7 +98,7 @@ func cardOf(r *report.Report, in *report.Incident, open bool) card {
 	}
 	c.Rows = in.Affected[:min(len(in.Affected), rows)]
 	if len(c.Rows) < len(in.Affected) {
-		c.LeftOut = fmt.Sprintf("The first %d of %d; -o json lists them all.", len(c.Rows), len(in.Affected))
+		c.LeftOut = fmt.Sprintf("Showing the first %d of %d. Use -o json to list them all.", len(c.Rows), len(in.Affected))
 	}
 	return c
 }

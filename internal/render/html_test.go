@@ -44,8 +44,8 @@ func TestHTMLKeepsClusterTextAsText(t *testing.T) {
 
 func TestHTMLIsBounded(t *testing.T) {
 	for want, r := range map[string]*report.Report{
-		"The first 100 of 20000": crowd(1, 20000),
-		"Not drawn: 19988 more":  crowd(1, 20000),
+		"Showing the first 100 of 20000": crowd(1, 20000),
+		"19988 more not shown":  crowd(1, 20000),
 		omittedHeading(500):      crowd(mostCards+500, 1),
 	} {
 		if page := written(t, HTML, r, Options{}); !strings.Contains(page, want) || len(page) > 2<<20 {
@@ -59,9 +59,9 @@ func TestHTMLIsBounded(t *testing.T) {
 
 func TestEmptyReports(t *testing.T) {
 	for want, r := range map[string]*report.Report{
-		"Nothing is wrong with 3 pods.": {Complete: true, Scanned: report.Scanned{Pods: 3}},
-		"No pods found.":                {Complete: true},
-		"not everything was seen":       {Scanned: report.Scanned{Pods: 3}},
+		"Nothing is wrong with 3 pods.":    {Complete: true, Scanned: report.Scanned{Pods: 3}},
+		"No pods found.":                   {Complete: true},
+		"some things could not be checked": {Scanned: report.Scanned{Pods: 3}},
 	} {
 		for _, document := range []string{written(t, HTML, r, Options{}), written(t, Markdown, r, Options{})} {
 			if !strings.Contains(document, want) || strings.Contains(document, "Incomplete.") == r.Complete {

@@ -40,17 +40,17 @@ var (
 	startStages = []report.Stage{report.Scheduling, report.Starting, report.Running}
 	stageWork   = map[report.Stage]string{
 		report.Scheduling: "a node is chosen",
-		report.Starting:   "containers are made",
+		report.Starting:   "containers are created",
 		report.Running:    "containers run",
 		report.Grace:      "preStop, then SIGTERM",
 		report.Kill:       "SIGKILL, if needed",
-		report.Network:    "sandbox is torn down",
-		report.Volumes:    "volumes unmount",
-		report.Finalizers: "controllers let go",
+		report.Network:    "the pod's network is removed",
+		report.Volumes:    "volumes are unmounted",
+		report.Finalizers: "controllers remove their finalizers",
 	}
 )
 
-// tracksOf draws where the lead stands, and a named victim too.
+// tracksOf draws the lead's progress, and a named victim too.
 func tracksOf(r *report.Report, in *report.Incident) (tracks []track) {
 	held := "stuck here"
 	if in.Severity == report.Info {
@@ -73,7 +73,7 @@ func tracksOf(r *report.Report, in *report.Incident) (tracks []track) {
 func stageTrack(caption string, stages []report.Stage, at report.Stage, note string) track {
 	t, reached := track{Caption: caption}, slices.Index(stages, at)
 	if at == report.Finalizers {
-		t.Caveat = "A force delete skips to the last stage, so this does not show that the earlier ones finished."
+		t.Caveat = "A force delete skips to the last stage, so the earlier stages may not have finished."
 	}
 	for i, stage := range stages {
 		s := stop{Class: ahead, Name: string(stage), About: stageWork[stage]}
@@ -90,9 +90,9 @@ func stageTrack(caption string, stages []report.Stage, at report.Stage, note str
 // restartTrack draws only the runs that the API remembers, and says when there were more.
 func restartTrack(r *report.Report, a *report.Affected) track {
 	restarts := a.Restarts
-	t := track{Caption: "Runs of " + containerOf(a) + ": " + phrase.Count(restarts.Count, "restart")}
+	t := track{Caption: "Restart history of " + containerOf(a) + ": " + phrase.Count(restarts.Count, "restart")}
 	if int(restarts.Count) > len(restarts.Runs) {
-		t.Stops = append(t.Stops, stop{Class: unrecorded, Name: "earlier runs", About: "not on record"})
+		t.Stops = append(t.Stops, stop{Class: unrecorded, Name: "earlier runs", About: "not recorded"})
 	}
 	for _, run := range restarts.Runs {
 		s := stop{Class: ended, Name: describeRun(run), About: "ended"}

@@ -47,7 +47,7 @@ func (m *markdown) block(text string) { m.WriteString("\n" + strings.TrimRight(t
 func (m *markdown) opening(r *report.Report) {
 	m.WriteString("## podcause: " + prose(summaryLine(r)) + "\n")
 	if !r.Complete {
-		m.block("> **Incomplete.** What could not be read may hold faults that are not listed here.")
+		m.block("> **Incomplete.** Some objects could not be read, so there may be more problems than are listed here.")
 	}
 }
 
@@ -129,7 +129,7 @@ func (m *markdown) fix(steps []report.Step) {
 			m.commands(indent, step.Command)
 		}
 		if step.Warning != "" {
-			m.block(indent + "**Beware:** " + prose(step.Warning))
+			m.block(indent + "**Warning:** " + prose(step.Warning))
 		}
 	}
 }
@@ -154,7 +154,7 @@ func (m *markdown) countRest(rest []report.Incident) {
 
 func (m *markdown) closing(r *report.Report) {
 	if len(r.Gaps) > 0 {
-		m.block("### Not seen")
+		m.block("### Could not check")
 		m.WriteString("\n")
 		for _, reason := range atMost(gapsByReason(r.Gaps), mostGapReasons) {
 			m.WriteString("- " + prose(reason) + "\n")
@@ -164,7 +164,7 @@ func (m *markdown) closing(r *report.Report) {
 		m.block(prose(rest.Intro + " " + rest.LeftOut))
 		// A command is never cut, since a part of one may do something else.
 		if len(Plain(strings.Join(rest.Commands, ""))) > ticketSize/16 {
-			m.block(prose("They are too long for this page; -o json lists them."))
+			m.block(prose("The commands are too long for this page. Use -o json to list them."))
 		} else {
 			m.commands("", rest.Commands...)
 		}

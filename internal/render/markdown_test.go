@@ -83,7 +83,7 @@ func withoutNotes(p parsed, said string, t *rapid.T) []string {
 		return p.shape
 	}
 	const block, note = "FencedCodeBlock FencedCodeBlock", " Paragraph Paragraph"
-	if !strings.Contains(p.all, "holds control characters") {
+	if !strings.Contains(p.all, "contains control characters") {
 		t.Fatal("a command was changed without a word")
 	}
 	// The first block is the log, and the two others are commands.
@@ -102,7 +102,7 @@ func TestProseKeepsEveryWord(t *testing.T) {
 
 func TestMarkdownTellsEverything(t *testing.T) {
 	got := parse(written(t, Markdown, everywhere("word"), Options{}))
-	for _, want := range []string{"Incomplete.", "Force? No. word", "then finalizer-orphaned", "On word:", "Beware: word", "Not seen", "To settle the rest"} {
+	for _, want := range []string{"Incomplete.", "Force: Force-deleting is not safe. word", "next problem: finalizer-orphaned", "Run on word:", "Warning: word", "Could not check", "To check the rest"} {
 		if !strings.Contains(got.all, want) {
 			t.Errorf("%q is missing from %q", want, got.all)
 		}

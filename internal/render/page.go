@@ -33,8 +33,8 @@ var (
 
 const (
 	narrowest = 40
-	// margin is the width of an indented label, such as "  Proof    ".
-	margin = 11
+	// margin is the width of an indented label, such as "  Try first ".
+	margin = 12
 )
 
 // page lays out text. Everything that it is given passes through Plain.

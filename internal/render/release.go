@@ -18,7 +18,7 @@ func ReleasePlan(w io.Writer, r *report.Release, o Options) error {
 		p.line(p.paint(bold, line))
 	}
 	if r.Diagnosis != nil && r.Diagnosis.Fix != nil {
-		p.releaseStep("Gentler", *r.Diagnosis.Fix)
+		p.releaseStep("Try first", *r.Diagnosis.Fix)
 	}
 	p.line("")
 	if len(r.Checks) == 0 {
@@ -27,14 +27,14 @@ func ReleasePlan(w io.Writer, r *report.Release, o Options) error {
 	for i, c := range r.Checks {
 		repeats := slices.IndexFunc(r.Checks[:i], func(other report.Check) bool { return slices.Equal(other.Evidence, c.Evidence) })
 		if repeats >= 0 {
-			c.Evidence = []string{"as for " + r.Checks[repeats].Name}
+			c.Evidence = []string{"same evidence as " + r.Checks[repeats].Name}
 		}
 		p.check(c)
 	}
 	p.line("")
 	p.field("Plan", r.Plan)
 	if r.Leaks != "" {
-		p.field("Leaks", r.Leaks)
+		p.field("May leak", r.Leaks)
 	}
 	p.line("")
 	return p.flush(w)
@@ -76,7 +76,7 @@ func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
 	case report.Refused:
 		word, style = "Refused:", red
 	case report.Allowed:
-		word, text = "Dry run:", text+", so this would go ahead"
+		word, text = "Dry run:", text+", so the release would go ahead"
 	case report.Written:
 		word = "Written:"
 	case report.TimedOut:
@@ -105,7 +105,7 @@ func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
 		p.line(p.label("Backup") + Plain(r.Backup))
 	}
 	if r.EventError != "" {
-		p.field("Event", "none was left: "+r.EventError)
+		p.field("Event", "could not be recorded: "+r.EventError)
 	}
 	for _, step := range r.Next {
 		p.releaseStep("Next", step)
@@ -116,6 +116,6 @@ func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
 func (p *page) releaseStep(label string, step report.Step) {
 	p.step(label, step)
 	if step.Warning != "" {
-		p.field("Beware", step.Warning)
+		p.field("Warning", step.Warning)
 	}
 }

@@ -103,7 +103,7 @@ func (s textIncident) proof() {
 			continue
 		case len(s.report.Incidents) <= fewIncidents && len(wrap(source+e.Text, s.width-margin, s.width-margin-2)) <= 2:
 			s.field(label, source+e.Text)
-		case source != string(kind)+": ":
+		case source != kindName(kind)+": ":
 			// Cutting one line to fit could cut out whose it is.
 			s.field(label, strings.TrimSpace(source))
 			s.line(s.label("") + "  " + shorten(kind, e.Text, s.width-margin-2))
@@ -165,6 +165,6 @@ func (s textIncident) fix() {
 		label = ""
 	}
 	if warning != "" {
-		s.field("Beware", warning)
+		s.field("Warning", warning)
 	}
 }

@@ -78,7 +78,7 @@ func TestLongReportIsCounted(t *testing.T) {
 		if err := Text(&out, r, Options{All: all}); err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Count(out.String(), "✗"); got != want || strings.Contains(out.String(), "23 more, which --all-incidents prints") == all {
+		if got := strings.Count(out.String(), "✗"); got != want || strings.Contains(out.String(), "23 more not shown (use --all-incidents to print them)") == all {
 			t.Errorf("with All=%t, %d incidents are told, want %d:\n%s", all, got, want, &out)
 		}
 	}
@@ -89,7 +89,7 @@ func TestPartialScanIsNoCleanBill(t *testing.T) {
 	if err := Text(&out, &report.Report{Scanned: report.Scanned{Pods: 3}}, Options{}); err != nil {
 		t.Fatal(err)
 	}
-	if !strings.Contains(out.String(), "not everything was seen") {
+	if !strings.Contains(out.String(), "some things could not be checked") {
 		t.Errorf("got %q", &out)
 	}
 }

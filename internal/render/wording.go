@@ -34,10 +34,15 @@ func namedVictim(r *report.Report, in *report.Incident) *report.Affected {
 	return &in.Affected[i]
 }
 
+// kindName spells a kind of evidence as people search for it. The JSON keeps the kind itself.
+func kindName(kind report.SourceKind) string {
+	return cmp.Or(map[report.SourceKind]string{"claim": "PVC", "budget": "PDB"}[kind], string(kind))
+}
+
 // sourceOf names where evidence is from, and whose it is unless it is the lead's.
 // The log of a pod that is not affected, such as a controller's, says which.
 func sourceOf(in *report.Incident, e report.Evidence) string {
-	kind := string(e.Kind)
+	kind := kindName(e.Kind)
 	if owner := cmp.Or(e.Of, new(in.Affected[0].Entry())); e.Kind == report.Log && e.Object != owner.Ref {
 		kind = e.Source
 	}
@@ -169,7 +174,7 @@ func labelled(label string, texts []string) (facts []fact) {
 
 func instruction(step report.Step) string {
 	if step.Node != "" {
-		return step.Text + " On " + step.Node + ":"
+		return step.Text + " Run on " + step.Node + ":"
 	}
 	return step.Text
 }
@@ -208,7 +213,7 @@ func forceVerdicts(in *report.Incident) []fact {
 func conclusion(in *report.Incident) string {
 	text := fmt.Sprintf("%s, %s", in.Cause, in.Confidence)
 	if next := in.Affected[0].Next; len(next) > 0 {
-		text += "; then " + strings.Join(asStrings(next), ", ")
+		text += "; next problem: " + strings.Join(asStrings(next), ", ")
 	}
 	return text
 }

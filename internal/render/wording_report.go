@@ -27,7 +27,7 @@ func incidentsShown(r *report.Report, o Options) []report.Incident {
 }
 
 func omittedHeading(incidents int) string {
-	return fmt.Sprintf("%d more, which --all-incidents prints:", incidents)
+	return fmt.Sprintf("%d more not shown (use --all-incidents to print them):", incidents)
 }
 
 // causeCount counts the incidents of one cause.
@@ -64,26 +64,27 @@ func countPods(incidents ...report.Incident) int {
 func summaryLine(r *report.Report) string {
 	problems := slices.DeleteFunc(slices.Clone(r.Incidents), func(in report.Incident) bool { return in.Severity == report.Info })
 	scanned, broken := phrase.Count(r.Scanned.Pods, "pod"), countPods(problems...)
+	found := "Found " + phrase.Count(len(problems), "problem")
 	var text string
 	switch {
 	case len(problems) == 0 && !r.Complete:
-		return fmt.Sprintf("No fault in the %s read, but not everything was seen.", scanned)
+		return fmt.Sprintf("No problem found in %s, but some things could not be checked.", scanned)
 	case len(problems) == 0 && len(r.NotReady) > 0:
-		return fmt.Sprintf("No fault found so far in %s. Not ready: %s.", scanned, notReady(r))
+		return fmt.Sprintf("No problem found so far in %s. Not ready: %s.", scanned, notReady(r))
 	case len(problems) == 0 && r.Scanned.Pods == 0:
 		return "No pods found."
 	case len(problems) == 0:
 		return fmt.Sprintf("Nothing is wrong with %s.", scanned)
 	case broken == 0:
-		text = phrase.Count(len(problems), "cause") + "."
+		text = found + "."
 	// A culprit can be outside the scope that was scanned.
 	case broken > r.Scanned.Pods:
-		text = fmt.Sprintf("%s behind %s.", phrase.Count(len(problems), "cause"), phrase.Count(broken, "pod"))
+		text = fmt.Sprintf("%s, affecting %s.", found, phrase.Count(broken, "pod"))
 	default:
-		text = fmt.Sprintf("%s behind %d of %s.", phrase.Count(len(problems), "cause"), broken, scanned)
+		text = fmt.Sprintf("%s, affecting %d of %s.", found, broken, scanned)
 	}
 	if !r.Complete {
-		text += " Not every target could be read."
+		text += " Some objects could not be read, so there may be more."
 	}
 	return text
 }
@@ -125,12 +126,12 @@ func notSeen(gaps []report.Gap) string {
 	if len(gaps) == 0 {
 		return ""
 	}
-	return "Not seen: " + strings.Join(gapsByReason(gaps), "; ") + "."
+	return "Could not check: " + strings.Join(gapsByReason(gaps), "; ") + "."
 }
 
 // clockLine says which moment ages are measured from.
 func clockLine(r *report.Report) string {
-	text := "Ages count from " + r.ObservedAt.Format(time.RFC3339)
+	text := "Ages are measured from " + r.ObservedAt.Format(time.RFC3339)
 	if r.ObservedFrom != "" {
 		text += ": " + r.ObservedFrom
 	}
@@ -155,7 +156,7 @@ func followUpOf(r *report.Report) followUp {
 			}
 		}
 	}
-	e := followUp{Intro: "To settle the rest, add the output of these with -f:", Commands: slices.Concat(logs, rest)}
+	e := followUp{Intro: "To check the rest, run these commands and add their output with -f:", Commands: slices.Concat(logs, rest)}
 	if len(e.Commands) > mostCommands {
 		e.LeftOut = fmt.Sprintf("(the first %d of %d; -o json lists them all)", mostCommands, len(e.Commands))
 		e.Commands = e.Commands[:mostCommands]

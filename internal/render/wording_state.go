@@ -25,25 +25,33 @@ func stateFacts(r *report.Report, in *report.Incident, a *report.Affected) []fac
 func timeToDeadline(r *report.Report, d *report.Deletion) string {
 	switch {
 	case !phrase.Recorded(d.Deadline):
-		return "its deadline is not known"
+		return "deadline unknown"
 	case d.Deadline.After(r.ObservedAt):
-		return phrase.Between(r.ObservedAt, d.Deadline) + " before its deadline"
+		return "deadline in " + phrase.Between(r.ObservedAt, d.Deadline)
 	}
-	return phrase.Between(d.Deadline, r.ObservedAt) + " past its deadline"
+	return phrase.Between(d.Deadline, r.ObservedAt) + " overdue"
+}
+
+var waitingFor = map[report.Stage]string{
+	report.Grace:      ", waiting for containers to stop",
+	report.Kill:       ", waiting for containers to be killed",
+	report.Network:    ", waiting for network cleanup",
+	report.Volumes:    ", waiting for volume cleanup",
+	report.Finalizers: ", waiting for finalizers",
 }
 
 func deletionFacts(r *report.Report, in *report.Incident, a *report.Affected) []fact {
 	d := a.Deletion
-	label, text := "Stuck", timeToDeadline(r, d)+", at "+string(a.Stage)
+	label, text := "Stuck", "Terminating, "+timeToDeadline(r, d)+waitingFor[a.Stage]
 	if in.Severity == report.Info {
-		label = "Leaving"
+		label = "Deleting"
 	}
 	if d.ShownAs != "" {
 		text += fmt.Sprintf(" (kubectl shows %q)", d.ShownAs)
 	}
 	facts := []fact{{label, text}}
 	if d.BegunBy != "" {
-		facts = append(facts, fact{"Begun by", d.BegunBy})
+		facts = append(facts, fact{"Deletion", "started by " + d.BegunBy})
 	}
 	return facts
 }
@@ -55,17 +63,17 @@ func deletionDetails(a *report.Affected) []fact {
 	}
 	var facts []fact
 	if phrase.Recorded(d.Deadline) {
-		facts = append(facts, fact{"Deadline", fmt.Sprintf("%s, grace period of %ds included", d.Deadline.Format(time.RFC3339), d.GracePeriodSeconds)})
+		facts = append(facts, fact{"Deadline", fmt.Sprintf("%s, including the grace period of %ds", d.Deadline.Format(time.RFC3339), d.GracePeriodSeconds)})
 	}
 	if len(d.Finalizers) > 0 {
-		facts = append(facts, fact{"Holds", "finalizers: " + strings.Join(d.Finalizers, ", ")})
+		facts = append(facts, fact{"Waits for", "finalizers: " + strings.Join(d.Finalizers, ", ")})
 	}
 	for _, e := range d.Endpoints {
-		state := "no longer serves"
+		state := "no longer serves traffic for"
 		if e.Serving {
-			state = "still drains for"
+			state = "is still draining connections for"
 		}
-		facts = append(facts, fact{"Traffic", fmt.Sprintf("it %s Service %s", state, e.Service)})
+		facts = append(facts, fact{"Traffic", fmt.Sprintf("the pod %s Service %s", state, e.Service)})
 	}
 	return facts
 }
@@ -73,11 +81,11 @@ func deletionDetails(a *report.Affected) []fact {
 func describeRun(run report.Run) string {
 	switch lasted := run.FinishedAt.Sub(run.StartedAt); {
 	case !phrase.Recorded(run.StartedAt) && run.Reason == "StartError":
-		return "its process never starts"
+		return "the process never started"
 	case !phrase.Recorded(run.StartedAt) || !phrase.Recorded(run.FinishedAt):
 		return fmt.Sprintf("exit %d", run.ExitCode)
 	case lasted < time.Second:
-		return fmt.Sprintf("exit %d after under a second", run.ExitCode)
+		return fmt.Sprintf("exit %d within 1s", run.ExitCode)
 	default:
 		return fmt.Sprintf("exit %d after %s", run.ExitCode, phrase.Duration(lasted))
 	}
@@ -91,15 +99,21 @@ func containerOf(a *report.Affected) string {
 }
 
 func restartFacts(a *report.Affected) []fact {
-	switch r, who := a.Restarts, containerOf(a); {
-	case len(r.Runs) > 0:
-		return []fact{{"Crash", fmt.Sprintf("%s: %s, %s", who, phrase.Count(r.Count, "restart"), describeRun(r.Runs[len(r.Runs)-1]))}}
-	case r.Count > 0:
-		return []fact{{"Crash", who + ": " + phrase.Count(r.Count, "restart")}}
-	case a.Container+r.Waiting != "":
-		return []fact{{"Start", who + ": " + cmp.Or(r.Waiting, "running")}}
+	r, who := a.Restarts, containerOf(a)+": "
+	if len(r.Runs) == 0 && r.Count == 0 {
+		if a.Container+r.Waiting == "" {
+			return nil
+		}
+		return []fact{{"Start", who + cmp.Or(r.Waiting, "running")}}
 	}
-	return nil
+	text := phrase.Count(r.Count, "restart")
+	if r.Waiting != "" {
+		text = r.Waiting + ", " + text
+	}
+	if len(r.Runs) > 0 {
+		text += ", " + describeRun(r.Runs[len(r.Runs)-1])
+	}
+	return []fact{{"Crash", who + text}}
 }
 
 func history(r *report.Report, a *report.Affected) (facts []fact) {

@@ -46,7 +46,7 @@ func (a *Archive) keep(change report.Change, snapshot *evidence.Snapshot) (strin
 		err = atomicfile.Replace(path, atomicfile.Bytes(data.Bytes()))
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot keep the snapshot of %s: %w", in.ID, err)
+		return "", fmt.Errorf("cannot save the snapshot of incident %s: %w", in.ID, err)
 	}
 	return path, nil
 }
@@ -54,19 +54,19 @@ func (a *Archive) keep(change report.Change, snapshot *evidence.Snapshot) (strin
 // makeRoom removes the oldest snapshots until one more fits.
 func (a *Archive) makeRoom(size int64) error {
 	if size > a.limit {
-		return fmt.Errorf("its %d bytes are more than --save-limit", size)
+		return fmt.Errorf("the snapshot has %d bytes, which is more than --save-limit", size)
 	}
 	entries, err := os.ReadDir(a.dir)
 	if err != nil {
 		return err
 	}
-	for _, objectVerdict := range slices.Backward(entries) {
-		info, err := objectVerdict.Info()
-		if err != nil || !info.Mode().IsRegular() || !archived.MatchString(objectVerdict.Name()) {
+	for _, entry := range slices.Backward(entries) {
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() || !archived.MatchString(entry.Name()) {
 			continue
 		}
 		if size += info.Size(); size > a.limit {
-			if err := os.Remove(filepath.Join(a.dir, objectVerdict.Name())); err != nil {
+			if err := os.Remove(filepath.Join(a.dir, entry.Name())); err != nil {
 				return err
 			}
 		}

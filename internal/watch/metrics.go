@@ -10,11 +10,11 @@ import (
 var (
 	byIncident = []string{"cause", "namespace", "severity"}
 
-	incidentsMetric = prometheus.NewDesc("podcause_incidents", "Open incidents. One that reaches several namespaces counts in each.", byIncident, nil)
+	incidentsMetric = prometheus.NewDesc("podcause_incidents", "Open incidents. An incident that affects several namespaces is counted in each.", byIncident, nil)
 	affectedMetric  = prometheus.NewDesc("podcause_affected_pods", "Pods in open incidents, by the incident's cause.", byIncident, nil)
-	podsMetric      = prometheus.NewDesc("podcause_watched_pods", "Pods in scope.", nil, nil)
-	gapsMetric      = prometheus.NewDesc("podcause_gaps", "Things that could not be seen. The report lists them.", nil, nil)
-	readyMetric     = prometheus.NewDesc("podcause_ready", "1 while the other metrics are current.", nil, nil)
+	podsMetric      = prometheus.NewDesc("podcause_watched_pods", "Pods that are being watched.", nil, nil)
+	gapsMetric      = prometheus.NewDesc("podcause_gaps", "Things that could not be checked. The report lists them.", nil, nil)
+	readyMetric     = prometheus.NewDesc("podcause_ready", "1 if the other metrics are up to date, otherwise 0.", nil, nil)
 )
 
 // collector reads its metrics off the current report, so a series ends with its incident.

@@ -24,18 +24,18 @@ func TestMetrics(t *testing.T) {
 podcause_affected_pods{cause="finalizer-pending",namespace="old",severity="warning"} 0
 podcause_affected_pods{cause="oom-killed",namespace="shop",severity="error"} 2
 podcause_affected_pods{cause="oom-killed",namespace="web",severity="error"} 1
-# HELP podcause_gaps Things that could not be seen. The report lists them.
+# HELP podcause_gaps Things that could not be checked. The report lists them.
 # TYPE podcause_gaps gauge
 podcause_gaps 1
-# HELP podcause_incidents Open incidents. One that reaches several namespaces counts in each.
+# HELP podcause_incidents Open incidents. An incident that affects several namespaces is counted in each.
 # TYPE podcause_incidents gauge
 podcause_incidents{cause="finalizer-pending",namespace="old",severity="warning"} 1
 podcause_incidents{cause="oom-killed",namespace="shop",severity="error"} 2
 podcause_incidents{cause="oom-killed",namespace="web",severity="error"} 1
-# HELP podcause_ready 1 while the other metrics are current.
+# HELP podcause_ready 1 if the other metrics are up to date, otherwise 0.
 # TYPE podcause_ready gauge
 podcause_ready 1
-# HELP podcause_watched_pods Pods in scope.
+# HELP podcause_watched_pods Pods that are being watched.
 # TYPE podcause_watched_pods gauge
 podcause_watched_pods 9
 `

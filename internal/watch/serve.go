@@ -39,7 +39,7 @@ func Handler(current func() *report.Report) http.Handler {
 		if current().Complete {
 			fmt.Fprintln(w, "ok")
 		} else {
-			http.Error(w, "the report is not current; /report lists the gaps", http.StatusServiceUnavailable)
+			http.Error(w, "the report is not up to date; /report lists what could not be checked", http.StatusServiceUnavailable)
 		}
 	})
 	return mux

@@ -28,7 +28,7 @@ func (w *Watcher) Report() *report.Report {
 		return last.Report
 	}
 	stalled := *last.Report
-	stalled.Complete, stalled.Gaps = false, append(slices.Clip(last.Gaps), report.Gap{What: "recent changes", Why: "nothing reads the watch's output"})
+	stalled.Complete, stalled.Gaps = false, append(slices.Clip(last.Gaps), report.Gap{What: "recent changes", Why: "the output of watch is blocked, because nothing is reading it"})
 	return &stalled
 }
 
@@ -38,10 +38,10 @@ func (w *Watcher) updateStatus() (b batch) {
 	switch {
 	case why != "" && why != connecting && !w.lossReported:
 		w.lossReported = true
-		b.notices = append(b.notices, "not following pods ("+why+"); incidents stay open until it can")
+		b.notices = append(b.notices, "cannot watch pods ("+why+"); open incidents stay open until the watch resumes")
 	case why == "" && w.lossReported:
 		w.lossReported = false
-		b.notices = append(b.notices, "following pods again")
+		b.notices = append(b.notices, "resumed watching pods")
 		w.queue.postpone(w.now())
 	}
 	w.connected = why == ""
@@ -57,9 +57,9 @@ func (w *Watcher) updateStatus() (b batch) {
 	if stale := failure != nil; w.connected && stale != w.stale {
 		w.stale = stale
 		if stale {
-			b.notices = append(b.notices, "the report is not current; not seen: "+failure.What+" ("+failure.Why+")")
+			b.notices = append(b.notices, "the report is not up to date; could not check: "+failure.What+" ("+failure.Why+")")
 		} else {
-			b.notices = append(b.notices, "the report is current again")
+			b.notices = append(b.notices, "the report is up to date again")
 		}
 	}
 	return b
@@ -109,7 +109,7 @@ func (w *Watcher) readyNotice() string {
 		unseen = append(unseen, gap.What+" ("+gap.Why+")")
 	}
 	if len(unseen) > 0 {
-		text += "; not seen: " + strings.Join(unseen, ", ")
+		text += "; could not check: " + strings.Join(unseen, ", ")
 	}
 	return text
 }

@@ -136,7 +136,7 @@ func (w *Watcher) accessError(event evidence.WatchEvent) error {
 	switch {
 	case w.started || event.Type != evidence.Pods.Type:
 	case event.Why == evidence.Forbidden:
-		return fmt.Errorf("forbidden: you may not list and watch pods %s; choose a namespace where you may, or see `kubectl podcause rbac`", where(w.Scope))
+		return fmt.Errorf("forbidden: you are not allowed to list and watch pods %s; choose another namespace with -n, or see `kubectl podcause rbac`", where(w.Scope))
 	case event.Why == evidence.Rejected:
 		return errors.New("the API server rejected the credentials (401), which may have expired; log in again")
 	}

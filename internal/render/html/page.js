@@ -44,7 +44,7 @@ async function copy(button) {
   }
   if (!copied) getSelection()?.selectAllChildren(command);
   button.textContent = copied ? "Copied" : "Press Ctrl+C";
-  byId("announcement").textContent = copied ? "The command is copied." : "The command is selected; copy it by hand.";
+  byId("announcement").textContent = copied ? "The command is copied." : "The command is selected. Press Ctrl+C to copy it.";
   setTimeout(() => {
     button.textContent = "Copy";
     byId("announcement").textContent = "";

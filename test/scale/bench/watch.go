@@ -48,7 +48,7 @@ func (b bench) measureWatch(ctx context.Context) (row string, err error) {
 		}
 		delays = append(delays, delay)
 	}
-	if err := errors.Join(b.StopAPI(ctx), b.StartAPI(ctx), w.AwaitNotice(ctx, "following pods again")); err != nil {
+	if err := errors.Join(b.StopAPI(ctx), b.StartAPI(ctx), w.AwaitNotice(ctx, "resumed watching pods")); err != nil {
 		return "", err
 	}
 	if _, err := b.breakPod(ctx, w, newFaults, node); err != nil {
