@@ -15,9 +15,9 @@ var families = []struct {
 	name   string
 	causes []*rule.Cause
 }{
-	{"Will not go away", stuck.All},
-	{"Will not stay up", crash.All},
-	{"Either", []*rule.Cause{undetermined}},
+	{"Stuck in Terminating", stuck.All},
+	{"Crashing, Pending or not ready", crash.All},
+	{"Any symptom", []*rule.Cause{undetermined}},
 }
 
 // All lists every cause, in the order in which they are tried.

@@ -7,6 +7,8 @@
 package diagnose
 
 import (
+	"fmt"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
@@ -132,4 +134,35 @@ func Baseline(s *evidence.Snapshot, causes []*rule.Cause) []evidence.Query {
 		}
 	}
 	return r.Missing()
+}
+
+// guard runs one part of a diagnosis, and reports whether it finished. A panic is a bug that
+// one odd object has set off. It must not end a watch, nor hide what the other rules find.
+func (r *run) guard(part string, do func()) (finished bool) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			r.noteIncomplete("the result of "+part, fmt.Sprintf("a bug in podcause stopped it: %v", problem))
+		}
+	}()
+	do()
+	return true
+}
+
+// Trial is one rule, run on one object.
+type Trial struct {
+	Object report.Ref
+	Cause  report.Cause
+	// Fired is set when the rule made a finding, whether or not that won.
+	Fired bool
+}
+
+// Trials shows what a report hides: every rule that was run on each object, even those
+// that a diagnosis skips because another cause explains them. Tests of near misses use it.
+func Trials(s *evidence.Snapshot, causes []*rule.Cause) (trials []Trial, missing []evidence.Query) {
+	r := newRun(s, causes)
+	r.record = func(t Trial) { trials = append(trials, t) }
+	if r.diagnose() != nil {
+		return nil, r.Missing()
+	}
+	return trials, r.Missing()
 }

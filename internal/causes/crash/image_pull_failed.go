@@ -71,9 +71,8 @@ var imagePullFailed = &rule.Cause{
 	On:         rule.CannotStart,
 	SpecFields: specdiff.Image,
 	Variant: func(s *rule.Subject) string {
-		reason, message := s.Container.Waiting()
-		if failure := classifyPull(message, s.Container.Image); failure != nil && (reason == "ErrImagePull" || reason == "ImagePullBackOff") {
-			return failure.why
+		if reason, message := s.Container.Waiting(); reason == "ErrImagePull" || reason == "ImagePullBackOff" {
+			return cmp.Or(classifyPull(message, s.Container.Image), &pullFailure{}).why
 		}
 		return ""
 	},
