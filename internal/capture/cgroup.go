@@ -46,8 +46,7 @@ func (p *parser) placeCgroups() {
 		}
 	}
 	for _, process := range p.Processes {
-		cgroup, ok := p.cgroups[process.PID]
-		if ok {
+		if cgroup, ok := p.cgroups[process.PID]; ok {
 			if folder, found := p.folderOf(cgroup, mountRoot); found {
 				cgroup, process.Freezer = folder, path.Join(p.hierarchy, folder)
 			}

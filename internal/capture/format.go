@@ -33,21 +33,18 @@ func decode(text string) string {
 	return text
 }
 
+var (
+	unsafeByte  = regexp.MustCompile(`[\x00-\x20\\'\x7f]`)
+	octalEscape = regexp.MustCompile(`\\[0-3][0-7]{2}`)
+)
+
 // escape makes one field of any text, with mountinfo's octal escapes. The result
 // is also safe between single quotes in sh.
 func escape(word string) string {
 	if word == "" {
 		return emptyWord
 	}
-	var b strings.Builder
-	for _, c := range []byte(word) {
-		if c <= ' ' || c == '\\' || c == '\'' || c == 0x7f {
-			fmt.Fprintf(&b, `\%03o`, c)
-		} else {
-			b.WriteByte(c)
-		}
-	}
-	return b.String()
+	return unsafeByte.ReplaceAllStringFunc(word, func(c string) string { return fmt.Sprintf(`\%03o`, c[0]) })
 }
 
 // emptyWord stands for an empty argument. No real one can hold a NUL.
@@ -60,18 +57,10 @@ func unescape(field string) string {
 	if !strings.Contains(field, `\`) {
 		return field
 	}
-	var b strings.Builder
-	for i := 0; i < len(field); i++ {
-		if field[i] == '\\' && i+4 <= len(field) {
-			if c, err := strconv.ParseUint(field[i+1:i+4], 8, 8); err == nil {
-				b.WriteByte(byte(c))
-				i += 3
-				continue
-			}
-		}
-		b.WriteByte(field[i])
-	}
-	return b.String()
+	return octalEscape.ReplaceAllStringFunc(field, func(escaped string) string {
+		c, _ := strconv.ParseUint(escaped[1:], 8, 8)
+		return string([]byte{byte(c)})
+	})
 }
 
 // fields splits at spaces alone: Unicode's other spaces are not escaped.

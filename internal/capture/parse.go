@@ -57,15 +57,14 @@ func Parse(text string) (*Capture, error) {
 }
 
 func (p *parser) readAll(text string) {
-	read, garbled, ended := 0, false, false
+	read := 0
 	for line := range strings.Lines(text) {
 		body := strings.TrimRight(line, "\r\n")
 		if count, ok := strings.CutPrefix(body, endMark); ok {
-			ended = true
 			if want, _, _ := number(count); want != read {
-				garbled = true
+				p.problem("some of its lines are garbled or missing")
 			}
-			break
+			return
 		}
 		// Half of a last line could name the wrong process or path.
 		if strings.TrimSpace(body) == "" || !strings.HasSuffix(line, "\n") {
@@ -77,11 +76,7 @@ func (p *parser) readAll(text string) {
 			read++
 		}
 	}
-	if !ended {
-		p.problem("it is cut short")
-	} else if garbled {
-		p.problem("some of its lines are garbled or missing")
-	}
+	p.problem("it is cut short")
 }
 
 func (p *parser) problem(text string) {

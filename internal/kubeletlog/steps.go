@@ -83,7 +83,6 @@ type podVolume struct{ podUID, volumeID string }
 // parseUnmountStart reads a record as the start of an unmount or an unmap. The two run
 // side by side, so a quick one can be logged as an unmount before it is logged as started.
 func parseUnmountStart(record string) (podVolume, bool) {
-
 	m := started.FindStringSubmatch(record)
 	if m == nil {
 		return podVolume{}, false

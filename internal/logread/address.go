@@ -96,6 +96,8 @@ func portNumber(s string) int {
 	return 0
 }
 
+var defaultPorts = map[string]int{"http": 80, "https": 443}
+
 func parseURL(token string) address {
 	scheme, rest, _ := strings.Cut(token, "://")
 	rest, _, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "/")
@@ -103,12 +105,8 @@ func parseURL(token string) address {
 		return a
 	}
 	a := parseHost(rest)
-	switch {
-	case a == address{}:
-	case scheme == "http":
-		a.port = 80
-	case scheme == "https":
-		a.port = 443
+	if a != (address{}) {
+		a.port = defaultPorts[scheme]
 	}
 	return a
 }

@@ -2,6 +2,7 @@ package logread
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -39,8 +40,8 @@ func classifyEvents(events []*event, lines []line) {
 		k := e.findClue(known)
 		e.clue.Index, e.clue.Text = k.head.index, displayText(k.head)
 		e.frame = k.frame
-		for i := len(e.links) - 1; i >= 0 && e.frame == ""; i-- {
-			e.frame = e.links[i].frame
+		for _, link := range slices.Backward(e.links) {
+			e.frame = cmp.Or(e.frame, link.frame)
 		}
 		e.addContext(lines)
 		e.setSeverity(lines)

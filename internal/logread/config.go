@@ -2,6 +2,7 @@ package logread
 
 import (
 	"path"
+	"regexp"
 	"strings"
 )
 
@@ -25,8 +26,8 @@ func findConfigFile(s string) (file string, lineNumber int) {
 }
 
 var (
-	pydanticInput = lazy(`validation errors? for \S+ ([\w.]+) `)
-	lineMention   = lazy(`\bline:? (\d+)`)
+	pydanticInput = regexp.MustCompile(`validation errors? for \S+ ([\w.]+) `)
+	lineMention   = regexp.MustCompile(`\bline:? (\d+)`)
 )
 
 func configInvalid(m message) Clue {
@@ -41,7 +42,7 @@ func configInvalid(m message) Clue {
 	case m.has("no such file", "enoent", "not found", "does not exist") && c.LineNumber == 0:
 		return Clue{}
 	case m.has("validation error") && m.has("input_value=") && (m.has("settings", "config") || strings.HasPrefix(c.Value, "tcp://")):
-		c.Name = pydanticInput.find(m.text)
+		c.Name = firstGroup(pydanticInput, m.text)
 	case m.has("unknown variable '"):
 		c.Name, c.Value, _ = strings.Cut(m.after("unknown variable "), "=")
 	case m.has("failed to bind properties under"):
@@ -64,7 +65,7 @@ func configInvalid(m message) Clue {
 		return Clue{}
 	}
 	if c.LineNumber == 0 && m.has("line") {
-		c.LineNumber = number(lineMention.find(m.lower))
+		c.LineNumber = number(firstGroup(lineMention, m.lower))
 	}
 	if _, echoed, ok := m.cut(">>> '"); ok {
 		c.Name = firstItem(echoed.text)

@@ -27,8 +27,7 @@ type chainLink struct {
 	head    *line
 	details []*line
 	// frame is the top frame in the program's own code.
-	frame  string
-	frames int
+	frame string
 	// source is the last source line that a Python traceback echoed.
 	source string
 }

@@ -123,9 +123,7 @@ func (g *grouper) addCause(i int) {
 
 func (g *grouper) addFrame(i int) {
 	g.attach(i)
-	k := g.open.tail()
-	k.frames++
-	if k.frame == "" {
+	if k := g.open.tail(); k.frame == "" {
 		k.frame = ownFrame(g.lines[i].text)
 	}
 }

@@ -20,8 +20,8 @@ func isLibraryFile(path string) bool {
 }
 
 func formatFrame(function, place string) string {
-	if function == "" {
-		return place
+	if function == "" || place == "" {
+		return function + place
 	}
 	return function + " (" + place + ")"
 }
@@ -32,9 +32,6 @@ func ownFrame(text string) string {
 	function, place := splitFrame(text)
 	if isLibraryFile(place) || slices.ContainsFunc(libraryNamespaces, func(prefix string) bool { return strings.HasPrefix(function, prefix) }) {
 		return ""
-	}
-	if place == "" {
-		return function
 	}
 	return formatFrame(function, place)
 }

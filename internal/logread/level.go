@@ -58,11 +58,9 @@ func findLevel(m message) level {
 			if after == ' ' && madeOf(word, "") && isLetter(word[0]) {
 				prose++
 			}
-		case len(word) > 1 && (isUpper(text[1]) || text[0] >= 0x80), before == '[' && after == ']', strings.HasPrefix(strings.TrimPrefix(m.text[i:], " "), ":") && prose == 0:
-			return found
-		case start == 0 && (word == "fatal" || word == "warning" || word == "warn" || word == "info" || word == "debug"):
-			return found
-		case m.starts("php ") && start == len("php "):
+		case len(word) > 1 && (isUpper(text[1]) || text[0] >= 0x80), before == '[' && after == ']', strings.HasPrefix(strings.TrimPrefix(m.text[i:], " "), ":") && prose == 0,
+			start == 0 && (word == "fatal" || word == "warning" || word == "warn" || word == "info" || word == "debug"),
+			m.starts("php ") && start == len("php "):
 			return found
 		}
 	}

@@ -1,6 +1,9 @@
 package logread
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // listening lists the ports of lines such as "listening on :8080", in order of appearance.
 func listening(lines []line) []int {
@@ -28,10 +31,7 @@ func saysServing(l *line) bool {
 
 // servedPort also accepts the bare number of "listening on 8080".
 func servedPort(l *line) int {
-	if port := findAddress(l.withFields()).port; port != 0 {
-		return port
-	}
-	return portNumber(l.after("listening on ", "listening at ", "serving on ", "running on "))
+	return cmp.Or(findAddress(l.withFields()).port, portNumber(l.after("listening on ", "listening at ", "serving on ", "running on ")))
 }
 
 func stopping(lines []line) int {

@@ -1,8 +1,6 @@
 package logread
 
-import (
-	"strings"
-)
+import "strings"
 
 // line is one line of output with its wrapping taken off. A structured record
 // that holds a stack trace becomes several, which share an index.

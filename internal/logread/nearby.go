@@ -1,23 +1,16 @@
 package logread
 
-import "iter"
-
-// around yields the lines just above an event, nearest first, and then those
+// around lists the lines just above an event, nearest first, and then those
 // just below, where a line of the other stream may have landed.
-func around(e *event, lines []line) iter.Seq[*line] {
+func around(e *event, lines []line) (near []*line) {
 	const above, below = 6, 2
-	return func(yield func(*line) bool) {
-		for i := e.first - 1; i >= max(0, e.first-above); i-- {
-			if !yield(&lines[i]) {
-				return
-			}
-		}
-		for i := e.last + 1; i < min(len(lines), e.last+1+below); i++ {
-			if !yield(&lines[i]) {
-				return
-			}
-		}
+	for i := e.first - 1; i >= max(0, e.first-above); i-- {
+		near = append(near, &lines[i])
 	}
+	for i := e.last + 1; i < min(len(lines), e.last+1+below); i++ {
+		near = append(near, &lines[i])
+	}
+	return near
 }
 
 func (l *line) withFields() message {
@@ -32,7 +25,7 @@ func nearbyAddress(e *event, lines []line) address {
 	own := e.clue.address()
 	// The certificate may be a local file, so only an adjacent line is trusted.
 	adjacentOnly := e.clue.Kind == TLSFailure
-	for l := range around(e, lines) {
+	for _, l := range around(e, lines) {
 		if adjacentOnly && e.first > 0 && l != &lines[e.first-1] {
 			break
 		}
@@ -58,7 +51,7 @@ func nearbyAddress(e *event, lines []line) address {
 }
 
 func nearbyPort(e *event, lines []line) int {
-	for l := range around(e, lines) {
+	for _, l := range around(e, lines) {
 		if l.has("listen", "bind", "port", "serving", "starting") {
 			if port := servedPort(l); port != 0 {
 				return port
@@ -77,7 +70,7 @@ func nearbySetting(e *event, lines []line) (name, path string) {
 	if e.clue.Value != "" && e.clue.LineNumber == 0 {
 		return "", ""
 	}
-	for l := range around(e, lines) {
+	for _, l := range around(e, lines) {
 		if l.has("loaded", "parsed") {
 			break
 		}

@@ -15,7 +15,7 @@ func isGoroutineHeader(l *line) bool {
 // takeGoPanic reads a panic and the goroutine dump below it, however long.
 func (g *grouper) takeGoPanic(start int) int {
 	head := &g.lines[start]
-	e := &event{links: []chainLink{{head: head}}}
+	e := &event{links: []chainLink{{head: head}}, last: start}
 	if !isGoroutineHeader(head) {
 		e = g.start(start)
 		e.thrown = true
@@ -24,8 +24,8 @@ func (g *grouper) takeGoPanic(start int) int {
 			e.level, e.fatality = levelFatal, surelyFatal
 		}
 	}
-	k, goroutines, end := e.tail(), 0, start
-	for j := start; j < len(g.lines) && j-end <= maxGap; j++ {
+	k, goroutines := e.tail(), 0
+	for j := start; j < len(g.lines) && j-e.last <= maxGap; j++ {
 		l := &g.lines[j]
 		switch {
 		case isGoroutineHeader(l):
@@ -38,19 +38,17 @@ func (g *grouper) takeGoPanic(start int) int {
 			} else if k.frame == "" && goroutines <= 1 {
 				k.frame = goFrame(l.text, g.lines[j+1].text)
 			}
-		case l.indented && goroutines == 0 && !isGoPlace(l) && j == end+1 && j-start <= maxGap:
+		case l.indented && goroutines == 0 && !isGoPlace(l) && j == e.last+1 && j-start <= maxGap:
 			k.details = append(k.details, l)
 		case isGoPlace(l), l.starts("[signal ", "runtime stack:", "pc=", "...additional"), isRegister(l):
 		case l.flags&failing != 0 || l.level >= levelError:
-			e.last = end
-			return end
+			return e.last
 		default:
 			continue
 		}
-		l.attached, end = true, j
+		l.attached, e.last = true, j
 	}
-	e.last = end
-	return end
+	return e.last
 }
 
 func isGoPlace(l *line) bool {

@@ -1,6 +1,7 @@
 package logread
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -68,11 +69,8 @@ func (g *grouper) readTraceback(start int) (k chainLink, end int) {
 		text = strings.TrimSpace(text)
 		switch {
 		case strings.HasPrefix(text, `File "`):
-			k.frames++
 			k.source = ""
-			if frame := pythonFrame(text); frame != "" {
-				k.frame = frame
-			}
+			k.frame = cmp.Or(pythonFrame(text), k.frame)
 		case (!l.indented || grouped && !strings.HasPrefix(l.text, "|  ")) && isPythonException(text) && !strings.HasPrefix(text, "ExceptionGroup"):
 			k.head, l.attached = l, true
 			return k, g.readPythonDetails(&k, end)

@@ -113,7 +113,8 @@ func (r *record) readJSON(s, prefix string) string {
 		case strings.HasPrefix(s, "{") && prefix == "" && len(key) < 32:
 			s = r.readJSON(s[1:], key+".")
 		case strings.HasPrefix(s, "{"), strings.HasPrefix(s, "["):
-			s = skipNested(s)
+			_, end := Nesting(s, 0)
+			s = s[end:]
 		default:
 			end := strings.IndexAny(s, ",}")
 			if end < 0 {
@@ -125,22 +126,25 @@ func (r *record) readJSON(s, prefix string) string {
 	}
 }
 
-func skipNested(s string) string {
-	for depth := 0; s != ""; {
-		switch s[0] {
-		case '"':
-			_, s = cutQuoted(s)
-			continue
-		case '{', '[':
+// Nesting follows the brackets of a line of JSON that starts at a depth, and says where in it the outermost one closes.
+func Nesting(line string, depth int) (after, end int) {
+	quoted := false
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
 			depth++
-		case '}', ']':
-			depth--
-		}
-		if s = s[1:]; depth == 0 {
-			break
+		case c == '}' || c == ']':
+			if depth--; depth == 0 {
+				return 0, i + 1
+			}
 		}
 	}
-	return s
+	return depth, len(line)
 }
 
 // cutQuoted decodes the double-quoted string that s starts with.

@@ -1,26 +1,22 @@
 package logread
 
 func heapExhausted(m message) Clue {
-	var runtime string
 	switch {
 	case m.has("native thread"):
 	case m.has("java.lang.outofmemoryerror"):
-		runtime = "java"
+		return Clue{Kind: HeapExhausted, Name: "java"}
 	case m.has("javascript heap out of memory", "javascript out of memory", "err_worker_out_of_memory"):
-		runtime = "node"
+		return Clue{Kind: HeapExhausted, Name: "node"}
 	case m.has("system.outofmemoryexception"), m.text == "Out of memory.":
-		runtime = "dotnet"
+		return Clue{Kind: HeapExhausted, Name: "dotnet"}
 	case m.has("allowed memory size of"):
-		runtime = "php"
+		return Clue{Kind: HeapExhausted, Name: "php"}
 	case m.starts("memoryerror"), m.has("arraymemoryerror"):
-		runtime = "python"
+		return Clue{Kind: HeapExhausted, Name: "python"}
 	case m.has("runtime: out of memory", "fatal error: out of memory", "runtime: cannot allocate memory"):
-		runtime = "go"
+		return Clue{Kind: HeapExhausted, Name: "go"}
 	}
-	if runtime == "" {
-		return Clue{}
-	}
-	return Clue{Kind: HeapExhausted, Name: runtime}
+	return Clue{}
 }
 
 func limitReached(m message) Clue {

@@ -1,6 +1,9 @@
 package logread
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // isVariable reports whether a word is spelled like an environment variable.
 func isVariable(word string) bool {
@@ -33,8 +36,8 @@ func findVariable(s string, loose bool) string {
 }
 
 var (
-	pydanticField = lazy(`(?i) ([\w.]+) field required`)
-	namedSetting  = lazy(`(?i)(?:variable|env var|env|setting|property|config(?:uration)? (?:key|value|option|parameter)|required (?:key|setting|config)):? ['"\x60$]*\{?([a-z][\w.-]*)`)
+	pydanticField = regexp.MustCompile(`(?i) ([\w.]+) field required`)
+	namedSetting  = regexp.MustCompile(`(?i)(?:variable|env var|env|setting|property|config(?:uration)? (?:key|value|option|parameter)|required (?:key|setting|config)):? ['"\x60$]*\{?([a-z][\w.-]*)`)
 )
 
 func settingMissing(m message) Clue {
@@ -48,7 +51,7 @@ func settingMissing(m message) Clue {
 	}
 	switch {
 	case m.has("field required") && m.has("validation error"):
-		return missing(pydanticField.find(m.text))
+		return missing(firstGroup(pydanticField, m.text))
 	case m.has("could not resolve placeholder"):
 		return missing(m.after("placeholder "))
 	case m.has("key not found: ", "keyerror: "):
@@ -71,7 +74,7 @@ func settingMissing(m message) Clue {
 		return missing(name)
 	}
 	if m.has("not set", "missing", "required", "must be set", "not defined", "not provided") {
-		if name := strings.TrimRight(namedSetting.find(m.text), "."); strings.ContainsAny(name, "_.") || name != "" && quoted(m.text) == name {
+		if name := strings.TrimRight(firstGroup(namedSetting, m.text), "."); strings.ContainsAny(name, "_.") || name != "" && quoted(m.text) == name {
 			return missing(name)
 		}
 		if m.has("environment variable") {

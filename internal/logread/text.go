@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -112,20 +111,10 @@ func madeOf(s, extra string) bool {
 	return s != ""
 }
 
-// pattern is a regular expression that is compiled on first use, since most
-// runs of the command need few of them.
-type pattern func() *regexp.Regexp
-
-func lazy(expr string) pattern {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
-// find gives the first group of the first match that is not empty.
-func (p pattern) find(s string) string {
-	for i, group := range p().FindStringSubmatch(s) {
-		if i > 0 && group != "" {
-			return group
-		}
+// firstGroup gives what the group of a pattern matches, or "".
+func firstGroup(pattern *regexp.Regexp, s string) string {
+	if m := pattern.FindStringSubmatch(s); m != nil {
+		return m[1]
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package podstate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -58,13 +59,8 @@ func RunningContainers(pod *corev1.Pod) []Container {
 }
 
 // LastRun returns the newest run that has ended, or nil.
-func (c Container) LastRun() *corev1.ContainerStateTerminated { return lastRun(c.Status) }
-
-func lastRun(s *corev1.ContainerStatus) *corev1.ContainerStateTerminated {
-	if s.State.Terminated != nil {
-		return s.State.Terminated
-	}
-	return s.LastTerminationState.Terminated
+func (c Container) LastRun() *corev1.ContainerStateTerminated {
+	return cmp.Or(c.Status.State.Terminated, c.Status.LastTerminationState.Terminated)
 }
 
 // Lifetime is how long a run lasted. It is not known for a process that never
@@ -115,28 +111,26 @@ func (c Container) Looping(now time.Time) bool {
 	if reason, _ := c.Waiting(); reason == "CrashLoopBackOff" {
 		return true
 	}
-	return !c.Finished() && restartsOften(c.Status, now)
+	return !c.Finished() && c.restartsOften(now)
 }
 
 // LoopEnds is when the container's last restart will no longer count as recent.
-func (c Container) LoopEnds() time.Time { return loopEnds(c.Status) }
-
-func loopEnds(s *corev1.ContainerStatus) time.Time {
+func (c Container) LoopEnds() time.Time {
 	var restarted time.Time
-	if run := lastRun(s); run != nil && !run.FinishedAt.IsZero() {
+	if run := c.LastRun(); run != nil && !run.FinishedAt.IsZero() {
 		restarted = run.FinishedAt.Time
-	} else if s.State.Running != nil {
+	} else if running := c.Status.State.Running; running != nil {
 		// The kubelet forgets a run once its container has been pruned, and keeps no times for some.
-		restarted = s.State.Running.StartedAt.Time
+		restarted = running.StartedAt.Time
 	}
 	return restarted.Add(loopWindow)
 }
 
-func restartsOften(s *corev1.ContainerStatus, now time.Time) bool {
+func (c Container) restartsOften(now time.Time) bool {
 	// One that is down, with no time to say otherwise, is between two runs.
-	run := lastRun(s)
-	undated := s.State.Running == nil && run != nil && run.FinishedAt.IsZero()
-	return s.RestartCount >= 2 && (undated || !now.After(loopEnds(s)))
+	run := c.LastRun()
+	undated := c.Status.State.Running == nil && run != nil && run.FinishedAt.IsZero()
+	return c.Status.RestartCount >= 2 && (undated || !now.After(c.LoopEnds()))
 }
 
 // ExitKilled is the exit code of a process that SIGKILL ended.
@@ -146,4 +140,23 @@ const ExitKilled = 128 + 9
 func Signalled(run *corev1.ContainerStateTerminated) bool {
 	const exitTerminated = 128 + 15
 	return run.ExitCode == ExitKilled || run.ExitCode == exitTerminated
+}
+
+// LacksResourcesForQoS reports whether a pod's QoS class needs limits or requests that the pod does not show.
+// It follows ComputePodQOS in pkg/apis/core/v1/helper/qos of Kubernetes.
+func LacksResourcesForQoS(pod *corev1.Pod) bool {
+	var all []corev1.ResourceRequirements
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		all = append(all, c.Resources)
+	}
+	unlimited := func(r corev1.ResourceRequirements) bool { return r.Limits.Cpu().IsZero() || r.Limits.Memory().IsZero() }
+	asks := func(r corev1.ResourceRequirements) bool { return len(r.Limits)+len(r.Requests) > 0 }
+	shared := pod.Spec.Resources
+	switch pod.Status.QOSClass {
+	case corev1.PodQOSGuaranteed:
+		return slices.ContainsFunc(all, unlimited) && (shared == nil || unlimited(*shared))
+	case corev1.PodQOSBurstable:
+		return !slices.ContainsFunc(all, asks) && (shared == nil || !asks(*shared))
+	}
+	return false
 }

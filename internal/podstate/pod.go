@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/podcause/podcause/report"
@@ -29,7 +30,9 @@ func Suspect(pod *corev1.Pod, now time.Time) bool {
 	case pod.Status.Phase != corev1.PodRunning || !Ready(pod):
 		return true
 	}
-	looping := func(s corev1.ContainerStatus) bool { return restartsOften(&s, now) || s.State.Waiting != nil }
+	looping := func(s corev1.ContainerStatus) bool {
+		return Container{Status: &s}.restartsOften(now) || s.State.Waiting != nil
+	}
 	down := func(s corev1.ContainerStatus) bool { return looping(s) || s.State.Terminated != nil }
 	return slices.ContainsFunc(pod.Status.ContainerStatuses, down) ||
 		slices.ContainsFunc(pod.Status.InitContainerStatuses, looping)
@@ -113,4 +116,26 @@ func NodeUID(pod *corev1.Pod) string {
 // TokenVolume reports whether a volume is the service account's token, which admission adds to nearly every pod.
 func TokenVolume(v corev1.Volume) bool {
 	return v.Projected != nil && strings.HasPrefix(v.Name, "kube-api-access-")
+}
+
+// Times lists the fields that date a pod's past: its creation and start, and the changes of its conditions and containers.
+func Times(pod *corev1.Pod) []*metav1.Time {
+	times := []*metav1.Time{&pod.CreationTimestamp}
+	if pod.Status.StartTime != nil {
+		times = append(times, pod.Status.StartTime)
+	}
+	for i := range pod.Status.Conditions {
+		times = append(times, &pod.Status.Conditions[i].LastTransitionTime)
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		for _, state := range []corev1.ContainerState{status.State, status.LastTerminationState} {
+			if state.Running != nil {
+				times = append(times, &state.Running.StartedAt)
+			}
+			if state.Terminated != nil {
+				times = append(times, &state.Terminated.StartedAt, &state.Terminated.FinishedAt)
+			}
+		}
+	}
+	return times
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
 )
 
 // AgePattern matches what kubectl prints for an age.
@@ -75,33 +76,18 @@ func isAhead(t metav1.Time) bool {
 
 // ResolveAges turns an object's ages into times. It leaves every other time alone.
 func ResolveAges(object evidence.Object, now time.Time) {
-	resolve := func(t *metav1.Time) {
-		if t == nil {
-			return
-		}
-		if age, ok := ageOf(*t); ok {
-			t.Time = now.Add(-age)
-		}
-	}
+	var times []*metav1.Time
 	switch o := object.(type) {
 	case *corev1.Event:
-		resolve(&o.FirstTimestamp)
-		resolve(&o.LastTimestamp)
+		times = []*metav1.Time{&o.FirstTimestamp, &o.LastTimestamp}
 	case *corev1.Pod:
-		resolve(&o.CreationTimestamp)
-		resolve(o.DeletionTimestamp)
-		for _, s := range o.Status.ContainerStatuses {
-			if run := s.State.Running; run != nil {
-				resolve(&run.StartedAt)
-			}
-			for _, run := range []*corev1.ContainerStateTerminated{s.State.Terminated, s.LastTerminationState.Terminated} {
-				if run != nil {
-					resolve(&run.FinishedAt)
-				}
-			}
+		if times = podstate.Times(o); o.DeletionTimestamp != nil {
+			times = append(times, o.DeletionTimestamp)
 		}
-		for i := range o.Status.Conditions {
-			resolve(&o.Status.Conditions[i].LastTransitionTime)
+	}
+	for _, t := range times {
+		if age, ok := ageOf(*t); ok {
+			t.Time = now.Add(-age)
 		}
 	}
 }

@@ -152,10 +152,10 @@ func (a *audit) containerField(f field) {
 			}
 		}
 		// A run that goes on has no end. These lines are those of a last state that lost its heading.
-		understood = strings.HasPrefix(f.value, "Terminated") || !below.has("Exit Code")
-		if !understood {
+		if !strings.HasPrefix(f.value, "Terminated") && below.has("Exit Code") {
 			a.unread(true, f.row)
 		}
+		return
 	case "Ready":
 		if word, _, _ := strings.Cut(f.value, " "); !isConditionStatus(word) {
 			a.unread(true, f.row)
@@ -175,7 +175,7 @@ func (a *audit) containerField(f field) {
 		understood = true
 	default:
 		understood = understood && slices.Contains(containerKeys, f.key)
-		if f.children().has("Exit Code") {
+		if below.has("Exit Code") {
 			a.unread(true, f.row)
 		}
 	}
@@ -229,5 +229,5 @@ func showsNoMissingPods(top fields, rows []row) bool {
 
 // beginsEventType reports whether a text is all that is left of a row that was cut within its first word.
 func beginsEventType(text string) bool {
-	return slices.ContainsFunc([]string{"Warning", "Normal"}, func(word string) bool { return strings.HasPrefix(word, text) })
+	return strings.HasPrefix("Warning", text) || strings.HasPrefix("Normal", text)
 }

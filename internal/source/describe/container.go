@@ -86,11 +86,7 @@ func readContainer(name string, fs fields) corev1.Container {
 func wordsOf(f field) []string {
 	var words []string
 	for _, r := range f.below {
-		if r.text == "" {
-			words = append(words, "")
-		} else {
-			words = append(words, strings.Repeat(" ", max(r.indent-f.below[0].indent, 0))+r.text)
-		}
+		words = append(words, strings.TrimRight(r.textFrom(f.below[0].indent), " "))
 	}
 	return words
 }

@@ -86,7 +86,7 @@ func Read(lines []string, from Origin, foreign func([]string) bool, dst sink.Sin
 		if from.Pod == "" {
 			return taken, false, fmt.Errorf("line %d: expected the Name: line of kubectl describe above these Events", from.Line)
 		}
-		sendEvents(readEvents(top.get("Events"), podRef(from.Namespace, from.Pod)), dst)
+		SendEvents(dst, readEvents(top.get("Events"), podRef(from.Namespace, from.Pod)), evidence.Described)
 		dst.Limit(evidence.Limit{
 			What: "the state of pod " + from.Pod, Why: "its description has only the Events",
 			Command: Kubectl(from.Namespace, "get", "pod", from.Pod, "-o", "yaml"), HidesPods: true,
@@ -120,14 +120,4 @@ func Kubectl(namespace string, args ...string) string {
 		words = append(words, "-n", namespace)
 	}
 	return shellescape.QuoteCommand(words)
-}
-
-// Send gives a rebuilt object its kind, and hands it over.
-func Send(dst sink.Sink, t evidence.Type, object evidence.Object, form evidence.Form) {
-	object.GetObjectKind().SetGroupVersionKind(t.GVK())
-	dst.Object(t, object, form)
-}
-
-func send(dst sink.Sink, t evidence.Type, object evidence.Object) {
-	Send(dst, t, object, evidence.Described)
 }

@@ -33,7 +33,7 @@ func readEnv(section field) []corev1.EnvVar {
 func (f field) block() string {
 	lines, column := []string{f.value}, f.indent+len(f.text)-len(f.value)
 	for _, r := range f.below {
-		lines = append(lines, strings.Repeat(" ", max(r.indent-column, 0))+r.text)
+		lines = append(lines, r.textFrom(column))
 	}
 	return strings.Join(lines, "\n")
 }

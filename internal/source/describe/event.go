@@ -45,7 +45,7 @@ func readEvents(section field, about corev1.ObjectReference) []*corev1.Event {
 			e.InvolvedObject, e.Namespace = about, about.Namespace
 			events, messages = append(events, e), append(messages, []string{e.Message})
 		} else if last := len(events) - 1; last >= 0 && r.text != "" {
-			messages[last] = append(messages[last], strings.Repeat(" ", r.indent)+r.text)
+			messages[last] = append(messages[last], r.textFrom(0))
 		}
 	}
 	for i, e := range events {
@@ -91,8 +91,8 @@ func Source(text string) corev1.EventSource {
 	return corev1.EventSource{Component: strings.TrimSuffix(component, ","), Host: host}
 }
 
-// NameEvents names Events by what they say, so that a second copy of one replaces the first.
-func NameEvents(events []*corev1.Event) {
+// SendEvents names Events by what they say, so that a second copy of one replaces the first, and hands them over.
+func SendEvents(dst sink.Sink, events []*corev1.Event, form evidence.Form) {
 	seen := map[uint64]int{}
 	for _, e := range events {
 		about := e.InvolvedObject
@@ -101,12 +101,6 @@ func NameEvents(events []*corev1.Event) {
 		sum := hash.Sum64()
 		e.Name = fmt.Sprintf("%s.%x-%d", about.Name, sum, seen[sum])
 		seen[sum]++
-	}
-}
-
-func sendEvents(events []*corev1.Event, dst sink.Sink) {
-	NameEvents(events)
-	for _, e := range events {
-		send(dst, evidence.Events.Type, e)
+		dst.Object(evidence.Events.Type, e, form)
 	}
 }

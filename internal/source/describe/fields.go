@@ -26,21 +26,24 @@ type fields []field
 // no key belongs to the section above, as does everything after Events.
 func splitSections(rows []row) fields {
 	reindent(rows)
-	var out fields
+	return group(rows, func(_, last field, r row) bool {
+		return r.indent == 0 && anyKey.MatchString(r.text) && last.key != "Events"
+	})
+}
+
+// group makes a field of the first row that is not blank, and of each further one that
+// starts a field after the first and the last so far. Other rows go below the last field.
+func group(rows []row, starts func(first, last field, r row) bool) (out fields) {
 	for _, r := range rows {
-		if len(out) == 0 || r.indent == 0 && anyKey.MatchString(r.text) && out[len(out)-1].key != "Events" {
-			out = append(out, newField(r))
-		} else {
-			last := &out[len(out)-1]
-			last.below = append(last.below, r)
+		switch last := len(out) - 1; {
+		case r.text != "" && (last < 0 || starts(out[0], out[last], r)):
+			key, value := cutKey(r.text)
+			out = append(out, field{row: r, key: key, value: value})
+		case last >= 0:
+			out[last].below = append(out[last].below, r)
 		}
 	}
 	return out
-}
-
-func newField(r row) field {
-	key, value := cutKey(r.text)
-	return field{row: r, key: key, value: value}
 }
 
 func cutKey(text string) (key, value string) {
@@ -53,18 +56,7 @@ func cutKey(text string) (key, value string) {
 
 // children are the fields one level down, which is where the first row below is.
 func (f field) children() fields {
-	var out fields
-	for _, r := range f.below {
-		switch {
-		case len(out) == 0 && r.text == "":
-		case len(out) == 0, r.text != "" && r.indent <= out[0].indent && r.indent > f.indent:
-			out = append(out, newField(r))
-		default:
-			last := &out[len(out)-1]
-			last.below = append(last.below, r)
-		}
-	}
-	return out
+	return group(f.below, func(first, _ field, r row) bool { return r.indent <= first.indent && r.indent > f.indent })
 }
 
 // items lists the value and the indented rows below it.

@@ -10,14 +10,17 @@ import (
 )
 
 func readMeta(top fields) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
+	meta := metav1.ObjectMeta{
 		Name:              top.text("Name"),
 		Namespace:         top.text("Namespace"),
 		Labels:            top.get("Labels").pairs(),
-		Annotations:       readAnnotations(top.get("Annotations")),
-		OwnerReferences:   readOwner(top.text("Controlled By", "Controllers")),
 		CreationTimestamp: date(top.text("CreationTimestamp")),
 	}
+	if kind, name, ok := strings.Cut(top.text("Controlled By", "Controllers"), "/"); ok {
+		meta.OwnerReferences = []metav1.OwnerReference{{APIVersion: TypeOf(kind).APIVersion, Kind: kind, Name: name, Controller: new(true)}}
+	}
+	readAnnotations(top.get("Annotations"), &meta)
+	return meta
 }
 
 // annotationStart has the = of older kubectl.
@@ -27,7 +30,7 @@ var annotationStart = regexp.MustCompile(`^([\w./-]+)(?:: +|:$|=)(.*)$`)
 const longestAnnotation = 140
 
 // readAnnotations leaves out a value that kubectl has cut short. A long value starts on the line below its key, further in.
-func readAnnotations(f field) map[string]string {
+func readAnnotations(f field, meta *metav1.ObjectMeta) {
 	values := map[string][]string{}
 	column := f.indent + len(f.text) - len(f.value)
 	key, open := "", false
@@ -41,21 +44,15 @@ func readAnnotations(f field) map[string]string {
 				values[key] = []string{m[2]}
 			}
 		} else if open {
-			values[key] = append(values[key], strings.Repeat(" ", max(r.indent-column-2, 0))+r.text)
+			values[key] = append(values[key], r.textFrom(column+2))
 		}
 	}
-	var out map[string]string
 	for key, lines := range values {
 		value := strings.TrimRight(strings.Join(lines, "\n"), " \n")
-		if strings.Contains(value+"\n", "...\n") && len(key)+len(value) >= longestAnnotation-2 {
-			continue
+		if cut := strings.Contains(value+"\n", "...\n") && len(key)+len(value) >= longestAnnotation-2; !cut {
+			metav1.SetMetaDataAnnotation(meta, key, value)
 		}
-		if out == nil {
-			out = map[string]string{}
-		}
-		out[key] = value
 	}
-	return out
 }
 
 // builtIn are the types whose API version follows from their kind.
@@ -73,12 +70,4 @@ func TypeOf(kind string) evidence.Type {
 		}
 	}
 	return evidence.Type{Kind: kind}
-}
-
-func readOwner(text string) []metav1.OwnerReference {
-	kind, name, ok := strings.Cut(text, "/")
-	if !ok {
-		return nil
-	}
-	return []metav1.OwnerReference{{APIVersion: TypeOf(kind).APIVersion, Kind: kind, Name: name, Controller: new(true)}}
 }

@@ -39,21 +39,20 @@ func readNode(top fields, dst sink.Sink) error {
 	for _, e := range events {
 		e.Namespace = metav1.NamespaceDefault
 	}
-	printTimeOfNode(node, renewed, events).send(dst)
+	sendNodePrintTime(dst, node, renewed, events)
 	dst.Limit(evidence.Limit{
 		What:    "the volumes attached to node " + node.Name + ", and when it was tainted",
 		Why:     "kubectl describe does not print them",
 		Command: Kubectl("", "get", "node", node.Name, "-o", "yaml"),
 	})
-	name := node.Name
-	send(dst, evidence.Nodes.Type, node)
+	dst.Object(evidence.Nodes.Type, node, evidence.Described)
 	if !renewed.IsZero() {
-		send(dst, evidence.Leases.Type, &coordinationv1.Lease{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: corev1.NamespaceNodeLease},
+		dst.Object(evidence.Leases.Type, &coordinationv1.Lease{
+			ObjectMeta: metav1.ObjectMeta{Name: node.Name, Namespace: corev1.NamespaceNodeLease},
 			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new(lease.text("HolderIdentity")), RenewTime: new(metav1.NewMicroTime(renewed.Time))},
-		})
+		}, evidence.Described)
 	}
-	sendEvents(events, dst)
+	SendEvents(dst, events, evidence.Described)
 	return nil
 }
 

@@ -35,7 +35,7 @@ func readPod(top fields, elided bool, from Origin, dst sink.Sink) error {
 	if elided {
 		checked.flag(true, "dots stand in place of some of its description")
 	}
-	if sink.LacksResourcesForQoS(pod) {
+	if podstate.LacksResourcesForQoS(pod) {
 		checked.flag(false, "its QoS class needs limits or requests that its description lacks")
 	}
 	if checked.problem != "" {
@@ -52,11 +52,10 @@ func readPod(top fields, elided bool, from Origin, dst sink.Sink) error {
 	if err := readPhase(top, pod, events); err != nil {
 		return err
 	}
-	noEvents := top.get("Events").value == "<none>"
-	printTimeOfPod(pod, events, noEvents).send(dst)
+	sendPodPrintTime(dst, pod, events, top.get("Events").value == "<none>")
 	sendLimits(pod, checked, dst)
-	Send(dst, evidence.Pods.Type, pod, form)
-	sendEvents(events, dst)
+	dst.Object(evidence.Pods.Type, pod, form)
+	SendEvents(dst, events, evidence.Described)
 	return nil
 }
 

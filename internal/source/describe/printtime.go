@@ -15,32 +15,25 @@ import (
 // eventLife is how long an API server keeps an Event by default.
 const eventLife = time.Hour
 
-// printTime is the earliest time at which a description can have been printed.
-type printTime struct {
-	at  time.Time
-	how string
-}
-
-// notBefore notes that the description was printed at least age after a time.
-func (m *printTime) notBefore(t metav1.Time, age time.Duration, how string) {
-	if at := t.Add(age); t.Unix() > 0 && at.After(m.at) {
-		m.at, m.how = at, how
+// printedAfter tells the sink that a description was printed at least age after a time, if that time is known.
+func printedAfter(dst sink.Sink, t metav1.Time, age time.Duration, how string) {
+	if t.Unix() > 0 {
+		dst.Time(t.Add(age), how)
 	}
 }
 
-func (m printTime) send(dst sink.Sink) {
-	if !m.at.IsZero() {
-		dst.Time(m.at, m.how)
+// sendPodPrintTime adds the ages in a description to the times that they count from.
+func sendPodPrintTime(dst sink.Sink, pod *corev1.Pod, events []*corev1.Event, noEvents bool) {
+	dated := false
+	notBefore := func(t metav1.Time, age time.Duration, how string) {
+		printedAfter(dst, t, age, how)
+		dated = dated || t.Unix() > 0
 	}
-}
-
-func printTimeOfPod(pod *corev1.Pod, events []*corev1.Event, noEvents bool) printTime {
-	var m printTime
 	// The kubelet dates a static pod's start anew when it restarts.
 	if start := pod.Status.StartTime; start != nil && !podstate.Mirror(pod) {
 		for _, e := range events {
 			if age, ok := ageOf(e.FirstTimestamp); ok && (e.Reason == "Scheduled" || slices.Contains(containerReasons, e.Reason)) {
-				m.notBefore(*start, age, "a pod's start plus the age of its Events")
+				notBefore(*start, age, "a pod's start plus the age of its Events")
 			}
 		}
 	}
@@ -59,7 +52,7 @@ func printTimeOfPod(pod *corev1.Pod, events []*corev1.Event, noEvents bool) prin
 		// Events are rate-limited, so the last one is of the last start only when all are counted.
 		if e := starts[s.Name]; e != nil && e.Count == s.RestartCount+1 {
 			if age, ok := ageOf(e.LastTimestamp); ok {
-				m.notBefore(started, age, "a container's start plus the age of its Event")
+				notBefore(started, age, "a container's start plus the age of its Event")
 			}
 		}
 	}
@@ -68,20 +61,19 @@ func printTimeOfPod(pod *corev1.Pod, events []*corev1.Event, noEvents bool) prin
 			if lastStart.IsZero() && pod.Status.StartTime != nil {
 				lastStart = *pod.Status.StartTime
 			}
-			m.notBefore(lastStart, age+podstate.Grace(pod), "a pod's start plus the time that it has been terminating")
+			notBefore(lastStart, age+podstate.Grace(pod), "a pod's start plus the time that it has been terminating")
 		}
 	} else if noEvents && podstate.Ready(pod) {
-		m.notBefore(lastStart, eventLife, "a container's start plus the hour in which its Events expired")
+		notBefore(lastStart, eventLife, "a container's start plus the hour in which its Events expired")
 	}
-	if !m.at.IsZero() {
+	if dated {
 		for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			m.notBefore(newestStart(s), 0, "a container's start")
+			notBefore(newestStart(s), 0, "a container's start")
 			if run := (podstate.Container{Status: &s}).LastRun(); run != nil {
-				m.notBefore(run.FinishedAt, 0, "the end of a container's last run")
+				notBefore(run.FinishedAt, 0, "the end of a container's last run")
 			}
 		}
 	}
-	return m
 }
 
 func newestStart(s corev1.ContainerStatus) metav1.Time {
@@ -94,18 +86,17 @@ func newestStart(s corev1.ContainerStatus) metav1.Time {
 	return metav1.Time{}
 }
 
-// printTimeOfNode goes by the Lease, which a live kubelet renews every ten seconds,
+// sendNodePrintTime goes by the Lease, which a live kubelet renews every ten seconds,
 // and for a lost node by the Event of its loss.
-func printTimeOfNode(node *corev1.Node, renewed metav1.Time, events []*corev1.Event) printTime {
-	var m printTime
-	m.notBefore(renewed, 0, "the renewal of a node's Lease")
+func sendNodePrintTime(dst sink.Sink, node *corev1.Node, renewed metav1.Time, events []*corev1.Event) {
+	printedAfter(dst, renewed, 0, "the renewal of a node's Lease")
 	for _, c := range node.Status.Conditions {
-		m.notBefore(c.LastHeartbeatTime, 0, "a node's last heartbeat")
-		m.notBefore(c.LastTransitionTime, 0, "the last change of a node's condition")
+		printedAfter(dst, c.LastHeartbeatTime, 0, "a node's last heartbeat")
+		printedAfter(dst, c.LastTransitionTime, 0, "the last change of a node's condition")
 	}
 	ready := podstate.NodeReady(node)
 	if ready.Status == "" || ready.Status == corev1.ConditionTrue {
-		return m
+		return
 	}
 	least := maxAge
 	for _, e := range events {
@@ -114,7 +105,6 @@ func printTimeOfNode(node *corev1.Node, renewed metav1.Time, events []*corev1.Ev
 		}
 	}
 	if least < maxAge {
-		m.notBefore(ready.LastTransitionTime, least, "the loss of a node plus the age of its Event")
+		printedAfter(dst, ready.LastTransitionTime, least, "the loss of a node plus the age of its Event")
 	}
-	return m
 }

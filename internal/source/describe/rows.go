@@ -15,6 +15,11 @@ type row struct {
 	text         string
 }
 
+// textFrom is the text with as much of its indentation as lies past a column.
+func (r row) textFrom(column int) string {
+	return strings.Repeat(" ", max(r.indent-column, 0)) + r.text
+}
+
 // maxContinuationLines bounds the search for the end of a message. The kubelet keeps 80 lines of a log, or 4 KiB of a file.
 const maxContinuationLines = 400
 
@@ -56,7 +61,7 @@ func collectRows(lines []string, first int, foreign func([]string) bool) (rows [
 			parts := []string{r.text}
 			for _, line := range lines[i+1 : i+1+n] {
 				if more := cutMargin(line, margin); more.text != "" || !doubled {
-					parts = append(parts, strings.Repeat(" ", more.indent)+more.text)
+					parts = append(parts, more.textFrom(0))
 				}
 			}
 			r.text = strings.Join(parts, "\n")

@@ -51,12 +51,12 @@ func readService(top fields, dst sink.Sink) error {
 		Why:     "kubectl describe prints only the first few addresses",
 		Command: Kubectl(namespace, "get", "endpointslices", "-l", discoveryv1.LabelServiceName+"="+name, "-o", "yaml"),
 	})
-	send(dst, evidence.Services.Type, service)
+	dst.Object(evidence.Services.Type, service, evidence.Described)
 	if top.has("Endpoints") {
 		slice.ObjectMeta = metav1.ObjectMeta{Name: name, Namespace: namespace, Labels: map[string]string{discoveryv1.LabelServiceName: name}}
-		send(dst, evidence.EndpointSlices.Type, &slice.EndpointSlice)
+		dst.Object(evidence.EndpointSlices.Type, &slice.EndpointSlice, evidence.Described)
 	}
-	sendEvents(readEvents(top.get("Events"), corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: namespace, Name: name}), dst)
+	SendEvents(dst, readEvents(top.get("Events"), corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: namespace, Name: name}), evidence.Described)
 	return nil
 }
 

@@ -21,7 +21,8 @@ type recorder struct {
 	limits  []evidence.Limit
 }
 
-func (r *recorder) Object(_ evidence.Type, object evidence.Object, form evidence.Form) {
+func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
+	object.GetObjectKind().SetGroupVersionKind(t.GVK())
 	if form != evidence.Described {
 		form.Mark(object)
 	}

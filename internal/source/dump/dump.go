@@ -26,9 +26,11 @@ var perNamespace = []evidence.Type{
 	evidence.DaemonSets.Type, evidence.Deployments.Type, evidence.ReplicaSets.Type, evidence.Pods.Type,
 }
 
-// Sink is the part of sink.Sink that a dump goes to.
+// Sink takes what a dump holds.
 type Sink interface {
 	objects.Sink
+	// Complete says that every object of a type in a namespace, or in all of them when
+	// that is empty, has been given. Only then does a missing one not exist.
 	Complete(t evidence.Type, namespace string)
 	Log(of sink.LogKey, lines []evidence.LogLine)
 }

@@ -74,7 +74,7 @@ func (l *loader) readStream(m member, r io.Reader) error {
 }
 
 func (l *loader) readTar(m member, r io.Reader) error {
-	c := l.open(m)
+	c := l.open(m, l.budget.checkTimeout)
 	defer c.close()
 	var offset int64
 	for archive := tar.NewReader(countingReader{r, &l.budget, &offset}); ; {
@@ -130,9 +130,8 @@ func (l *loader) readZip(m member, r io.ReaderAt, size int64) error {
 	} else if err != nil {
 		return err
 	}
-	c := l.open(m)
+	c := l.open(m, l.budget.countExpanded)
 	defer c.close()
-	var listed []listedMember
 	for _, file := range archive.File {
 		if err := l.budget.addMember(); err != nil {
 			return err
@@ -141,12 +140,12 @@ func (l *loader) readZip(m member, r io.ReaderAt, size int64) error {
 		switch name := strings.ReplaceAll(file.Name, `\`, "/"); {
 		case file.Mode().IsDir(), strings.HasSuffix(name, "/"):
 		case file.Mode().IsRegular():
-			listed = append(listed, c.list(name, through(l.budget.countExpanded, file.Open)))
+			c.list(name, file.Open)
 		default:
-			listed = append(listed, c.list(name, refuseLink))
+			c.list(name, refuseLink)
 		}
 	}
-	return c.readAll(listed)
+	return c.readAll()
 }
 
 // readFolder follows no link, and os.Root holds to that if the folder changes meanwhile.
@@ -160,10 +159,9 @@ func (l *loader) readFolder(m member, dir string) error {
 	if err != nil {
 		return err
 	}
-	c := l.open(m)
+	c := l.open(m, l.budget.countInput)
 	defer c.close()
 	c.base = baseOf(filepath.ToSlash(absolute))
-	var listed []listedMember
 	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil && name == ".":
@@ -171,17 +169,16 @@ func (l *loader) readFolder(m member, dir string) error {
 		case err != nil:
 			l.failures = append(l.failures, failure{member: c.place(name), err: err, hidesPods: true})
 		case entry.Type().IsRegular():
-			open := func() (io.ReadCloser, error) { return root.Open(name) }
-			listed = append(listed, c.list(name, through(l.budget.countInput, open)))
+			c.list(name, func() (io.ReadCloser, error) { return root.Open(name) })
 		case !entry.IsDir():
-			listed = append(listed, c.list(name, refuseLink))
+			c.list(name, refuseLink)
 		}
 		return l.budget.addMember()
 	})
 	if err != nil {
 		return err
 	}
-	return c.readAll(listed)
+	return c.readAll()
 }
 
 // baseOf keeps as much of a folder's own path as a layout needs: its name, and its parent's for a must-gather's namespace.
@@ -193,13 +190,3 @@ func baseOf(dir string) string {
 }
 
 type opener func() (io.ReadCloser, error)
-
-func through(count func(io.Reader) io.Reader, open opener) opener {
-	return func() (io.ReadCloser, error) {
-		file, err := open()
-		return struct {
-			io.Reader
-			io.Closer
-		}{count(file), file}, err
-	}
-}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/podstate"
 )
 
 const (
@@ -39,70 +40,44 @@ func (c *clock) setStated(at time.Time, basis string) {
 	}
 }
 
-func (c *clock) observe(at time.Time, basis string) {
+// Time notes a moment that the files mention.
+func (c *clock) Time(at time.Time, basis string) {
 	if at.After(c.newest.at) && at.Unix() > 0 {
 		c.newest = inferredTime{at: at, basis: basis}
 	}
 }
 
 // read looks only at fields that record the past. Deadlines lie ahead, and a Lease is written by its holder's clock.
-func (c *clock) read(object evidence.Object, file string) {
-	var newest time.Time
-	visit := func(times ...metav1.Time) {
-		for _, t := range times {
-			if t.After(newest) {
-				newest = t.Time
-			}
-		}
-	}
-	visit(object.GetCreationTimestamp())
+func (c *clock) observe(object evidence.Object, file string) {
+	times := []time.Time{object.GetCreationTimestamp().Time}
 	for _, entry := range object.GetManagedFields() {
 		if entry.Time != nil {
-			visit(*entry.Time)
+			times = append(times, entry.Time.Time)
 		}
 	}
 	if deadline, grace := object.GetDeletionTimestamp(), object.GetDeletionGracePeriodSeconds(); deadline != nil && grace != nil {
-		visit(metav1.NewTime(deadline.Add(-time.Duration(*grace) * time.Second)))
+		times = append(times, deadline.Add(-time.Duration(*grace)*time.Second))
 	}
 	switch o := object.(type) {
 	case *corev1.Pod:
-		visitPodTimes(o, visit)
+		times = append(times, lastChange(o))
 	case *corev1.Node:
 		for _, condition := range o.Status.Conditions {
-			visit(condition.LastHeartbeatTime, condition.LastTransitionTime)
+			times = append(times, condition.LastHeartbeatTime.Time, condition.LastTransitionTime.Time)
 		}
 	case *corev1.Namespace:
 		for _, condition := range o.Status.Conditions {
-			visit(condition.LastTransitionTime)
+			times = append(times, condition.LastTransitionTime.Time)
 		}
 	case *corev1.Event:
-		visit(o.FirstTimestamp, o.LastTimestamp, metav1.Time(o.EventTime))
-		if o.Series != nil {
-			visit(metav1.Time(o.Series.LastObservedTime))
-		}
+		times = append(times, seenAt(o))
 	}
-	if newest.After(c.newest.at) {
-		c.observe(newest, "the newest timestamp in "+file)
-	}
+	c.Time(slices.MaxFunc(times, time.Time.Compare), "the newest timestamp in "+file)
 }
 
-func visitPodTimes(pod *corev1.Pod, visit func(...metav1.Time)) {
-	if pod.Status.StartTime != nil {
-		visit(*pod.Status.StartTime)
-	}
-	for _, condition := range pod.Status.Conditions {
-		visit(condition.LastTransitionTime)
-	}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		for _, state := range []corev1.ContainerState{status.State, status.LastTerminationState} {
-			if state.Running != nil {
-				visit(state.Running.StartedAt)
-			}
-			if state.Terminated != nil {
-				visit(state.Terminated.StartedAt, state.Terminated.FinishedAt)
-			}
-		}
-	}
+// lastChange is the newest time that a pod records of its past.
+func lastChange(pod *corev1.Pod) time.Time {
+	return slices.MaxFunc(podstate.Times(pod), func(a, b *metav1.Time) int { return a.Compare(b.Time) }).Time
 }
 
 func (s *store) now(given time.Time) inferredTime {

@@ -126,18 +126,18 @@ func (l *loader) readPipe(ctx context.Context, top member, open opener) error {
 	return l.readStream(top, l.budget.countInput(out))
 }
 
-// wrapError puts the file's name before an error, in place of the system call and the path.
-func (m member) wrapError(err error) error {
+// wrapError puts the file's name before an error.
+func (m member) wrapError(err error) error { return fmt.Errorf("%s: %w", m.name, plainError(err)) }
+
+// plainError leaves out the system call and the path.
+func plainError(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("the file is cut short; copy or save it again")
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the file is cut short; copy or save it again")
 	}
-	return fmt.Errorf("%s: %w", m.name, err)
+	return err
 }
 
 // noPods picks the likeliest reason why nothing was found.
@@ -180,12 +180,12 @@ func (l *loader) withSnapshot(options Options) (Result, error) {
 		s.captures = nil
 	}
 	s.file = l.snapshotFile
-	s.clock.observe(snapshot.Now, "the time of the snapshot "+l.snapshotFile)
+	s.Time(snapshot.Now, "the time of the snapshot "+l.snapshotFile)
 	s.pods.adopt(snapshot)
-	var err error
-	if result.Source, err = l.finish(options); err != nil {
+	source, err := l.finish(options)
+	if err != nil {
 		return Result{}, err
 	}
-	result.Source.join(snapshot, result.Snapshot != nil)
-	return result, nil
+	source.snapshot, source.snapshotLeads, source.snapshotScoped = saved.New(snapshot), result.Snapshot != nil, snapshot.Scope
+	return Result{Snapshot: result.Snapshot, Source: source}, nil
 }

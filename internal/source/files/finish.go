@@ -89,9 +89,7 @@ func (s *store) placeInNamespaces(asked string) {
 		if key.Namespace == "" {
 			delete(s.pods.byName, key)
 			key.Namespace = cmp.Or(only(key.Name), fallback)
-			if became := s.pods.put(key, held); became != kept {
-				s.noteOutcome(key, became)
-			}
+			s.noteOutcome(key, s.pods.put(key, held))
 		}
 	}
 	for t, objects := range s.others {

@@ -25,14 +25,17 @@ type failure struct {
 }
 
 func (f failure) limit() evidence.Limit {
-	why := errors.Unwrap(f.member.wrapError(f.err)).Error()
-	return evidence.Limit{What: f.member.name, Why: why, HidesPods: f.hidesPods}
+	return evidence.Limit{What: f.member.name, Why: plainError(f.err).Error(), HidesPods: f.hidesPods}
 }
 
 // archiveReader is a folder or an archive that is being read.
 type archiveReader struct {
 	*loader
 	outer member
+	// count puts a member's bytes under the budget.
+	count func(io.Reader) io.Reader
+	// listed and listedLogs wait for readAll.
+	listed, listedLogs []listedMember
 	// base comes before every member's path.
 	base string
 	// roots are the folders that have turned out to be bundles.
@@ -50,17 +53,20 @@ type memberLimit struct {
 
 // listedMember is a member that waits its turn. There may be very many, so it keeps no more than its name.
 type listedMember struct {
-	name  string
-	isLog bool
-	open  opener
+	name string
+	open opener
 }
 
-func (c *archiveReader) list(name string, open opener) listedMember {
-	return listedMember{name, c.place(name).Log.Pod != "", open}
+func (c *archiveReader) list(name string, open opener) {
+	if c.place(name).Log.Pod != "" {
+		c.listedLogs = append(c.listedLogs, listedMember{name, open})
+	} else {
+		c.listed = append(c.listed, listedMember{name, open})
+	}
 }
 
-func (l *loader) open(outer member) *archiveReader {
-	return &archiveReader{loader: l, outer: outer, roots: map[string]bool{}, failuresBefore: len(l.failures), logsBefore: len(l.unattributed)}
+func (l *loader) open(outer member, count func(io.Reader) io.Reader) *archiveReader {
+	return &archiveReader{loader: l, outer: outer, count: count, roots: map[string]bool{}, failuresBefore: len(l.failures), logsBefore: len(l.unattributed)}
 }
 
 func (c *archiveReader) place(name string) member {
@@ -107,14 +113,10 @@ func (c *archiveReader) close() {
 }
 
 // readAll reads logs last, when it is known which pods are healthy.
-func (c *archiveReader) readAll(listed []listedMember) error {
-	for _, logs := range []bool{false, true} {
-		for _, m := range listed {
-			if logs == m.isLog {
-				if err := c.read(c.place(m.name), m.open); err != nil {
-					return err
-				}
-			}
+func (c *archiveReader) readAll() error {
+	for _, m := range append(c.listed, c.listedLogs...) {
+		if err := c.read(c.place(m.name), m.open); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -128,7 +130,7 @@ func (c *archiveReader) read(m member, open opener) error {
 	before := len(c.store.limits)
 	file, err := open()
 	if err == nil {
-		err = c.readAs(m, file)
+		err = c.readAs(m, c.count(file))
 		file.Close()
 	}
 	if m.Role == bundle.Other && !m.InBundle && len(c.pendingLimits) < maxPending {

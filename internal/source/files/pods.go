@@ -132,21 +132,13 @@ func areDifferentPods(lost, held storedPod) bool {
 	if was == nil {
 		return false
 	}
-	last := was.CreationTimestamp.Time
-	visitPodTimes(was, func(times ...metav1.Time) {
-		for _, t := range times {
-			if t.After(last) {
-				last = t.Time
-			}
-		}
-	})
 	switch {
 	case lost.decoded == nil && evidence.FormOf(was) == evidence.TableRow && !podstate.Suspect(was, describe.Ago("0s").Time):
 		return false
 	case is == nil || is.UID == "" || was.UID == "":
 		return lost.cluster != held.cluster
 	}
-	return is.UID != was.UID && (lost.cluster != held.cluster || !is.CreationTimestamp.IsZero() && is.CreationTimestamp.Add(clockSkew).Before(last))
+	return is.UID != was.UID && (lost.cluster != held.cluster || !is.CreationTimestamp.IsZero() && is.CreationTimestamp.Add(clockSkew).Before(lastChange(was)))
 }
 
 func (p *pods) count(h storedPod, sign int) {

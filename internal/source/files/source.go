@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/podstate"
@@ -34,10 +35,10 @@ type Source struct {
 }
 
 func newSource(s *store, now inferredTime, captures map[string]string) *Source {
-	stocks := map[evidence.Type]saved.ObjectSet{}
-	for _, t := range slices.Concat(slices.Collect(maps.Keys(s.others)), slices.Collect(maps.Keys(s.complete))) {
+	others := saved.ForObjects()
+	for t := range sets.KeySet(s.others).Union(sets.KeySet(s.complete)) {
 		if t != evidence.Pods.Type && t != evidence.Events.Type {
-			stocks[t] = saved.ObjectSet{Objects: slices.Collect(maps.Values(s.others[t])), Complete: slices.Sorted(maps.Keys(s.complete[t]))}
+			others.Add(t, slices.Collect(maps.Values(s.others[t])), slices.Sorted(maps.Keys(s.complete[t])))
 		}
 	}
 	all := slices.SortedFunc(maps.Keys(s.pods.byName), func(a, b types.NamespacedName) int {
@@ -47,11 +48,7 @@ func newSource(s *store, now inferredTime, captures map[string]string) *Source {
 	for i, key := range all {
 		pods[key.Namespace] = all[i-len(pods[key.Namespace]) : i+1]
 	}
-	return &Source{store: s, now: now, others: saved.FromObjects(stocks), pods: pods, captures: captures, targeted: map[evidence.Query]bool{}}
-}
-
-func (s *Source) join(snapshot *evidence.Snapshot, leads bool) {
-	s.snapshot, s.snapshotLeads, s.snapshotScoped = saved.New(snapshot), leads, snapshot.Scope
+	return &Source{store: s, now: now, others: others, pods: pods, captures: captures, targeted: map[evidence.Query]bool{}}
 }
 
 // Now is when the files were made, as far as they tell.
@@ -132,9 +129,7 @@ func (s *Source) kubeletLog(node string) evidence.Answer {
 	log := evidence.Log{Cut: true}
 	for _, host := range slices.Sorted(maps.Keys(s.store.kubelets)) {
 		if host == node || !s.hasNode(host) {
-			for _, line := range s.store.kubelets[host] {
-				log.Lines = append(log.Lines, evidence.LogLine{Text: line})
-			}
+			log.Lines = append(log.Lines, s.store.kubelets[host]...)
 		}
 	}
 	if len(log.Lines) == 0 {

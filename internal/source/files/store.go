@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,12 +40,12 @@ type store struct {
 	logs     logs
 	others   map[evidence.Type]map[types.NamespacedName]evidence.Object
 	complete map[evidence.Type]map[string]bool
-	kubelets map[string][]string
+	kubelets map[string][]evidence.LogLine
 	captures []saved.Capture
 	limits   []evidence.Limit
 	// suspicions has the open suspicions by the name of their pod.
 	suspicions map[string][]suspicion
-	clock      clock
+	clock
 	// dropped has the types of which some objects did not fit in memory.
 	dropped                  map[evidence.Type]bool
 	otherBytes, kubeletBytes int
@@ -60,7 +59,7 @@ func newStore() *store {
 		others:     map[evidence.Type]map[types.NamespacedName]evidence.Object{},
 		complete:   map[evidence.Type]map[string]bool{},
 		suspicions: map[string][]suspicion{},
-		kubelets:   map[string][]string{},
+		kubelets:   map[string][]evidence.LogLine{},
 		dropped:    map[evidence.Type]bool{},
 	}
 }
@@ -93,15 +92,14 @@ func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Fo
 	if s.received++; form == evidence.Abridged {
 		s.unparsedParts++
 	}
+	object.GetObjectKind().SetGroupVersionKind(t.GVK())
 	form.Mark(object)
-	s.clock.read(object, s.file)
+	s.clock.observe(object, s.file)
 	dropBulk(object)
 	switch object := object.(type) {
 	case *corev1.Pod:
 		s.dropRefuted(keyOf(object))
-		if became := s.pods.add(object); became != kept {
-			s.noteOutcome(keyOf(object), became)
-		}
+		s.noteOutcome(keyOf(object), s.pods.add(object))
 	case *corev1.Event:
 		if !s.events.add(object) {
 			s.drop(t, false)
@@ -119,18 +117,17 @@ func (s *store) Object(t evidence.Type, object evidence.Object, form evidence.Fo
 }
 
 func (s *store) noteOutcome(pod types.NamespacedName, became outcome) {
-	limit := evidence.Limit{Command: describe.Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml"), Pod: pod.Name, HidesPods: true}
+	lost := func(what, why string) {
+		s.Limit(evidence.Limit{What: what, Why: why, Command: describe.Kubectl(pod.Namespace, "get", "pod", pod.Name, "-o", "yaml"), Pod: pod.Name, HidesPods: true})
+	}
 	switch became {
 	case overMemoryLimit:
 		s.drop(evidence.Pods.Type, true)
-		return
 	case disagrees:
-		limit.What, limit.Why = "the present state of pod "+pod.Name, "the files show it healthy, and further on they show less of it and that it is not"
+		lost("the present state of pod "+pod.Name, "the files show it healthy, and further on they show less of it and that it is not")
 	case nameCollision:
-		limit.What = "another pod named " + pod.Name + ", which may be broken"
-		limit.Why = "the files have that name from two clusters, or for two pods, and only one is examined; give each by itself"
+		lost("another pod named "+pod.Name+", which may be broken", "the files have that name from two clusters, or for two pods, and only one is examined; give each by itself")
 	}
-	s.Limit(limit)
 }
 
 func (s *store) Cluster(name string) { s.pods.cluster = unique.Make(name) }
@@ -190,22 +187,19 @@ func (s *store) Log(of sink.LogKey, lines []evidence.LogLine) {
 	}
 }
 
-func (s *store) KubeletLog(node string, lines []string) {
+func (s *store) KubeletLog(node, record string) {
 	s.received++
 	all, known := s.kubelets[node]
 	if !known && s.kubeletBytes > maxKubeletBytes {
 		s.Limit(evidence.Limit{What: "the logs of some kubelets", Why: "there are more than are kept; give one node's at a time"})
 		return
 	}
-	for _, line := range lines[max(0, len(lines)-maxKubeletLines):] {
-		all, s.kubeletBytes = append(all, strings.Clone(line)), s.kubeletBytes+len(line)+entryBytes
+	if len(all) == maxKubeletLines {
+		s.kubeletBytes -= len(all[0].Text) + entryBytes
+		all[0], all = evidence.LogLine{}, all[1:]
 	}
-	old := max(0, len(all)-maxKubeletLines)
-	for _, line := range all[:old] {
-		s.kubeletBytes -= len(line) + entryBytes
-	}
-	clear(all[:old])
-	s.kubelets[node] = all[old:]
+	s.kubeletBytes += len(record) + entryBytes
+	s.kubelets[node] = append(all, evidence.LogLine{Text: strings.Clone(record)})
 }
 
 func (s *store) Capture(text string) {
@@ -217,11 +211,9 @@ func (s *store) Capture(text string) {
 	s.captures = append(s.captures, saved.Capture{File: s.file, Text: text})
 	// A capture that does not parse is refused when it is matched to a node.
 	if parsed, err := capture.Parse(text); err == nil {
-		s.clock.observe(parsed.Taken, "the time of the node capture "+s.file)
+		s.Time(parsed.Taken, "the time of the node capture "+s.file)
 	}
 }
-
-func (s *store) Time(at time.Time, basis string) { s.clock.observe(at, basis) }
 
 func (s *store) Limit(limit evidence.Limit) {
 	if limit.HidesPods && limit.Pod == "" {

@@ -66,13 +66,11 @@ func (l *loader) readText(m member, raw *bufio.Reader) error {
 	// What came before a cut or a time-out is still read, and the error is then reported in place of any other.
 	text = io.MultiReader(l.budget.checkTimeout(bytes.NewReader(short)), text)
 	switch {
-	case err != nil && !snapshotStart.Match(start):
+	case err != nil:
 		arrived := loader{store: l.store, budget: readBudget{stopped: func() error { return nil }}}
-		if len(short) <= partialInputBytes || !errors.Is(err, errTimedOut) {
+		if !snapshotStart.Match(start) && (len(short) <= partialInputBytes || !errors.Is(err, errTimedOut)) {
 			_ = arrived.readAsItIs(m, short)
 		}
-		return err
-	case err != nil:
 		return err
 	case snapshotStart.Match(start):
 		return l.readSnapshot(m, text)
@@ -119,18 +117,15 @@ func (l *loader) readSnapshot(m member, text io.Reader) (err error) {
 }
 
 func (l *loader) stream(m member, text io.Reader) error {
-	summary, err := dump.Read(objects.Input{Name: m.name, Text: text, Hint: m.hint()}, l.store)
+	input := objects.Input{Name: m.name, Text: text}
+	if m.InBundle {
+		input.Hint = m.Type
+	}
+	summary, err := dump.Read(input, l.store)
 	if err == nil {
 		l.recordCoverage(m, summary)
 	}
 	return err
-}
-
-func (m member) hint() evidence.Type {
-	if m.InBundle {
-		return m.Type
-	}
-	return evidence.Type{}
 }
 
 // recordCoverage notes how much of the cluster a file of objects stands for.

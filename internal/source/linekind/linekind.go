@@ -144,7 +144,7 @@ func isSentence(line string) bool {
 	if line = strings.TrimSpace(line); line == "" {
 		return true
 	}
-	if strings.ContainsAny(line[:1], `{}`) || strings.Contains(line, `":`) || !strings.ContainsFunc(line, isNotBracket) {
+	if strings.ContainsAny(line[:1], `{}`) || strings.Contains(line, `":`) || strings.Trim(line, "[], ") == "" {
 		return false
 	}
 	words, others, namesStatus := countWords(line)
@@ -160,8 +160,6 @@ func isSentence(line string) bool {
 	}
 	return words >= others
 }
-
-func isNotBracket(r rune) bool { return !strings.ContainsRune("[], ", r) }
 
 // countWords counts the words of any language, and the other runs of letters and digits. Capitals throughout make a table's heading.
 func countWords(line string) (words, others int, namesStatus bool) {
@@ -180,7 +178,6 @@ func countWords(line string) (words, others int, namesStatus bool) {
 }
 
 func isWord(token string) bool {
-	ascii := 0
 	for i, r := range token {
 		switch {
 		case r == utf8.RuneError, i > 0 && unicode.IsUpper(r):
@@ -191,7 +188,6 @@ func isWord(token string) bool {
 		case !unicode.IsLetter(r) && r != '\'':
 			return false
 		}
-		ascii++
 	}
-	return ascii <= longestWord
+	return len(token) <= longestWord
 }

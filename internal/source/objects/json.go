@@ -19,7 +19,7 @@ func (r *reader) next(began int) (byte, error) {
 	if c == '\n' {
 		r.line++
 	}
-	if err != nil && errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) {
 		return 0, errorAt(r.line, "the JSON is cut short; expected the end of what opens on line %d", began)
 	}
 	return c, err
@@ -104,15 +104,12 @@ func (r *reader) jsonObject(parent *list, depth int) error {
 				return err
 			}
 			continue
-		case c == '[' && open == 1:
-			if own, err = r.itemsOf(text, own, began, depth); err != nil {
+		case c == '[' && open == 1 && own == nil && itemsKey.Match(lastKey(text)):
+			if own, err = r.itemsOf(text, began, depth); err != nil {
 				return err
 			}
-			if own != nil && own.cutAt == len(text) {
-				text = append(text, "[]"...)
-				continue
-			}
-			open++
+			text = append(text, "[]"...)
+			continue
 		case c == '{' || c == '[':
 			open++
 		case c == '}' || c == ']':
@@ -123,17 +120,15 @@ func (r *reader) jsonObject(parent *list, depth int) error {
 	return r.value(r.jsonOf(text, began), parent, own)
 }
 
-// itemsOf reads the array that has just opened if it is the object's items, and
-// otherwise returns own as it is.
-func (r *reader) itemsOf(text []byte, own *list, began, depth int) (*list, error) {
-	key := itemsKey.FindSubmatch(text[max(0, len(text)-32):])
-	switch {
-	case key == nil || own != nil:
-		return own, nil
-	case key[1][0] == 'I':
+// lastKey is enough of the end of an object's text to hold the key of its items.
+func lastKey(text []byte) []byte { return text[max(0, len(text)-32):] }
+
+// itemsOf reads an object's items, whose array has just opened.
+func (r *reader) itemsOf(text []byte, began, depth int) (*list, error) {
+	if itemsKey.FindSubmatch(lastKey(text))[1][0] == 'I' {
 		return nil, errorAt(r.line, "%s", oldDump)
 	}
-	own = &list{line: began, cutAt: len(text)}
+	own := &list{line: began}
 	// An error in these first fields is reported when the whole object is decoded.
 	if h, err := r.jsonOf(append(bytes.Clone(text), "[]}"...), began).header(); err == nil {
 		own.Declared = h.itemType()

@@ -36,19 +36,10 @@ func (l List) Only(t evidence.Type, namespace string) bool {
 type list struct {
 	List
 	line int
-	// cutAt is where the items were, in the text of a JSON list.
-	cutAt int
 	// cut is set when a YAML list ends early.
 	cut          bool
 	waiting      []value
 	waitingBytes int
-}
-
-func (l *list) note(t evidence.Type, namespace string) {
-	if l.Type.Kind == "" {
-		l.Type, l.Namespace = t, namespace
-	}
-	l.Mixed = l.Mixed || l.Type != t || l.Namespace != namespace
 }
 
 func (l *list) wait(v value) error {

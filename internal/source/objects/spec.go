@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/podstate"
-	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // resourceName matches the names that the API server accepts for a container.
@@ -81,11 +80,8 @@ func withoutLastValue(v value) *corev1.Pod {
 		parse = parseItem
 	}
 	shorter := parse(text[:end+1], v.line)
-	if shorter.err != nil {
-		return nil
-	}
 	pod, _, err := decodePod(shorter)
-	if err != nil {
+	if shorter.err != nil || err != nil {
 		return nil
 	}
 	return pod
@@ -104,7 +100,7 @@ func trimmedFrom(pod *corev1.Pod, v value) string {
 	if pod.Status.Phase == "" || !podstate.Suspect(pod, time.Time{}) {
 		return ""
 	}
-	if sink.LacksResourcesForQoS(pod) {
+	if podstate.LacksResourcesForQoS(pod) {
 		return fmt.Sprintf("its qosClass is %s, which needs limits or requests that it lacks", pod.Status.QOSClass)
 	}
 	if lostLimitInStatus(pod) {

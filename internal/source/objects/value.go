@@ -147,18 +147,16 @@ func (r *reader) value(v value, parent, own *list) error {
 	case h.Kind == "" && h.Change != "" && bytes.HasPrefix(h.Object, []byte("{")):
 		return r.watched(value{json: h.Object, line: v.line}, h.Change, parent)
 	}
-	var declared evidence.Type
-	if parent != nil {
-		declared = parent.Declared
-	}
-	t := cmp.Or(declared, h.inferType(), r.Hint)
+	// An object by itself is read as the item of a list that nobody looks at.
+	in := cmp.Or(parent, &list{})
+	t := cmp.Or(in.Declared, h.inferType(), r.Hint)
 	if h.Kind != "" {
 		t = currentVersion(h.Type)
 	}
 	switch {
 	case !bool(h.Metadata.Name) && t != evidence.Pods.Type && !bool(h.InvolvedObject):
 	case t.Kind != "":
-		return r.object(v, t, parent)
+		return r.object(v, t, in)
 	case parent != nil:
 		return parent.wait(v)
 	}
@@ -204,9 +202,7 @@ func (r *reader) object(v value, t evidence.Type, parent *list) error {
 		r.sink.Limit(evidence.Limit{
 			What: fmt.Sprintf("the %s at line %d of %s", t.Kind, v.line, r.Name), Why: v.damage, HidesPods: MayHidePods(t) || v.damage != cutShort,
 		})
-		if parent != nil {
-			parent.Partial = true
-		}
+		parent.Partial = true
 		return nil
 	}
 	if v.damage == duplicateField {
@@ -235,9 +231,7 @@ func (r *reader) pod(v value, parent *list) error {
 		r.sink.Limit(evidence.Limit{
 			What: fmt.Sprintf("part of the pod at line %d of %s", v.line, r.Name), Why: damage, Command: "kubectl get pods -A -o yaml", HidesPods: true,
 		})
-		if parent != nil {
-			parent.Partial = true
-		}
+		parent.Partial = true
 	} else if why := trimmedFrom(pod, v); why != "" {
 		evidence.MarkTrimmed(pod)
 		r.sink.Limit(evidence.Limit{
@@ -249,10 +243,10 @@ func (r *reader) pod(v value, parent *list) error {
 }
 
 func (r *reader) send(t evidence.Type, object evidence.Object, form evidence.Form, parent *list) {
-	object.GetObjectKind().SetGroupVersionKind(t.GVK())
-	if parent != nil {
-		parent.note(t, object.GetNamespace())
+	if parent.Type.Kind == "" {
+		parent.Type, parent.Namespace = t, object.GetNamespace()
 	}
+	parent.Mixed = parent.Mixed || parent.Type != t || parent.Namespace != object.GetNamespace()
 	r.Objects++
 	r.sink.Object(t, object, form)
 }

@@ -2,7 +2,6 @@ package objects
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,14 +21,12 @@ var stableTypes = []evidence.Type{
 
 // currentVersion gives the version that rules ask for in place of an older or a missing one.
 func currentVersion(t evidence.Type) evidence.Type {
-	group := t.GVK().Group
-	i := slices.IndexFunc(stableTypes, func(s evidence.Type) bool {
-		return strings.EqualFold(s.Kind, t.Kind) && (t.APIVersion == "" || group == "extensions" || group == s.GVK().Group)
-	})
-	if i < 0 {
-		return t
+	for _, s := range stableTypes {
+		if strings.EqualFold(s.Kind, t.Kind) && (t.APIVersion == "" || t.GVK().Group == "extensions" || t.GVK().Group == s.GVK().Group) {
+			return s
+		}
 	}
-	return stableTypes[i]
+	return t
 }
 
 func decodeAs(v value, t evidence.Type) (evidence.Object, error) {

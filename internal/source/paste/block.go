@@ -2,9 +2,12 @@ package paste
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/podcause/podcause/internal/logread"
 )
 
 var (
@@ -38,7 +41,7 @@ func (r *reader) readJSON(lines []string, first int) int {
 	for depth := 0; len(block) < len(lines) && (len(block) == 0 || depth > 0); {
 		line := unbold(lines[len(block)])
 		var end int
-		depth, end = nesting(line, depth)
+		depth, end = logread.Nesting(line, depth)
 		block = append(block, line[:end])
 	}
 	text := strings.Join(block, "\n")
@@ -48,30 +51,9 @@ func (r *reader) readJSON(lines []string, first int) int {
 	case len(block) > 1 || json.Valid([]byte(text)):
 		r.readObjects(text, first)
 	default:
-		r.addErrorAt(first, "the rest of this JSON object")
+		r.addError(fmt.Errorf("line %d: expected the rest of this JSON object", first))
 	}
 	return len(block)
-}
-
-// nesting follows the brackets of a line, and says where in it the outermost one closes.
-func nesting(line string, depth int) (after, end int) {
-	quoted := false
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			if depth--; depth == 0 {
-				return 0, i + 1
-			}
-		}
-	}
-	return depth, len(line)
 }
 
 // unparsedBlock judges lines that only looked like an object or a description.

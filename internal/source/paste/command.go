@@ -127,13 +127,11 @@ func parseCommand(text string) command {
 		}
 		words = words[1:]
 	}
-	if len(words) == 0 || !isKubectl(words[0]) {
-		if len(words) > 0 {
-			c.program = words[0]
-		}
-		if c.program == "kubectx" {
-			c.args = words[1:]
-		}
+	if len(words) == 0 {
+		return c
+	}
+	if !isKubectl(words[0]) {
+		c.program, c.args = words[0], words[1:]
 		c.kubeletLog = c.program == "journalctl" && strings.Contains(text, "kubelet")
 		return c
 	}

@@ -32,16 +32,14 @@ func isEventsLine(text string) bool { return eventOfRow(text) != nil }
 // readEvents reads the rows of a table of Events. They need no header.
 func (r *reader) readEvents(lines []string, c command) int {
 	var events []*corev1.Event
-	limit := evidence.Limit{What: "the exact times of the Events in a table", Why: "kubectl get events prints only ages"}
+	command := describe.Kubectl(c.namespace, "get", "events", "-o", "yaml")
 	for _, line := range lines {
 		e := eventOfRow(strings.TrimSpace(line))
 		if e == nil || len(events) == maxRows {
 			break
 		}
-		if len(events) == 0 {
-			if limit.Command = describe.Kubectl(c.namespace, "get", "events", "-o", "yaml"); e.Namespace != "" {
-				limit.Command = describe.Kubectl("", "get", "events", "-A", "-o", "yaml")
-			}
+		if len(events) == 0 && e.Namespace != "" {
+			command = describe.Kubectl("", "get", "events", "-A", "-o", "yaml")
 		}
 		e.Namespace = cmp.Or(e.Namespace, c.namespace)
 		if t, known := evidence.ResourceOf(describe.TypeOf(e.InvolvedObject.Kind)); !known || t.Namespaced {
@@ -49,11 +47,9 @@ func (r *reader) readEvents(lines []string, c command) int {
 		}
 		events = append(events, e)
 	}
-	r.limit(limit)
-	describe.NameEvents(events)
-	for _, e := range events {
-		r.send(evidence.Events.Type, e)
-	}
+	r.dst.Limit(evidence.Limit{What: "the exact times of the Events in a table", Why: "kubectl get events prints only ages", Command: command})
+	describe.SendEvents(r.dst, events, evidence.TableRow)
+	r.Found = true
 	return len(events)
 }
 

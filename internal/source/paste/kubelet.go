@@ -5,7 +5,6 @@ import (
 
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/source/linekind"
-	"github.com/podcause/podcause/internal/source/sink"
 )
 
 // record is one entry of a log in klog's format.
@@ -43,22 +42,3 @@ func (k *kubeletLog) add(line string) bool {
 }
 
 func (k *kubeletLog) last() *record { return &k.records[len(k.records)-1] }
-
-// send gives each node's records to the sink, and reports whether there were any.
-func (k *kubeletLog) send(dst sink.Sink) bool {
-	if !k.certain {
-		return false
-	}
-	var hosts []string
-	byHost := map[string][]string{}
-	for _, r := range k.records {
-		if byHost[r.host] == nil {
-			hosts = append(hosts, r.host)
-		}
-		byHost[r.host] = append(byHost[r.host], strings.Join(r.lines, "\n"))
-	}
-	for _, host := range hosts {
-		dst.KubeletLog(host, byHost[host])
-	}
-	return len(hosts) > 0
-}

@@ -3,8 +3,6 @@ package paste
 import (
 	"bufio"
 	"errors"
-	"io"
-	"iter"
 	"strings"
 )
 
@@ -19,33 +17,20 @@ type line struct {
 	cut bool
 }
 
-// linesOf reads a text a line at a time. After the last it sets *failure to the reader's error, if that had one.
-func linesOf(text io.Reader, failure *error) iter.Seq[line] {
-	return func(yield func(line) bool) {
-		in := bufio.NewReader(text)
-		for number := 1; ; number++ {
-			piece, err := in.ReadSlice('\n')
-			l := line{text: string(piece), number: number}
-			if errors.Is(err, bufio.ErrBufferFull) {
-				var long strings.Builder
-				for long.Write(piece); errors.Is(err, bufio.ErrBufferFull); {
-					if piece, err = in.ReadSlice('\n'); long.Len() < longestLine {
-						long.Write(piece)
-					} else {
-						l.cut = true
-					}
-				}
-				l.text = long.String()
-			}
-			if l.text = strings.TrimSuffix(l.text, "\n"); !isASCII(l.text) {
-				l.text = oddSpaces.Replace(l.text)
-			}
-			if !yield(l) || err != nil {
-				if !errors.Is(err, io.EOF) {
-					*failure = err
-				}
-				return
-			}
+// readLine returns what there is of a line even when it fails.
+func readLine(in *bufio.Reader, number int) (line, error) {
+	l := line{number: number}
+	var text strings.Builder
+	err := bufio.ErrBufferFull
+	for errors.Is(err, bufio.ErrBufferFull) {
+		var piece []byte
+		piece, err = in.ReadSlice('\n')
+		if l.cut = text.Len() >= longestLine; !l.cut {
+			text.Write(piece)
 		}
 	}
+	if l.text = strings.TrimSuffix(text.String(), "\n"); !isASCII(l.text) {
+		l.text = oddSpaces.Replace(l.text)
+	}
+	return l, err
 }

@@ -2,6 +2,7 @@ package paste
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,7 +85,7 @@ func (r *reader) readLog(p section) {
 		lines = readPreamble(lines, &of)
 		switch {
 		case len(lines) > 0 && len(lines) <= 2 && logError.MatchString(lines[0]):
-			r.limit(logLimit(of, "kubectl said: "+lines[0]))
+			r.dst.Limit(logLimit(of, "kubectl said: "+lines[0]))
 			if of.Pod != "" && !isNothingFound(lines[0]) && !strings.Contains(lines[0], "(NotFound)") && notStartedIn(lines[0]) == nil {
 				r.suspect(c.namespace, of.Pod, "its log was asked for, and it is not in the files", sink.RefutedByAnyForm)
 			}
@@ -93,7 +94,7 @@ func (r *reader) readLog(p section) {
 			// A command that is only mentioned has not been seen to print nothing.
 			return
 		case c.filtered:
-			r.limit(logLimit(of, r.name+" has only the lines that passed a filter"))
+			r.dst.Limit(logLimit(of, r.name+" has only the lines that passed a filter"))
 		}
 		r.Found, r.log = true, &podLog{of: of, lines: map[sink.LogKey][]evidence.LogLine{}}
 	}
@@ -134,10 +135,7 @@ func trimLog(lines []string) []string {
 	for len(lines) > 0 && slices.Contains([]string{"", "^C"}, strings.TrimSpace(lines[len(lines)-1])) {
 		lines = lines[:len(lines)-1]
 	}
-	if len(lines) == 0 {
-		return nil
-	}
-	margin := indentOf(lines[0])
+	margin := math.MaxInt
 	for _, line := range lines {
 		if !isBlank(line) {
 			margin = min(margin, indentOf(line))

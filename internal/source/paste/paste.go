@@ -5,7 +5,6 @@ package paste
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -60,8 +59,6 @@ type reader struct {
 	dst     sink.Sink
 	objects func(block string, line int) error
 	errs    []error
-	// lastLimit is the last limit, which the rows of a table repeat.
-	lastLimit evidence.Limit
 	// lines counts those that no reader took, and logged those of them that are a log's.
 	lines, logged int
 	// context is the last that a command switched to, and cluster the one that the sink was told.
@@ -83,9 +80,12 @@ func (r *reader) read(p section) int {
 		return len(p.lines)
 	}
 	done := r.scan(p)
-	if r.kubelet.certain = r.kubelet.certain || p.command.kubeletLog; r.kubelet.send(r.dst) {
+	if r.kubelet.certain = r.kubelet.certain || p.command.kubeletLog; r.kubelet.certain && len(r.kubelet.records) > 0 {
+		for _, record := range r.kubelet.records {
+			r.dst.KubeletLog(record.host, strings.Join(record.lines, "\n"))
+		}
 		r.Found = true
-		r.limit(evidence.Limit{
+		r.dst.Limit(evidence.Limit{
 			What:    "the rest of the kubelet's log",
 			Why:     r.name + " has only the lines that were copied from the node",
 			Command: "journalctl -u kubelet --since -15min --no-pager",
@@ -189,16 +189,5 @@ func (r *reader) readCapture(lines []string) int {
 func (r *reader) addError(err error) {
 	if err != nil && len(r.errs) < maxErrors {
 		r.errs = append(r.errs, err)
-	}
-}
-
-func (r *reader) addErrorAt(line int, expected string) {
-	r.addError(fmt.Errorf("line %d: expected %s", line, expected))
-}
-
-func (r *reader) limit(limit evidence.Limit) {
-	if r.lastLimit != limit {
-		r.lastLimit = limit
-		r.dst.Limit(limit)
 	}
 }

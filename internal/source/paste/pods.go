@@ -52,7 +52,7 @@ func (r *reader) readPods(lines []string, c command) int {
 		Why:     "kubectl get pods prints only a summary of each",
 		Command: describe.Kubectl(c.namespace, "get", "pods,events", "-o", "yaml"),
 	}
-	taken, everywhere := 0, describe.Kubectl("", "get", "pods,events", "-A", "-o", "yaml")
+	taken := 0
 	for i, line := range lines[:min(len(lines), maxRows)] {
 		text := strings.TrimSpace(line)
 		m := cellsOfRow(text)
@@ -65,15 +65,18 @@ func (r *reader) readPods(lines []string, c command) int {
 			break
 		}
 		pod := podOfRow(m)
-		if pod.Namespace = cmp.Or(m[1], c.namespace); m[1] != "" {
-			limit.Command = everywhere
+		pod.Namespace = cmp.Or(m[1], c.namespace)
+		if taken == 0 {
+			if m[1] != "" {
+				limit.Command = describe.Kubectl("", "get", "pods,events", "-A", "-o", "yaml")
+			}
+			r.dst.Limit(limit)
 		}
-		r.limit(limit)
-		r.send(evidence.Pods.Type, pod)
+		r.dst.Object(evidence.Pods.Type, pod, evidence.TableRow)
 		if describe.Ago(m[7]).Time.IsZero() && mayStillRestart(describe.Int32(m[6]), m[8]) {
 			r.suspect(pod.Namespace, pod.Name, "its row has "+m[6]+" restarts at the age of "+m[8]+", and does not say when the last was", sink.RefutedByFullForm)
 		}
-		taken = i + 1
+		taken, r.Found = i+1, true
 	}
 	return taken
 }
@@ -88,11 +91,6 @@ const (
 func mayStillRestart(restarts int32, age string) bool {
 	created := describe.Ago(age)
 	return restarts >= manyRestarts || restarts >= 2 && (created.IsZero() || describe.Ago("0s").Sub(created.Time) < time.Duration(restarts)*stableUptime)
-}
-
-func (r *reader) send(t evidence.Type, object evidence.Object) {
-	describe.Send(r.dst, t, object, evidence.TableRow)
-	r.Found = true
 }
 
 // podOfRow gives a pod one container, which stands for the one that STATUS speaks of.

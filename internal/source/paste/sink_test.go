@@ -2,6 +2,7 @@ package paste
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +31,7 @@ func (r *recorder) note(format string, args ...any) {
 }
 
 func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
+	object.GetObjectKind().SetGroupVersionKind(t.GVK())
 	describe.ResolveAges(object, now)
 	r.objects = append(r.objects, object)
 	name := object.GetName()
@@ -48,13 +50,15 @@ func (r *recorder) Log(of sink.LogKey, lines []evidence.LogLine) {
 	r.note("log %s/%s/%s %t: %s", of.Namespace, of.Pod, of.Container, of.Previous, strings.Join(texts, "|"))
 }
 
-func (r *recorder) KubeletLog(node string, lines []string) {
-	r.note("kubelet %s: %s", node, strings.Join(lines, "|"))
+// KubeletLog keeps one line for all the records of a node.
+func (r *recorder) KubeletLog(node, record string) {
+	if i := slices.IndexFunc(r.finds, func(find string) bool { return strings.HasPrefix(find, "kubelet "+node+": ") }); i >= 0 {
+		r.finds[i] += "|" + record
+	} else {
+		r.note("kubelet %s: %s", node, record)
+	}
 }
 
-func (r *recorder) Complete(t evidence.Type, namespace string) {
-	r.note("whole %s %s", t.Kind, namespace)
-}
 func (r *recorder) Capture(text string)        { r.note("capture %s", text) }
 func (r *recorder) Time(time.Time, string)     {}
 func (r *recorder) Limit(limit evidence.Limit) { r.limits = append(r.limits, limit) }

@@ -1,6 +1,8 @@
 package paste
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -46,25 +48,25 @@ type splitter struct {
 }
 
 // split cuts a text at its fences and commands, and has each section read.
-func split(text io.Reader, r *reader) (err error) {
-	s := splitter{reader: r, current: section{first: 1}}
-	var this line
-	for next := range linesOf(text, &err) {
-		if this.number > 0 {
-			s.take(this, next.text)
-		}
+func split(text io.Reader, r *reader) error {
+	s, in := splitter{reader: r, current: section{first: 1}}, bufio.NewReader(text)
+	this, err := readLine(in, 1)
+	for err == nil {
+		var next line
+		next, err = readLine(in, this.number+1)
+		s.take(this, next.text)
 		this = next
 	}
 	s.take(this, "")
 	r.read(s.current)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
 	return err
 }
 
 func (s *splitter) take(l line, next string) {
-	marks := 0
-	if strings.Contains(l.text, ">") {
-		marks = quoteMarks(l.text)
-	}
+	marks := quoteMarks(l.text)
 	// A lone mark is a prompt, and marks inside a log are the log's own, as npm's are.
 	if s.depth == 0 && marks > 0 && (s.current.command.verb != "logs" || isCommand(unquote(l.text, marks))) {
 		s.depth = min(marks, quoteMarks(next))
@@ -87,10 +89,12 @@ func (s *splitter) take(l line, next string) {
 
 func sizeOf(line string) int { return len(line) + tabWidth*strings.Count(line, "\t") }
 
-// mayBeFence spares a pattern the lines that start with none of its marks.
-func mayBeFence(line string) bool {
-	line = strings.TrimLeft(line, " \t")
-	return line != "" && strings.IndexByte("`~{<", line[0]) >= 0
+// fenceAt returns the mark that a line starts with. It spares the pattern the lines that start with none of its signs.
+func fenceAt(line string) string {
+	if text := strings.TrimLeft(line, " \t"); text == "" || strings.IndexByte("`~{<", text[0]) < 0 {
+		return ""
+	}
+	return fenceMark.FindString(line)
 }
 
 func isCommand(line string) bool {
@@ -103,11 +107,7 @@ func (s *splitter) add(line string, number int) {
 		s.current.lines = append(s.current.lines, line)
 		return
 	}
-	var mark string
-	if mayBeFence(line) {
-		mark = fenceMark.FindString(line)
-	}
-	if mark != "" {
+	if mark := fenceAt(line); mark != "" {
 		// Chat tools let the text start on the line of the fence.
 		line = line[len(mark):]
 		s.fence(number)

@@ -1,6 +1,7 @@
 package paste
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,11 +30,7 @@ func (r *reader) unparsedLine(text string, number int, c command, underTable boo
 	}
 }
 
-func (r *reader) unread(number int) {
-	if r.Unread == 0 {
-		r.Unread = number
-	}
-}
+func (r *reader) unread(number int) { r.Unread = cmp.Or(r.Unread, number) }
 
 // unparsedPodLine notes a line that is surely of a pod.
 func (r *reader) unparsedPodLine(number int) {

@@ -71,3 +71,13 @@ func fieldsOf(o evidence.Object) fields.Set {
 	}
 	return set
 }
+
+// Filter returns a test for the objects that a list asks for. The result of the
+// test is not known for a selector that cannot be applied.
+func Filter(q evidence.Query) func(evidence.Object) (matches, known bool) {
+	f, ok := filterBetween(evidence.Query{}, q)
+	if !ok {
+		return func(evidence.Object) (bool, bool) { return false, false }
+	}
+	return f.matches
+}

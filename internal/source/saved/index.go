@@ -28,10 +28,6 @@ type listing struct {
 	evidence.Answer
 }
 
-func newTypeIndex() *typeIndex {
-	return &typeIndex{objects: map[types.NamespacedName]evidence.Object{}}
-}
-
 func nameOf(o evidence.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
 }
@@ -41,18 +37,22 @@ func isMetadata(o evidence.Object) bool {
 	return ok
 }
 
-func (s *typeIndex) add(q evidence.Query, a evidence.Answer) {
+func (s *Source) add(q evidence.Query, a evidence.Answer) {
+	if s.indexes[q.Type] == nil {
+		s.indexes[q.Type] = &typeIndex{objects: map[types.NamespacedName]evidence.Object{}}
+	}
+	index := s.indexes[q.Type]
 	for _, o := range a.Objects {
-		if held, ok := s.objects[nameOf(o)]; !ok || isMetadata(held) {
-			s.objects[nameOf(o)] = o
+		if held, ok := index.objects[nameOf(o)]; !ok || isMetadata(held) {
+			index.objects[nameOf(o)] = o
 		}
 	}
 	switch {
 	case q.Verb == evidence.Get:
 	case a.State == evidence.Present:
-		s.listings = append(s.listings, listing{q, a})
+		index.listings = append(index.listings, listing{q, a})
 	case a.State == evidence.Absent:
-		s.notServed = true
+		index.notServed = true
 	}
 }
 
@@ -101,10 +101,7 @@ func (s *typeIndex) list(q evidence.Query) evidence.Answer {
 		return evidence.Answer{State: evidence.Present, Objects: objects}
 	}
 	// Like a list that was cut short, this holds what there is.
-	var held []evidence.Object
-	if f, ok := filterBetween(evidence.Query{}, q); ok {
-		held, _ = s.pick(q, f, slices.SortedFunc(maps.Values(s.objects), evidence.CompareNames))
-	}
+	held, _ := s.pick(q, Filter(q), slices.SortedFunc(maps.Values(s.objects), evidence.CompareNames))
 	return evidence.Answer{Objects: held}
 }
 
@@ -112,7 +109,7 @@ func (s *typeIndex) list(q evidence.Query) evidence.Answer {
 func (s *typeIndex) narrow(q evidence.Query, usable func(listing) bool) ([]evidence.Object, bool) {
 	for _, l := range s.listings {
 		if f, covers := filterBetween(l.Query, q); covers && usable(l) {
-			if objects, sure := s.pick(q, f, l.Objects); sure {
+			if objects, sure := s.pick(q, f.matches, l.Objects); sure {
 				return objects, true
 			}
 		}
@@ -122,13 +119,13 @@ func (s *typeIndex) narrow(q evidence.Query, usable func(listing) bool) ([]evide
 
 // pick filters candidates. It is not sure when too little of one is held to
 // test it or to return it.
-func (s *typeIndex) pick(q evidence.Query, f filter, candidates []evidence.Object) (picked []evidence.Object, sure bool) {
+func (s *typeIndex) pick(q evidence.Query, test func(evidence.Object) (matches, known bool), candidates []evidence.Object) (picked []evidence.Object, sure bool) {
 	sure = true
 	for _, candidate := range candidates {
 		if isMetadata(candidate) {
 			candidate = s.objects[nameOf(candidate)]
 		}
-		matches, known := f.matches(candidate)
+		matches, known := test(candidate)
 		sure = sure && known
 		if !matches {
 			continue

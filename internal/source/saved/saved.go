@@ -2,6 +2,7 @@
 package saved
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -24,11 +25,8 @@ func New(snapshot *evidence.Snapshot) *Source {
 	for _, q := range snapshot.Queries() {
 		switch q.Verb {
 		case evidence.Get, evidence.List, evidence.Index, evidence.Scan, evidence.Troubled:
-			if s.indexes[q.Type] == nil {
-				s.indexes[q.Type] = newTypeIndex()
-			}
 			a, _ := snapshot.Lookup(q)
-			s.indexes[q.Type].add(q, a)
+			s.add(q, a)
 		}
 	}
 	return s
@@ -60,12 +58,7 @@ func whyNotHeld(q evidence.Query) string {
 	return evidence.NotInSnapshot
 }
 
-func (s *Source) index(t evidence.Type) *typeIndex {
-	if found := s.indexes[t]; found != nil {
-		return found
-	}
-	return &typeIndex{}
-}
+func (s *Source) index(t evidence.Type) *typeIndex { return cmp.Or(s.indexes[t], &typeIndex{}) }
 
 // Answer gives what the source's objects imply about one query. An Unknown answer has no reason yet.
 func (s *Source) Answer(q evidence.Query) evidence.Answer {

@@ -11,15 +11,12 @@ import (
 // Sink takes what a reader finds, in the order of the input.
 type Sink interface {
 	// Object takes one object, with the Go type of evidence.NewObject for a Get of
-	// its type. Of two with one name the later wins, unless its form has less detail.
+	// its type. The sink fills in its kind. Of two with one name the later wins, unless its form has less detail.
 	Object(t evidence.Type, object evidence.Object, form evidence.Form)
-	// Complete says that every object of a type in a namespace, or in all of them when
-	// that is empty, has been given. Only then does a missing one not exist.
-	Complete(t evidence.Type, namespace string)
 	// Log takes one run's output.
 	Log(of LogKey, lines []evidence.LogLine)
-	// KubeletLog takes lines of a kubelet's log. The node is empty when it is not known.
-	KubeletLog(node string, lines []string)
+	// KubeletLog takes one record of a kubelet's log. The node is empty when it is not known.
+	KubeletLog(node, record string)
 	// Capture takes the output of the node script.
 	Capture(text string)
 	// Time takes a moment at which the input is known to have been made, and a few
