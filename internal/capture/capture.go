@@ -2,7 +2,11 @@
 // parser of what it prints. It judges nothing.
 package capture
 
-import "time"
+import (
+	_ "embed" // For the script.
+	"strings"
+	"time"
+)
 
 // Capture is one node's state at one moment. Every path is as the node sees it,
 // however the script got there.
@@ -180,4 +184,37 @@ type Runtime struct {
 	Stop []string
 	// Unit is the systemd unit that restarts it, such as "containerd" or "k3s".
 	Unit string
+}
+
+//go:embed capture.sh
+var script string
+
+// Script returns the capture script, for sh on standard input or after -c. The
+// node's Kubernetes name, which may be empty, comes back as Capture.Node.
+func Script(node string) string {
+	// A checkout on Windows may have given the file CRLF, which sh cannot read.
+	text := strings.ReplaceAll(script, "\r\n", "\n")
+	if node == "" {
+		return text
+	}
+	return strings.Replace(text, "node=''", "node='"+escape(node)+"'", 1)
+}
+
+// PodUIDs is the set of pods that the capture shows.
+func (c *Capture) PodUIDs() map[string]bool {
+	uids := map[string]bool{}
+	for uid := range c.Pods {
+		uids[uid] = true
+	}
+	for _, p := range c.Processes {
+		uids[p.PodUID] = true
+	}
+	delete(uids, "")
+	return uids
+}
+
+// NamedLike compares the host's name with a node's, either of which may lack the domain.
+func (c *Capture) NamedLike(node string) bool {
+	hostname := strings.ToLower(c.Hostname)
+	return hostname != "" && (strings.HasPrefix(node+".", hostname+".") || strings.HasPrefix(hostname, node+"."))
 }

@@ -4,6 +4,7 @@ package kubeletlog
 
 import (
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/podcause/podcause/internal/evidence"
@@ -66,4 +67,63 @@ func FromCapture(lines []string, now time.Time) (log evidence.Log) {
 		log.Lines = append(log.Lines, evidence.LogLine{At: log.Until, Text: record})
 	}
 	return log
+}
+
+// longestPrefix is how far into a line a log's own header is looked for.
+const longestPrefix = 240
+
+var (
+	// programPrefix ends journald's or syslog's prefix, whose date may be in any language.
+	programPrefix = regexp.MustCompile(`^(?:.*?\d\d:\d\d:\d\d\S*\s+(?:(\S+)\s+)?)??(?:[\w.-]*(?:kubelet|kubelite)[\w.-]*|` + hostPrograms + `)(?:\[\d+\])?: ?`)
+	otherProgram  = regexp.MustCompile(`\d\d:\d\d:\d\d\S* \S+ [\w.-]+(?:\[\d+\])?: `)
+	textCaller    = regexp.MustCompile(`\b` + klogTime + `\.\d+\s+\d+ ([\w-]+)\.go:\d+\]`)
+	jsonCaller    = regexp.MustCompile(`\{"ts":[\d.e+]+,"caller":"(?:[\w/-]+/)?([\w-]+)\.go:`)
+	// kubeletFile matches source files that only the kubelet has. Every controller logs in the same format.
+	kubeletFile = regexp.MustCompile(`^(?:kubelet(?:_(?:pods|volumes|node_status|getters))?|kuberuntime_\w+|pod_workers|remote_runtime|remote_image|pod_container_\w+|docker_sandbox|eviction_manager)$`)
+	// sharedFile matches those that other programs have too, and kubeletWords what only the kubelet says in them.
+	sharedFile   = regexp.MustCompile(`^(?:nestedpendingoperations|operation_generator|reconciler\w*|status_manager|log|cni)$`)
+	kubeletWords = regexp.MustCompile(`Un(?:mount|map)(?:Volume|Device)|(?:Mount|Map)Volume\.|subPath mounts|status for pod|from runtime service failed|Failed to delete status`)
+)
+
+// PastedLine is a line that somebody copied, without what the system's log put before it.
+type PastedLine struct {
+	Host, Text string
+	// Starts is set for the first line of a record, Certain when the line is the kubelet's, and Foreign when it is another program's.
+	Starts, Certain, Foreign bool
+}
+
+// ParsePasted reads a line that may have come from any log, with any prefix.
+func ParsePasted(line string) PastedLine {
+	l := PastedLine{Text: strings.TrimSpace(line)}
+	head := l.Text[:min(len(l.Text), longestPrefix)]
+	at := textCaller.FindStringSubmatchIndex(head)
+	if at == nil {
+		at = jsonCaller.FindStringSubmatchIndex(head)
+	}
+	prefix := head
+	if at != nil {
+		file := head[at[len(at)-2]:at[len(at)-1]]
+		prefix, l.Text, l.Starts = head[:at[0]], l.Text[at[0]:], true
+		// A record that is quoted inside another program's message is that program's.
+		l.Certain = !strings.ContainsAny(prefix, `{=`) && (kubeletFile.MatchString(file) || sharedFile.MatchString(file) && kubeletWords.MatchString(l.Text))
+	}
+	if m := programPrefix.FindStringSubmatch(prefix); m != nil {
+		if m[1] != "localhost" {
+			l.Host = strings.ToLower(m[1])
+		}
+		if l.Certain = l.Starts; !l.Starts {
+			l.Text = l.Text[len(m[0]):]
+		}
+	} else if !l.Certain {
+		l.Foreign = otherProgram.MatchString(prefix)
+	}
+	return l
+}
+
+// continuation matches the further lines of a failed mount or unmount, which is the record that has some.
+var continuation = regexp.MustCompile(`^(?:(?:Unm|M)ounting (?:command|arguments)|Output|u?mount(?:\.\w+)?): |^[>"]`)
+
+// Continues reports whether the line belongs to the record whose first line is given.
+func (l PastedLine) Continues(first string) bool {
+	return continuation.MatchString(l.Text) || strings.HasSuffix(first, "=<")
 }

@@ -139,3 +139,15 @@ func Times(pod *corev1.Pod) []*metav1.Time {
 	}
 	return times
 }
+
+// NodeReady returns a node's Ready condition. Its Status is empty if the node is nil or has none.
+func NodeReady(node *corev1.Node) corev1.NodeCondition {
+	if node != nil {
+		for _, c := range node.Status.Conditions {
+			if c.Type == corev1.NodeReady {
+				return c
+			}
+		}
+	}
+	return corev1.NodeCondition{}
+}

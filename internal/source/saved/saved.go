@@ -4,11 +4,16 @@ package saved
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podcause/podcause/internal/evidence"
+	"github.com/podcause/podcause/internal/nearest"
 )
 
 // Source is an evidence.Source over a snapshot.
@@ -94,4 +99,54 @@ func (s *Source) events(q evidence.Query) evidence.Answer {
 		}
 	}
 	return a
+}
+
+// ForObjects returns a Source that answers Get, List, Index and Troubled from what Add gives it.
+func ForObjects() *Source {
+	return &Source{snapshot: evidence.NewSnapshot(evidence.Scope{}), indexes: map[evidence.Type]*typeIndex{}, description: "the input"}
+}
+
+// Add takes all the loose objects of one type, which it does not mask. Complete lists
+// the namespaces of which no object is missing, where an empty name stands for all.
+func (s *Source) Add(t evidence.Type, objects []evidence.Object, complete []string) {
+	slices.SortFunc(objects, evidence.CompareNames)
+	in := map[string][]evidence.Object{}
+	for _, o := range objects {
+		in[o.GetNamespace()] = append(in[o.GetNamespace()], o)
+	}
+	in[""] = objects
+	s.add(evidence.Query{Verb: evidence.List, Type: t}, evidence.Answer{Objects: objects})
+	for _, namespace := range complete {
+		s.add(evidence.Query{Verb: evidence.List, Type: t, Namespace: namespace}, evidence.Answer{State: evidence.Present, Objects: in[namespace]})
+	}
+}
+
+// ResolveType reads the TYPE of TYPE/NAME: a kind, its plural or its short name,
+// with or without the API group.
+func (s *Source) ResolveType(_ context.Context, name string) (evidence.Type, error) {
+	// A built-in type wins over a custom one of the same name, as in kubectl.
+	n, all := evidence.ParseTypeName(name), slices.Concat(evidence.CommonTypes(), slices.SortedFunc(maps.Keys(s.indexes), evidence.CompareTypes))
+	if t, ok := n.Find(all); ok {
+		return t, nil
+	}
+	var known []string
+	for _, t := range all {
+		known = append(known, strings.ToLower(t.Kind))
+	}
+	if near, ok := nearest.Name(n.Resource, known); ok {
+		return evidence.Type{}, fmt.Errorf("%s has no type %q; did you mean %q?", s.description, name, near)
+	}
+	return evidence.Type{}, fmt.Errorf("%s has no type %q", s.description, name)
+}
+
+// NamespacesOf lists the namespaces in which the snapshot holds an object of that name.
+func (s *Source) NamespacesOf(target evidence.Target) []string {
+	var found []string
+	for name := range s.index(target.Type).objects {
+		if name.Name == target.Name && name.Namespace != "" {
+			found = append(found, name.Namespace)
+		}
+	}
+	slices.Sort(found)
+	return found
 }
