@@ -182,7 +182,7 @@ func instruction(step report.Step) string {
 var forceAnswers = map[report.Verdict]string{
 	report.Safe:      "Force-deleting is safe.",
 	report.Unsafe:    "Force-deleting is not safe.",
-	report.Useless:   "Force-deleting will not help.",
+	report.Useless:   "Will not help.",
 	report.Undecided: "It is not known whether force-deleting is safe.",
 }
 

@@ -42,12 +42,14 @@ var waitingFor = map[report.Stage]string{
 
 func deletionFacts(r *report.Report, in *report.Incident, a *report.Affected) []fact {
 	d := a.Deletion
-	label, text := "Stuck", "Terminating, "+timeToDeadline(r, d)+waitingFor[a.Stage]
+	label, text := "Stuck", timeToDeadline(r, d)+waitingFor[a.Stage]
 	if in.Severity == report.Info {
 		label = "Deleting"
 	}
 	if d.ShownAs != "" {
-		text += fmt.Sprintf(" (kubectl shows %q)", d.ShownAs)
+		text = "deletion " + text + " (STATUS " + d.ShownAs + ")"
+	} else {
+		text = "Terminating, " + text
 	}
 	facts := []fact{{label, text}}
 	if d.BegunBy != "" {
