@@ -4,6 +4,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -34,12 +35,7 @@ type Scanned struct {
 
 // HasProblems reports whether any incident is worse than Info.
 func (r *Report) HasProblems() bool {
-	for i := range r.Incidents {
-		if r.Incidents[i].Severity != Info {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Incidents, func(in Incident) bool { return in.Severity != Info })
 }
 
 // Status is a diagnosis in a word.

@@ -76,9 +76,9 @@ func (k kubeFlags) restConfig() (*rest.Config, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
 	}
-	contextName := cmp.Or(*k.Context, raw.CurrentContext)
-	current := raw.Contexts[contextName]
-	if contextName != "" && current == nil {
+	contextName, current := k.currentContext()
+	hasContext := raw.Contexts[contextName] != nil
+	if contextName != "" && !hasContext {
 		return nil, k.missingContext(raw, contextName)
 	}
 	config, err := k.ToRESTConfig()
@@ -86,10 +86,7 @@ func (k kubeFlags) restConfig() (*rest.Config, error) {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 
-	clusterName := *k.ClusterName
-	if clusterName == "" && current != nil {
-		clusterName = current.Cluster
-	}
+	clusterName := cmp.Or(*k.ClusterName, current.Cluster)
 	named := *k.APIServer != "" || os.Getenv("KUBERNETES_MASTER") != "" ||
 		raw.Clusters[clusterName] != nil && raw.Clusters[clusterName].Server != ""
 	// With no server named, client-go falls back on localhost:8080, where any
@@ -97,7 +94,7 @@ func (k kubeFlags) restConfig() (*rest.Config, error) {
 	switch {
 	case named || config.Host != clientcmd.ClusterDefaults.Server:
 		return config, nil
-	case clusterName != "" || current != nil:
+	case clusterName != "" || hasContext:
 		return nil, fmt.Errorf("the kubeconfig gives no server for cluster %q; see `%s`", clusterName, k.kubectlConfig("view"))
 	case len(raw.Contexts)+len(raw.Clusters) > 0:
 		return nil, fmt.Errorf("the kubeconfig has no current context; pass --context, or run `%s`", k.kubectlConfig("use-context", "NAME"))

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/podcause/podcause/internal/nearest"
+	"github.com/podcause/podcause/internal/render"
 )
 
 // usage names kubectl's connection flags without describing them: there are
@@ -38,16 +39,8 @@ func usage(cmd *cobra.Command) error {
 	})
 	fmt.Fprintf(&b, "\nFlags:\n%s", described.FlagUsagesWrapped(defaultWidth))
 	if len(named) > 0 {
-		b.WriteString("\nConnection flags (see `kubectl options`):\n ")
-		column := 1
-		for _, name := range named {
-			if column += 1 + len(name); column > defaultWidth {
-				b.WriteString("\n ")
-				column = 2 + len(name)
-			}
-			b.WriteString(" " + name)
-		}
-		b.WriteString("\n")
+		lines := render.Wrap(strings.Join(named, " "), defaultWidth-2, defaultWidth-2)
+		fmt.Fprintf(&b, "\nConnection flags (see `kubectl options`):\n  %s\n", strings.Join(lines, "\n  "))
 	}
 	_, err := fmt.Fprint(cmd.OutOrStdout(), b.String())
 	return err
@@ -72,8 +65,7 @@ func helpCommand() *cobra.Command {
 func seeHelp(cmd *cobra.Command) string { return "see `" + cmd.CommandPath() + " --help`" }
 
 func flagError(cmd *cobra.Command, err error) error {
-	var unknown *pflag.NotExistError
-	if errors.As(err, &unknown) && unknown.GetSpecifiedShortnames() == "" {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 		if near, ok := nearest.Name(unknown.GetSpecifiedName(), names); ok {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -36,11 +37,10 @@ not check, and a few causes are less precise.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			roles := rbac.Roles(options)
 			if len(args) > 0 {
-				role, err := findRole(roles, args[0])
-				if err != nil {
-					return err
+				name := cmp.Or(map[string]string{"read-only": "read"}[args[0]], args[0])
+				if roles = slices.DeleteFunc(roles, func(r rbac.Role) bool { return r.Use != name && r.Name() != name }); len(roles) == 0 {
+					return fmt.Errorf("unknown role %q; choose read, deep or release", name)
 				}
-				roles = []rbac.Role{role}
 			}
 			_, err := io.WriteString(a.out, rbac.YAML(roles...))
 			return err
@@ -49,16 +49,6 @@ not check, and a few causes are less precise.`,
 	cmd.Flags().BoolVar(&options.Secrets, "secrets", false, "also allow reading Secrets, so anyone with the role can see their values")
 	cmd.Flags().BoolVar(&options.Kubelet, "kubelet", false, "also allow nodes/proxy, so anyone with the role can run commands in any pod; the release role always includes it")
 	return cmd
-}
-
-func findRole(roles []rbac.Role, name string) (rbac.Role, error) {
-	if name == "read-only" {
-		name = "read"
-	}
-	if i := slices.IndexFunc(roles, func(r rbac.Role) bool { return r.Use == name || r.Name() == name }); i >= 0 {
-		return roles[i], nil
-	}
-	return rbac.Role{}, fmt.Errorf("unknown role %q; choose read, deep or release", name)
 }
 
 func roleCompletions() (found []cobra.Completion) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -153,12 +154,9 @@ func (r *releaseRun) podIsGone(ctx context.Context, in *investigate.Input) bool 
 
 func (r *releaseRun) printRelease(result *report.Release, prompted bool) error {
 	// The checks are shown a second time only if they went elsewhere, or now differ.
-	onScreen := prompted && screenOf(r.out).live
-	for _, c := range result.Checks {
-		onScreen = onScreen && c.Result == report.CheckPassed
-	}
+	differ := slices.ContainsFunc(result.Checks, func(c report.Check) bool { return c.Result != report.CheckPassed })
 	return printAs(r.app, r.flags.format, result, func(w io.Writer, result *report.Release, o render.Options) error {
-		if onScreen {
+		if prompted && screenOf(r.out).live && !differ {
 			return render.ReleaseOutcome(w, result, o)
 		}
 		return cmp.Or(render.ReleasePlan(w, result, o), render.ReleaseOutcome(w, result, o))

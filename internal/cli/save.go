@@ -14,11 +14,7 @@ import (
 
 // checkSavable finds a bad path before the run, when the evidence costs nothing to lose.
 func checkSavable(path string) error {
-	target, err := saveTarget(path)
-	if err == nil {
-		err = atomicfile.Probe(filepath.Dir(target))
-	}
-	return saveError(path, err)
+	return withTarget(path, func(target string) error { return atomicfile.Probe(filepath.Dir(target)) })
 }
 
 func save(path string, snapshot *evidence.Snapshot) error {
@@ -26,26 +22,25 @@ func save(path string, snapshot *evidence.Snapshot) error {
 	if strings.HasSuffix(path, ".gz") {
 		write = snapshot.SaveGzip
 	}
-	target, err := saveTarget(path)
-	if err == nil {
-		err = atomicfile.Replace(target, write)
-	}
-	return saveError(path, err)
+	return withTarget(path, func(target string) error { return atomicfile.Replace(target, write) })
 }
 
-// saveTarget is the file that path leads to.
-func saveTarget(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil {
-		switch {
-		case info.IsDir():
-			return "", errors.New("it is a directory")
-		case !info.Mode().IsRegular():
-			// A rename would replace the device or the pipe itself.
-			return "", errors.New("it is not a regular file")
-		}
-		return filepath.EvalSymlinks(path)
+// withTarget calls use with the file that path leads to.
+func withTarget(path string, use func(target string) error) error {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return saveError(path, use(path))
+	case info.IsDir():
+		return saveError(path, errors.New("it is a directory"))
+	case !info.Mode().IsRegular():
+		// A rename would replace the device or the pipe itself.
+		return saveError(path, errors.New("it is not a regular file"))
 	}
-	return path, nil
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		err = use(target)
+	}
+	return saveError(path, err)
 }
 
 func saveError(path string, err error) error {

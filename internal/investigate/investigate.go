@@ -85,19 +85,16 @@ func run(ctx context.Context, req Request, rules func(*evidence.Snapshot) diagno
 		outcome = rules(s)
 		return outcome.Missing
 	})
-	if err = cmp.Or(err, outcome.Err); err != nil {
-		return Result{}, err
+	err = cmp.Or(err, outcome.Err)
+	if err == nil && req.Also != nil {
+		err = d.fetchUntilDone(ctx, req.Also)
 	}
-	if req.Also != nil {
-		if err := d.fetchUntilDone(ctx, req.Also); err != nil {
-			return Result{}, err
-		}
-	}
-	if req.Baseline {
+	if err == nil && req.Baseline {
 		// The rules have all that they read, so this cannot change the report.
-		if err := d.fetchUntilDone(ctx, baseline); err != nil {
-			return Result{}, err
-		}
+		err = d.fetchUntilDone(ctx, baseline)
+	}
+	if err != nil {
+		return Result{}, err
 	}
 	return Result{Report: outcome.Report, Snapshot: d.snapshot, Interrupted: errors.Is(ctx.Err(), context.Canceled)}, nil
 }
@@ -128,7 +125,13 @@ func (d *driver) fetchUntilDone(ctx context.Context, ask func(*evidence.Snapshot
 			why = cmp.Or(d.lostReason, stopReason(ctx))
 		}
 		d.snapshot.Add(answers)
-		d.markUnknown(missing, why)
+		unanswered := map[evidence.Query]evidence.Answer{}
+		for _, q := range missing {
+			if _, answered := d.snapshot.Lookup(q); !answered {
+				unanswered[q] = evidence.Answer{Why: why}
+			}
+		}
+		d.snapshot.Add(unanswered)
 	}
 }
 
@@ -159,16 +162,6 @@ func (d *driver) fetch(ctx context.Context, queries []evidence.Query) (map[evide
 		d.snapshot.Now = time.Now().UTC().Truncate(time.Second)
 	}
 	return answers, nil
-}
-
-func (d *driver) markUnknown(queries []evidence.Query, why string) {
-	unanswered := map[evidence.Query]evidence.Answer{}
-	for _, q := range queries {
-		if _, answered := d.snapshot.Lookup(q); !answered {
-			unanswered[q] = evidence.Answer{Why: why}
-		}
-	}
-	d.snapshot.Add(unanswered)
 }
 
 func stopReason(ctx context.Context) string {

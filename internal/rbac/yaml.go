@@ -3,6 +3,8 @@ package rbac
 import (
 	"fmt"
 	"strings"
+
+	"github.com/podcause/podcause/internal/render"
 )
 
 const width = 80
@@ -38,15 +40,5 @@ rules:
 
 // wrap writes text in lines, the first after one prefix and the rest after another.
 func wrap(b *strings.Builder, first, rest, text string) {
-	words := strings.Fields(text)
-	line := first + words[0]
-	for _, word := range words[1:] {
-		if len(line)+1+len(word) > width {
-			b.WriteString(line + "\n")
-			line = rest + word
-		} else {
-			line += " " + word
-		}
-	}
-	b.WriteString(line + "\n")
+	b.WriteString(first + strings.Join(render.Wrap(text, width-len(first), width-len(rest)), "\n"+rest) + "\n")
 }

@@ -15,20 +15,15 @@ func CauseList(w io.Writer, docs []report.CauseDoc, o Options) error {
 	for _, doc := range docs {
 		column = max(column, len(doc.ID)+4)
 	}
-	family := ""
-	for _, doc := range docs {
-		if doc.Family != family {
-			if family != "" {
+	for i, doc := range docs {
+		if i == 0 || doc.Family != docs[i-1].Family {
+			if i > 0 {
 				p.line("")
 			}
-			family = doc.Family
-			p.line(p.paint(bold, family))
+			p.line(p.paint(bold, doc.Family))
 		}
 		name := "  " + p.paint(cyan, string(doc.ID)) + strings.Repeat(" ", column-2-len(doc.ID))
-		for _, line := range wrap(doc.Title, p.width-column, p.width-column) {
-			p.line(name + line)
-			name = strings.Repeat(" ", column)
-		}
+		p.hang(name, column, nil, doc.Title)
 	}
 	return p.flush(w)
 }
@@ -40,8 +35,8 @@ func CauseText(w io.Writer, doc report.CauseDoc, o Options) error {
 	p.paragraph(2, doc.Title+".")
 	for _, section := range sections(doc) {
 		p.line("")
-		p.line(p.paint(bold, section[0]))
-		p.paragraph(2, section[1])
+		p.line(p.paint(bold, section.Label))
+		p.paragraph(2, section.Text)
 	}
 	if doc.Example != "" {
 		p.line("")
@@ -53,8 +48,8 @@ func CauseText(w io.Writer, doc report.CauseDoc, o Options) error {
 	return p.flush(w)
 }
 
-func sections(doc report.CauseDoc) [][2]string {
-	return [][2]string{{"Meaning", doc.Meaning}, {"Evidence", doc.Confirm}, {"Fix", doc.Fix}}
+func sections(doc report.CauseDoc) []fact {
+	return []fact{{"Meaning", doc.Meaning}, {"Evidence", doc.Confirm}, {"Fix", doc.Fix}}
 }
 
 // CauseExample is one incident in full, narrow enough for CauseText to indent it.
@@ -71,7 +66,7 @@ func CausePage(doc report.CauseDoc) string {
 		text += "\nSTATUS in `kubectl get`: `" + strings.Join(doc.Statuses, "`, `") + "`.\n"
 	}
 	for _, section := range sections(doc) {
-		text += "\n## " + section[0] + "\n\n" + strings.Join(wrap(section[1], 120, 120), "\n") + "\n"
+		text += "\n## " + section.Label + "\n\n" + strings.Join(Wrap(section.Text, 120, 120), "\n") + "\n"
 	}
 	return text + exampleBlock("## Example", doc)
 }
@@ -88,11 +83,9 @@ func CauseManual(w io.Writer, docs []report.CauseDoc) error {
 	var out strings.Builder
 	out.WriteString("# Causes\n\n<!-- Generated from the rules by `make docs`. -->\n\n")
 	out.WriteString("The IDs never change. `kubectl podcause explain CAUSE` prints the same text. Init containers and sidecars have\nthe same causes as any other container.\n")
-	family := ""
-	for _, doc := range docs {
-		if doc.Family != family {
-			family = doc.Family
-			fmt.Fprintf(&out, "\n## %s\n", family)
+	for i, doc := range docs {
+		if i == 0 || doc.Family != docs[i-1].Family {
+			fmt.Fprintf(&out, "\n## %s\n", doc.Family)
 		}
 		out.WriteString("\n" + causeSection(doc))
 	}
@@ -109,7 +102,7 @@ func CauseMarkdown(w io.Writer, doc report.CauseDoc) error {
 func causeSection(doc report.CauseDoc) string {
 	text := fmt.Sprintf("### %s\n\n%s.\n\n", doc.ID, doc.Title)
 	for _, section := range sections(doc) {
-		text += "- " + strings.Join(wrap("**"+section[0]+".** "+section[1], 118, 118), "\n  ") + "\n"
+		text += "- " + strings.Join(Wrap("**"+section.Label+".** "+section.Text, 118, 118), "\n  ") + "\n"
 	}
 	return text + exampleBlock("#### Example", doc)
 }

@@ -59,28 +59,17 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"name":           heading.Name,
 		"instruction":    instruction,
 		"forceVerdict":   forceVerdict,
+		"severities":     func() []report.Severity { return []report.Severity{report.Error, report.Warning, report.Info} },
 		"sections":       sections,
 		"omittedHeading": omittedHeading,
 		"timestamp":      func(t time.Time) string { return t.Format(time.RFC3339) },
-		"codeSpans":      codeSpans,
+		// Backticks mark the code in an explanation, so every second piece is code.
+		"pieces": func(text string) []string { return strings.Split(text, "`") },
+		"odd":    func(i int) bool { return i%2 == 1 },
 	}).Parse(pageSource + incidentSource))
 })
 
 func hashSource(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
-
-// fragment is a piece of a cause's explanation.
-type fragment struct {
-	Text string
-	Code bool
-}
-
-// codeSpans splits an explanation at the backticks that mark its code.
-func codeSpans(text string) (out []fragment) {
-	for i, piece := range strings.Split(text, "`") {
-		out = append(out, fragment{piece, i%2 == 1})
-	}
-	return out
 }

@@ -22,11 +22,8 @@ type chain struct {
 	LeftOut int
 }
 
-// Depth is the number of boxes on the longest way from a victim to the culprit.
-func (c *chain) Depth() int { return c.Culprit.depth() }
-
 // Across reports whether the chain can be drawn from left to right.
-func (c *chain) Across() bool { return c.Depth() <= mostAcross }
+func (c *chain) Across() bool { return c.Culprit.Depth() <= mostAcross }
 
 // link is a box in a chain: the culprit, or a workload's objects that fail in the same way.
 type link struct {
@@ -40,10 +37,11 @@ type link struct {
 	members      map[report.Ref]bool
 }
 
-func (l *link) depth() int {
+// Depth is the number of boxes on the longest way from a victim to this one.
+func (l *link) Depth() int {
 	below := 0
 	for _, victim := range l.Victims {
-		below = max(below, victim.depth())
+		below = max(below, victim.Depth())
 	}
 	return below + 1
 }

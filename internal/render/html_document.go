@@ -3,7 +3,6 @@ package render
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/podcause/podcause/report"
@@ -25,18 +24,13 @@ type document struct {
 	// Omitted counts the incidents that have no card, and Rest does so by cause.
 	Omitted int
 	Rest    []causeCount
-	// Namespaces and Causes are the filters' choices.
-	Namespaces, Causes []choice
-	Severities         []choice
-	Docs               []report.CauseDoc
-	NotSeen            []string
-	FollowUp           followUp
-}
-
-// choice is a value, and the number of incidents that have it.
-type choice struct {
-	Value     string
-	Incidents int
+	// These count the incidents that have each value. Namespaces and Causes are the filters' choices.
+	Namespaces map[string]int
+	Causes     map[report.Cause]int
+	Severities map[report.Severity]int
+	Docs       []report.CauseDoc
+	NotSeen    []string
+	FollowUp   followUp
 }
 
 // card is one incident on the page.
@@ -61,13 +55,16 @@ func documentOf(r *report.Report, o Options) document {
 	}
 	d := document{
 		Report: r, Total: summaryLine(r), Clock: clockLine(r), Omitted: len(r.Incidents) - len(shown), Rest: countByCause(r.Incidents[len(shown):]),
-		NotSeen: atMost(gapsByReason(r.Gaps), mostRows), FollowUp: followUpOf(r), Severities: severities(r),
+		NotSeen: atMost(gapsByReason(r.Gaps), mostRows), FollowUp: followUpOf(r),
+		Namespaces: map[string]int{}, Causes: map[report.Cause]int{}, Severities: map[report.Severity]int{},
+	}
+	for i := range r.Incidents {
+		d.Severities[r.Incidents[i].Severity]++
 	}
 	titles := map[report.Cause]string{}
 	for _, doc := range o.Causes {
 		titles[doc.ID] = doc.Title
 	}
-	namespaces, causes := map[string]int{}, map[string]int{}
 	for i := range shown {
 		in := &shown[i]
 		c := cardOf(r, in, i < mostIncidents)
@@ -76,13 +73,12 @@ func documentOf(r *report.Report, o Options) document {
 		encoded, _ := json.Marshal(touched)
 		c.Title, c.Namespaces = titles[in.Cause], string(encoded)
 		d.Cards = append(d.Cards, c)
-		causes[string(in.Cause)]++
+		d.Causes[in.Cause]++
 		for _, namespace := range touched {
-			namespaces[namespace]++
+			d.Namespaces[namespace]++
 		}
 	}
-	d.Namespaces, d.Causes = choices(namespaces), choices(causes)
-	d.Docs = slices.DeleteFunc(slices.Clone(o.Causes), func(doc report.CauseDoc) bool { return causes[string(doc.ID)] == 0 })
+	d.Docs = slices.DeleteFunc(slices.Clone(o.Causes), func(doc report.CauseDoc) bool { return d.Causes[doc.ID] == 0 })
 	return d
 }
 
@@ -105,32 +101,10 @@ func cardOf(r *report.Report, in *report.Incident, open bool) card {
 
 // namespacesOf lists every namespace that an incident touches, as the page shows them.
 func namespacesOf(in *report.Incident) []string {
-	seen := map[string]bool{clipped(in.Culprit.Namespace): true}
+	names := []string{clipped(in.Culprit.Namespace)}
 	for i := range in.Affected {
-		seen[clipped(in.Affected[i].Namespace)] = true
+		names = append(names, clipped(in.Affected[i].Namespace))
 	}
-	delete(seen, "")
-	names := slices.AppendSeq([]string{}, maps.Keys(seen))
 	slices.Sort(names)
-	return names
-}
-
-func choices(incidents map[string]int) (out []choice) {
-	for _, value := range slices.Sorted(maps.Keys(incidents)) {
-		out = append(out, choice{value, incidents[value]})
-	}
-	return out
-}
-
-func severities(r *report.Report) (out []choice) {
-	counts := map[report.Severity]int{}
-	for i := range r.Incidents {
-		counts[r.Incidents[i].Severity]++
-	}
-	for _, severity := range []report.Severity{report.Error, report.Warning, report.Info} {
-		if counts[severity] > 0 {
-			out = append(out, choice{string(severity), counts[severity]})
-		}
-	}
-	return out
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }

@@ -45,8 +45,8 @@ func TestHTMLKeepsClusterTextAsText(t *testing.T) {
 func TestHTMLIsBounded(t *testing.T) {
 	for want, r := range map[string]*report.Report{
 		"Showing the first 100 of 20000": crowd(1, 20000),
-		"19988 more not shown":  crowd(1, 20000),
-		omittedHeading(500):      crowd(mostCards+500, 1),
+		"19988 more not shown":           crowd(1, 20000),
+		omittedHeading(500):              crowd(mostCards+500, 1),
 	} {
 		if page := written(t, HTML, r, Options{}); !strings.Contains(page, want) || len(page) > 2<<20 {
 			t.Errorf("want %q in a page under 2 MiB; it has %d bytes", want, len(page))

@@ -18,7 +18,10 @@ const ticketSize = 65536
 // it prints the worst incidents that fit in a comment, and counts the rest.
 func Markdown(w io.Writer, r *report.Report, o Options) error {
 	var head, foot, everyCount markdown
-	head.opening(r)
+	head.WriteString("## podcause: " + prose(summaryLine(r)) + "\n")
+	if !r.Complete {
+		head.block("> **Incomplete.** Some objects could not be read, so there may be more problems than are listed here.")
+	}
 	foot.closing(r)
 	// No count of some incidents is longer than the count of them all.
 	everyCount.countRest(r.Incidents)
@@ -44,13 +47,6 @@ type markdown struct{ strings.Builder }
 // block starts a paragraph, a heading or a list.
 func (m *markdown) block(text string) { m.WriteString("\n" + strings.TrimRight(text, " \n") + "\n") }
 
-func (m *markdown) opening(r *report.Report) {
-	m.WriteString("## podcause: " + prose(summaryLine(r)) + "\n")
-	if !r.Complete {
-		m.block("> **Incomplete.** Some objects could not be read, so there may be more problems than are listed here.")
-	}
-}
-
 func (m *markdown) incident(r *report.Report, in *report.Incident) {
 	a, lead := documentIncidentOf(r, in), &in.Affected[0]
 	m.block("### " + marks[in.Severity] + " " + quoted(a.Name) + ": " + prose(in.Summary))
@@ -60,12 +56,12 @@ func (m *markdown) incident(r *report.Report, in *report.Incident) {
 	if r.Focus != nil && lead.Deletion == nil {
 		state = append(state, history(r, lead)...)
 	}
-	items := escaped(slices.Concat(state, a.Details))
-	label := "Proof"
+	var proofs []string
 	for _, e := range a.Proof {
-		items, label = append(items, fact{label, prose(e.Source) + ": " + quoted(e.Text)}), ""
+		proofs = append(proofs, prose(e.Source)+": "+quoted(e.Text))
 	}
-	m.list(append(items, escaped(slices.Concat(a.Contrasts, a.Also, labelled("Breaks", atMost(a.Breaks, mostNames))))...))
+	others := slices.Concat(a.Contrasts, a.Also, labelled("Breaks", atMost(a.Breaks, mostNames)))
+	m.list(slices.Concat(escaped(state), escaped(a.Details), labelled("Proof", proofs), escaped(others)))
 	m.excerpt(in.Log)
 	m.fix(in.Fix)
 	m.list(escaped(a.Verdicts))
@@ -161,7 +157,7 @@ func (m *markdown) closing(r *report.Report) {
 		}
 	}
 	if rest := followUpOf(r); len(rest.Commands) > 0 {
-		m.block(prose(rest.Intro + " " + rest.LeftOut))
+		m.block(prose(rest.Intro))
 		// A command is never cut, since a part of one may do something else.
 		if len(Plain(strings.Join(rest.Commands, ""))) > ticketSize/16 {
 			m.block(prose("The commands are too long for this page. Use -o json to list them."))

@@ -2,6 +2,7 @@ package render
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -44,12 +45,8 @@ func quoted(text string) string {
 // span takes the shortest delimiter that the text lacks, since GitHub's parser
 // gives up on a very long one.
 func span(text string) string {
-	taken := map[string]bool{}
-	for _, run := range backticks.FindAllString(text, -1) {
-		taken[run] = true
-	}
-	delimiter := "`"
-	for taken[delimiter] {
+	delimiter, taken := "`", backticks.FindAllString(text, -1)
+	for slices.Contains(taken, delimiter) {
 		delimiter += "`"
 	}
 	if strings.Trim(text, "` ") != text {
@@ -62,12 +59,10 @@ func span(text string) string {
 func fenced(indent, language string, lines ...string) string {
 	fence, body := "```", ""
 	for _, line := range lines {
-		for _, run := range backticks.FindAllString(line, -1) {
-			if len(run) >= len(fence) {
-				fence = run + "`"
-			}
-		}
 		body += indent + Plain(line) + "\n"
+	}
+	for strings.Contains(body, fence) {
+		fence += "`"
 	}
 	return indent + fence + language + "\n" + body + indent + fence + "\n"
 }

@@ -65,9 +65,9 @@ func (p *page) line(text string) {
 	p.WriteByte('\n')
 }
 
-// wrap breaks text at spaces alone, so that a name can be copied whole. A word
-// that is longer than a line is split.
-func wrap(text string, first, rest int) []string {
+// Wrap breaks text at spaces alone, so that a name can be copied whole. A word
+// that is longer than a line is split. first and rest are the lines' widths.
+func Wrap(text string, first, rest int) []string {
 	var lines []string
 	line, room := "", first
 	for _, word := range strings.Split(Plain(text), " ") {
@@ -87,11 +87,20 @@ func wrap(text string, first, rest int) []string {
 	return append(lines, line)
 }
 
+// hang writes wrapped text. The first line follows lead, and the others are indented.
+func (p *page) hang(lead string, indent int, style *lipgloss.Style, text string) {
+	for _, line := range Wrap(text, p.width-ansi.StringWidth(lead), p.width-indent) {
+		if style != nil {
+			line = p.paint(*style, line)
+		}
+		p.line(lead + line)
+		lead = strings.Repeat(" ", indent)
+	}
+}
+
 // paragraph writes wrapped text at an indent.
 func (p *page) paragraph(indent int, text string) {
-	for _, line := range wrap(text, p.width-indent, p.width-indent) {
-		p.line(strings.Repeat(" ", indent) + line)
-	}
+	p.hang(strings.Repeat(" ", indent), indent, nil, text)
 }
 
 func (p *page) label(name string) string {
@@ -99,15 +108,7 @@ func (p *page) label(name string) string {
 }
 
 // field writes wrapped text beside a label.
-func (p *page) field(name, text string) {
-	for i, line := range wrap(text, p.width-margin, p.width-margin-2) {
-		if i == 0 {
-			p.line(p.label(name) + line)
-		} else {
-			p.line(p.label("") + "  " + line)
-		}
-	}
-}
+func (p *page) field(name, text string) { p.hang(p.label(name), margin+2, nil, text) }
 
 // fit shortens text to one line beside a label. It cuts the middle, since an
 // error names its subject first and its reason last.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/podcause/podcause/report"
 )
@@ -14,9 +15,7 @@ func ReleasePlan(w io.Writer, r *report.Release, o Options) error {
 	if r.Diagnosis != nil {
 		title += ": " + r.Diagnosis.Summary
 	}
-	for _, line := range wrap(title, p.width, p.width) {
-		p.line(p.paint(bold, line))
-	}
+	p.hang("", 0, &bold, title)
 	if r.Diagnosis != nil && r.Diagnosis.Fix != nil {
 		p.releaseStep("Try first", *r.Diagnosis.Fix)
 	}
@@ -58,13 +57,8 @@ func (p *page) check(c report.Check) {
 		return
 	}
 	for _, text := range c.Evidence {
-		for i, line := range wrap(text, p.width-indent, p.width-indent-2) {
-			if i > 0 {
-				line = "  " + line
-			}
-			p.line(head + line)
-			head = fmt.Sprintf("%*s", indent, "")
-		}
+		p.hang(head, indent+2, nil, text)
+		head = strings.Repeat(" ", indent)
 	}
 }
 
@@ -88,11 +82,7 @@ func ReleaseOutcome(w io.Writer, r *report.Release, o Options) error {
 	if r.Outcome == report.Refused || r.Outcome == report.Allowed {
 		text += " Nothing was changed."
 	}
-	lead := p.paint(style, word) + " "
-	for _, line := range wrap(text, p.width-len(word)-1, p.width-2) {
-		p.line(lead + line)
-		lead = "  "
-	}
+	p.hang(p.paint(style, word)+" ", 2, nil, text)
 	var needs []string
 	for _, c := range r.Checks {
 		if c.Needs != "" && !slices.Contains(needs, c.Needs) {

@@ -18,17 +18,22 @@ func Text(w io.Writer, r *report.Report, o Options) error {
 		p.incident(r, &shown[i])
 		p.line("")
 	}
-	p.countRest(r.Incidents[len(shown):])
+	if rest := r.Incidents[len(shown):]; len(rest) > 0 {
+		p.paragraph(0, omittedHeading(len(rest)))
+		for _, t := range countByCause(rest) {
+			p.paragraph(2, fmt.Sprintf("%-28s %s, %s", t.Cause, phrase.Count(t.Incidents, "incident"), phrase.Count(t.Pods, "pod")))
+		}
+		p.line("")
+	}
 	p.paragraph(0, strings.TrimSpace(summaryLine(r)+" "+notSeen(r.Gaps)))
-	p.filesFooter(r)
+	if r.ObservedFrom != "" {
+		p.filesFooter(r)
+	}
 	return p.flush(w)
 }
 
 // filesFooter ends a report on files with their clock, and the commands that would show the rest.
 func (p *page) filesFooter(r *report.Report) {
-	if r.ObservedFrom == "" {
-		return
-	}
 	p.paragraph(0, clockLine(r))
 	rest := followUpOf(r)
 	if len(rest.Commands) == 0 {
@@ -36,21 +41,7 @@ func (p *page) filesFooter(r *report.Report) {
 	}
 	p.line("")
 	p.paragraph(0, rest.Intro)
-	if rest.LeftOut != "" {
-		p.paragraph(2, rest.LeftOut)
-	}
 	for _, command := range rest.Commands {
 		p.line("  " + p.paint(cyan, Plain(command)))
 	}
-}
-
-func (p *page) countRest(rest []report.Incident) {
-	if len(rest) == 0 {
-		return
-	}
-	p.paragraph(0, omittedHeading(len(rest)))
-	for _, t := range countByCause(rest) {
-		p.paragraph(2, fmt.Sprintf("%-28s %s, %s", t.Cause, phrase.Count(t.Incidents, "incident"), phrase.Count(t.Pods, "pod")))
-	}
-	p.line("")
 }

@@ -38,13 +38,14 @@ func (p *page) incident(r *report.Report, in *report.Incident) {
 
 func (s textIncident) write() {
 	lead := &s.Affected[0]
-	s.heading()
+	style := map[report.Severity]lipgloss.Style{report.Error: red, report.Warning: yellow, report.Info: green}[s.Severity]
+	s.hang(s.paint(style, marks[s.Severity])+" ", 2, &bold, heading.Of(s.report, s.Incident)+": "+s.Summary)
 	s.fields(podsFact(s.report, s.Incident, briefNames))
 	s.state(lead)
 	s.proof()
 	s.fields(contrasts(s.Incident))
 	s.others()
-	if s.full {
+	if s.full && s.Log != nil {
 		s.excerpt()
 	}
 	s.fix()
@@ -54,9 +55,7 @@ func (s textIncident) write() {
 		s.state(focus)
 		s.fields(labelled("Force", forceVerdict(focus)))
 	}
-	for _, line := range wrap(conclusion(s.Incident), s.width-2, s.width-2) {
-		s.line("  " + s.paint(faint, line))
-	}
+	s.hang("  ", 2, &faint, conclusion(s.Incident))
 }
 
 func (s textIncident) fields(facts []fact) {
@@ -82,14 +81,6 @@ func (s textIncident) state(a *report.Affected) {
 	s.fields(deletionDetails(a))
 }
 
-func (s textIncident) heading() {
-	mark := s.paint(map[report.Severity]lipgloss.Style{report.Error: red, report.Warning: yellow, report.Info: green}[s.Severity], marks[s.Severity])
-	for _, line := range wrap(heading.Of(s.report, s.Incident)+": "+s.Summary, s.width-2, s.width-2) {
-		s.line(mark + " " + s.paint(bold, line))
-		mark = " "
-	}
-}
-
 func (s textIncident) proof() {
 	label, shown := "Proof", 0
 	for _, e := range s.Evidence {
@@ -101,7 +92,7 @@ func (s textIncident) proof() {
 			s.field(label, source+e.Text)
 		case shown == briefProof, shown == 0 && len(s.Evidence) > 1 && strings.HasSuffix(s.Summary, e.Text):
 			continue
-		case len(s.report.Incidents) <= fewIncidents && len(wrap(source+e.Text, s.width-margin, s.width-margin-2)) <= 2:
+		case len(s.report.Incidents) <= fewIncidents && len(Wrap(source+e.Text, s.width-margin, s.width-margin-2)) <= 2:
 			s.field(label, source+e.Text)
 		case source != kindName(kind)+": ":
 			// Cutting one line to fit could cut out whose it is.
@@ -136,9 +127,6 @@ func (s textIncident) others() {
 }
 
 func (s textIncident) excerpt() {
-	if s.Log == nil {
-		return
-	}
 	label := "Log"
 	for i, line := range s.Log.Lines {
 		text := ansi.Truncate(Plain(ansi.Strip(line)), s.width-margin-2, "…")

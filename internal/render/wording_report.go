@@ -70,7 +70,11 @@ func summaryLine(r *report.Report) string {
 	case len(problems) == 0 && !r.Complete:
 		return fmt.Sprintf("No problem found in %s, but some things could not be checked.", scanned)
 	case len(problems) == 0 && len(r.NotReady) > 0:
-		return fmt.Sprintf("No problem found so far in %s. Not ready: %s.", scanned, notReady(r))
+		var names []string
+		for _, ref := range r.NotReady {
+			names = append(names, heading.Name(ref))
+		}
+		return fmt.Sprintf("No problem found so far in %s. Not ready: %s.", scanned, phrase.List(names))
 	case len(problems) == 0 && r.Scanned.Pods == 0:
 		return "No pods found."
 	case len(problems) == 0:
@@ -87,14 +91,6 @@ func summaryLine(r *report.Report) string {
 		text += " Some objects could not be read, so there may be more."
 	}
 	return text
-}
-
-func notReady(r *report.Report) string {
-	names := make([]string, len(r.NotReady))
-	for i, ref := range r.NotReady {
-		names[i] = heading.Name(ref)
-	}
-	return phrase.List(names)
 }
 
 // gapsByReason has one entry for each reason that something was not seen.
@@ -140,8 +136,8 @@ func clockLine(r *report.Report) string {
 
 // followUp is what a reader of files can run to show what the files lack.
 type followUp struct {
-	Intro, LeftOut string
-	Commands       []string
+	Intro    string
+	Commands []string
 }
 
 func followUpOf(r *report.Report) followUp {
@@ -156,9 +152,9 @@ func followUpOf(r *report.Report) followUp {
 			}
 		}
 	}
-	e := followUp{Intro: "To check the rest, run these commands and add their output with -f:", Commands: slices.Concat(logs, rest)}
+	e := followUp{"To check the rest, run these commands and add their output with -f:", slices.Concat(logs, rest)}
 	if len(e.Commands) > mostCommands {
-		e.LeftOut = fmt.Sprintf("(the first %d of %d; -o json lists them all)", mostCommands, len(e.Commands))
+		e.Intro += fmt.Sprintf(" (the first %d of %d; -o json lists them all)", mostCommands, len(e.Commands))
 		e.Commands = e.Commands[:mostCommands]
 	}
 	return e

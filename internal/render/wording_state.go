@@ -118,21 +118,20 @@ func restartFacts(a *report.Affected) []fact {
 	return []fact{{"Crash", who + text}}
 }
 
-func history(r *report.Report, a *report.Affected) (facts []fact) {
+func history(r *report.Report, a *report.Affected) []fact {
 	if a.Restarts == nil || len(a.Restarts.Runs) == 0 {
 		return nil
 	}
-	label := "History"
+	var lines []string
 	for _, run := range a.Restarts.Runs {
 		text := fmt.Sprintf("%s (%s)", describeRun(run), run.Reason)
 		if phrase.Recorded(run.FinishedAt) {
 			text = phrase.Ago(run.FinishedAt, r.ObservedAt) + ": " + text
 		}
-		facts = append(facts, fact{label, text})
-		label = ""
+		lines = append(lines, text)
 	}
 	if a.Restarts.Waiting != "" {
-		facts = append(facts, fact{"", "now: waiting (" + a.Restarts.Waiting + ")"})
+		lines = append(lines, "now: waiting ("+a.Restarts.Waiting+")")
 	}
-	return facts
+	return labelled("History", lines)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
+	"github.com/podcause/podcause/internal/source/saved"
 	"github.com/podcause/podcause/report"
 )
 
@@ -28,6 +29,8 @@ type diagnosis struct {
 	err    error
 	// via is a copy of verdicts.via.
 	via map[report.Ref]report.Ref
+	// replay serves the snapshot to extract. It belongs to the goroutine of emit.
+	replay *saved.Source
 }
 
 func (w *Watcher) investigate(ctx context.Context, d *diagnosis) *diagnosis {

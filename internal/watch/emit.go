@@ -20,11 +20,10 @@ func (w *Watcher) emit(ctx context.Context, batches <-chan batch) error {
 		case <-ctx.Done():
 			return nil
 		case b := <-batches:
-			extractor := extractor{diagnosis: b.diagnosis}
 			for _, change := range b.changes {
 				if w.Archive != nil && change.Event != report.Cleared {
 					var err error
-					if change.Snapshot, err = w.Archive.keep(change, extractor.extract(ctx, &change.Incident)); err != nil {
+					if change.Snapshot, err = w.Archive.keep(change, b.diagnosis.extract(ctx, &change.Incident)); err != nil {
 						w.OnNotice(err.Error())
 					}
 				}

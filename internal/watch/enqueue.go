@@ -19,8 +19,8 @@ func (q *workQueue) enqueue(u update, initial bool, now time.Time) {
 	switch u.kind {
 	case evidence.Events.Type:
 		if e, ok := u.is.(*corev1.Event); ok {
-			diagnosed := e.InvolvedObject
-			q.enqueueWarning(evidence.Type{APIVersion: diagnosed.APIVersion, Kind: diagnosed.Kind}.Ref(diagnosed.Namespace, diagnosed.Name), now)
+			about := e.InvolvedObject
+			q.enqueueWarning(evidence.Type{APIVersion: about.APIVersion, Kind: about.Kind}.Ref(about.Namespace, about.Name), now)
 		}
 	case evidence.Budgets.Type:
 		if u.was == nil || u.is == nil || blocks(u.was) != blocks(u.is) {

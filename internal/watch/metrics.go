@@ -30,10 +30,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value int, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 	}
-	type series struct {
-		incidents map[string]bool
-		pods      map[string]bool
-	}
+	type series struct{ incidents, pods map[string]bool }
 	r, byLabels := c(), map[[3]string]series{}
 	for _, in := range r.Incidents {
 		for _, a := range in.Affected {

@@ -58,10 +58,6 @@ type diagnosisGaps struct {
 	failed bool
 }
 
-func newWorkQueue(c *cache, t *incidentTracker) *workQueue {
-	return &workQueue{cache: c, tracker: t, items: map[report.Ref]*item{}}
-}
-
 func (it *item) dueBy(t time.Time) {
 	if !t.IsZero() && (it.due.IsZero() || t.Before(it.due)) {
 		it.due = t

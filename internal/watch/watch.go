@@ -60,7 +60,7 @@ type Watcher struct {
 // New returns a watcher whose report is empty and incomplete.
 func New(o Options) *Watcher {
 	w := &Watcher{Options: o, cache: newCache(o.Scope), tracker: newIncidentTracker()}
-	w.queue = newWorkQueue(w.cache, w.tracker)
+	w.queue = &workQueue{cache: w.cache, tracker: w.tracker, items: map[report.Ref]*item{}}
 	w.publish()
 	return w
 }
