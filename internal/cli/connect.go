@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,8 +18,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/nearest"
+	"github.com/podcause/podcause/internal/redact"
 	"github.com/podcause/podcause/internal/source/cluster"
 )
 
@@ -124,4 +128,36 @@ func (k kubeFlags) missingContext(raw clientcmdapi.Config, name string) error {
 		return fmt.Errorf("the kubeconfig has no context %q; did you mean %q?", name, near)
 	}
 	return fmt.Errorf("the kubeconfig has no context %q; `%s` lists them", name, k.kubectlConfig("get-contexts"))
+}
+
+// connection is what printed commands repeat of the connection flags.
+func (k kubeFlags) connection() evidence.Connection {
+	c := evidence.Connection{
+		Kubeconfig: absolute(*k.KubeConfig), Context: *k.Context, Cluster: *k.ClusterName,
+		Server: redact.WithoutUserinfo(*k.APIServer), ProxyURL: redact.WithoutUserinfo(*k.ProxyURL),
+		TLSServerName: *k.TLSServerName, CertificateAuthority: absolute(*k.CAFile), InsecureSkipTLSVerify: *k.Insecure,
+		User: *k.AuthInfoName, Username: *k.Username, ClientCertificate: absolute(*k.CertFile), ClientKey: absolute(*k.KeyFile),
+		As: *k.Impersonate, AsUID: *k.ImpersonateUID, AsGroups: *k.ImpersonateGroup, AsUserExtra: *k.ImpersonateUserExtra,
+	}
+	switch {
+	case *k.BearerToken != "":
+		c.Withheld = evidence.Token
+	case k.Password != nil && *k.Password != "", strings.Contains(*k.APIServer+*k.ProxyURL, "@"):
+		c.Withheld = evidence.Password
+	}
+	return c
+}
+
+// kubectlConfig is a command on the kubeconfig that the user chose.
+func (k kubeFlags) kubectlConfig(args ...string) string {
+	return evidence.Connection{Kubeconfig: absolute(*k.KubeConfig)}.Kubectl("", append([]string{"config"}, args...)...)
+}
+
+// absolute keeps a path true in another folder, where a file of the same name
+// may be another cluster's.
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil && path != "" {
+		return full
+	}
+	return path
 }

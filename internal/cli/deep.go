@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/investigate"
 	"github.com/podcause/podcause/internal/render"
@@ -94,5 +96,36 @@ func (a *app) closeNodes(in *investigate.Input) {
 		for line := range strings.SplitSeq(err.Error(), "\n") {
 			fmt.Fprintln(a.err, "warning:", render.Plain(line))
 		}
+	}
+}
+
+func (a *app) nodeScriptCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "node-script [NODE]",
+		Short: "Print a script that collects evidence on a node",
+		Long: `Print the read-only shell script that --deep=node and --node-exec run on a node.
+
+Run the script on the node as root. Then pass its output to -f, together with a
+snapshot. NODE is written into the output. Without NODE, podcause identifies the
+node by its pods.
+
+The output contains process command lines, which may include secrets. They are
+masked only when -f reads the output.`,
+		Example: `  kubectl podcause -n shop --save snap.json
+  kubectl podcause node-script n1 | ssh n1 sudo sh -s > n1.txt
+  kubectl podcause -f snap.json -f n1.txt`,
+		Args:              atMost(1),
+		ValidArgsFunction: a.completeOneName("node"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			var name string
+			if len(args) > 0 {
+				name = strings.TrimPrefix(args[0], "node/")
+				if err := node.CheckName(name); err != nil {
+					return err
+				}
+			}
+			_, err := io.WriteString(a.out, capture.Script(name))
+			return err
+		},
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
+	"github.com/podcause/podcause/internal/heading"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/report"
 )
@@ -45,3 +47,38 @@ func (p *page) filesFooter(r *report.Report) {
 		p.line("  " + p.paint(cyan, Plain(command)))
 	}
 }
+
+// ChangeText writes a dated line on what happened, and the incident unless it is over.
+func ChangeText(w io.Writer, c report.Change, o Options) error {
+	p, r, in := newPage(o), &report.Report{ObservedAt: c.Time}, &c.Incident
+	line := fmt.Sprintf("%s %s %s %s", c.Time.Format(time.RFC3339), c.Event, in.ID, in.Cause)
+	switch c.Event {
+	case report.Cleared:
+		line += ": " + heading.Of(r, in)
+		objects := map[report.Ref]bool{}
+		for i := range in.Affected {
+			objects[in.Affected[i].Ref] = true
+		}
+		if others := len(objects) - max(len(heading.Pods(r, in)), 1); others > 0 {
+			line += ", and " + phrase.Count(others, "other object")
+		}
+		p.line(p.paint(green, Plain(line)))
+	case report.Changed:
+		line += fmt.Sprintf(", previously %s %s", c.Previous.ID, c.Previous.Cause)
+		fallthrough
+	default:
+		p.line(p.paint(bold, Plain(line)))
+		p.incident(r, in)
+		if len(c.Gaps) > 0 {
+			p.paragraph(2, notSeen(c.Gaps))
+		}
+		if c.Snapshot != "" {
+			p.line(p.label("Saved") + Plain(c.Snapshot))
+		}
+	}
+	p.line("")
+	return p.flush(w)
+}
+
+// ChangeJSON writes a change as one line of JSON.
+func ChangeJSON(w io.Writer, c report.Change) error { return writeJSON(w, c, "") }
