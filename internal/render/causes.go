@@ -55,7 +55,7 @@ func sections(doc report.CauseDoc) []fact {
 // CauseExample is one incident in full, narrow enough for CauseText to indent it.
 func CauseExample(r *report.Report, in *report.Incident) string {
 	p := newPage(Options{Width: 78})
-	textIncident{page: p, report: r, Incident: in, full: true}.write()
+	p.incident(r, in, true)
 	return p.String()
 }
 

@@ -17,7 +17,7 @@ func Text(w io.Writer, r *report.Report, o Options) error {
 	p := newPage(o)
 	shown := incidentsShown(r, o)
 	for i := range shown {
-		p.incident(r, &shown[i])
+		p.incident(r, &shown[i], r.Focus != nil)
 		p.line("")
 	}
 	if rest := r.Incidents[len(shown):]; len(rest) > 0 {
@@ -68,7 +68,7 @@ func ChangeText(w io.Writer, c report.Change, o Options) error {
 		fallthrough
 	default:
 		p.line(p.paint(bold, Plain(line)))
-		p.incident(r, in)
+		p.incident(r, in, false)
 		if len(c.Gaps) > 0 {
 			p.paragraph(2, notSeen(c.Gaps))
 		}

@@ -32,12 +32,8 @@ type textIncident struct {
 	full bool
 }
 
-func (p *page) incident(r *report.Report, in *report.Incident) {
-	textIncident{page: p, report: r, Incident: in, full: r.Focus != nil}.write()
-}
-
-func (s textIncident) write() {
-	lead := &s.Affected[0]
+func (p *page) incident(r *report.Report, in *report.Incident, full bool) {
+	s, lead := textIncident{page: p, report: r, Incident: in, full: full}, &in.Affected[0]
 	style := map[report.Severity]lipgloss.Style{report.Error: red, report.Warning: yellow, report.Info: green}[s.Severity]
 	s.hang(s.paint(style, marks[s.Severity])+" ", 2, &bold, heading.Of(s.report, s.Incident)+": "+s.Summary)
 	s.fields(podsFact(s.report, s.Incident, briefNames))
