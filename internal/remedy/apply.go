@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/podcause/podcause/internal/gate"
 	"github.com/podcause/podcause/internal/source/cluster"
 	"github.com/podcause/podcause/report"
 )
@@ -38,11 +36,10 @@ type Options struct {
 // Apply stores the backup, makes the write, and puts what happened in r.Result.
 // An error says whether anything may have changed.
 func (r *Review) Apply(ctx context.Context, source *cluster.Source, o Options) error {
-	permit := r.decision.Permit
-	if !r.Allowed() || permit == nil {
+	if !r.Allowed() || r.decision.Permit == nil {
 		return errors.New("the release was refused")
 	}
-	api, err := source.Permit(permit)
+	api, err := source.Permit(r.decision.Permit)
 	if err != nil {
 		return err
 	}
@@ -59,7 +56,7 @@ func (r *Review) Apply(ctx context.Context, source *cluster.Source, o Options) e
 		writing, cancel = context.WithDeadline(writing, deadline)
 		defer cancel()
 	}
-	if err := write(writing, api, permit); err != nil {
+	if err := api.Write(writing); err != nil {
 		return r.handleWriteError(err)
 	}
 	r.Result.Outcome, r.Result.Summary = report.Written, "the API server accepted the change; podcause did not wait for the result"
@@ -108,24 +105,6 @@ func readPod(ctx context.Context, api *cluster.Permitted) (json.RawMessage, *met
 		return nil, nil, errors.New("unreadable reply")
 	}
 	return raw, &pod, nil
-}
-
-func write(ctx context.Context, api *cluster.Permitted, permit *gate.Permit) error {
-	_, _, uid := permit.Pod()
-	finalizer, index := permit.Finalizer()
-	if finalizer == "" {
-		return api.Delete(ctx, metav1.DeleteOptions{
-			TypeMeta:           metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
-			GracePeriodSeconds: new(int64),
-			Preconditions:      &metav1.Preconditions{UID: &uid},
-		})
-	}
-	entry := "/metadata/finalizers/" + strconv.Itoa(index)
-	return api.Patch(ctx, []map[string]string{
-		{"op": "test", "path": "/metadata/uid", "value": string(uid)},
-		{"op": "test", "path": entry, "value": finalizer},
-		{"op": "remove", "path": entry},
-	})
 }
 
 // handleWriteError turns a failed precondition into a refusal, and the rest into errors.

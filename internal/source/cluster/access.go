@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -16,34 +15,24 @@ const accessReviewPath = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 
 func (s *Source) mayPatch(ctx context.Context, q evidence.Query) evidence.Answer {
 	for _, verb := range []string{"patch", "update"} {
-		allowed, err := s.review(ctx, q, verb)
-		if err != nil {
+		review := authorizationv1.SubjectAccessReview{
+			TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.SchemeGroupVersion.String(), Kind: "SubjectAccessReview"},
+			Spec: authorizationv1.SubjectAccessReviewSpec{
+				User:   q.User,
+				Groups: groupsOf(q.User),
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Verb: verb, Version: "v1", Resource: pods.plural, Namespace: q.Namespace, Name: q.Name,
+				},
+			},
+		}
+		if err := s.do(ctx, request{method: http.MethodPost, suffix: accessReviewPath, body: review, deadline: s.deadlines.object}, into(&review)); err != nil {
 			return unknown(err)
 		}
-		if allowed {
+		if review.Status.Allowed {
 			return evidence.Answer{State: evidence.Present, Allowed: true}
 		}
 	}
 	return evidence.Answer{State: evidence.Present}
-}
-
-func (s *Source) review(ctx context.Context, q evidence.Query, verb string) (bool, error) {
-	body, err := json.Marshal(authorizationv1.SubjectAccessReview{
-		TypeMeta: metav1.TypeMeta{APIVersion: authorizationv1.SchemeGroupVersion.String(), Kind: "SubjectAccessReview"},
-		Spec: authorizationv1.SubjectAccessReviewSpec{
-			User:   q.User,
-			Groups: groupsOf(q.User),
-			ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb: verb, Version: "v1", Resource: pods.plural, Namespace: q.Namespace, Name: q.Name,
-			},
-		},
-	})
-	if err != nil {
-		return false, err
-	}
-	var reply authorizationv1.SubjectAccessReview
-	err = s.do(ctx, request{method: http.MethodPost, suffix: accessReviewPath, bodyType: acceptJSON, body: body, deadline: s.deadlines.object}, into(&reply))
-	return reply.Status.Allowed, err
 }
 
 // groupsOf supplies the groups that authentication would add, and a review does not.

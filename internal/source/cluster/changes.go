@@ -17,13 +17,8 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-// Watch is required by the reflector, which calls WatchWithContext.
-func (i *informer) Watch(options metav1.ListOptions) (watch.Interface, error) {
-	return i.WatchWithContext(context.Background(), options)
-}
-
-// WatchWithContext opens one stream of changes, which the server ends after some minutes.
-func (i *informer) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+// openWatch opens one stream of changes, which the server ends after some minutes.
+func (i *informer) openWatch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	c, err := i.collectionOf(ctx, i.spec.Type, false)
 	if err != nil {
 		return nil, i.lost(ctx, err)

@@ -17,10 +17,10 @@ func (s *Source) Connect(ctx context.Context) error {
 	if s.connectedAt.Load() != nil {
 		return nil
 	}
-	if err := s.connecting.acquire(ctx); err != nil {
+	if err := s.connecting.Acquire(ctx, 1); err != nil {
 		return s.connectError(err)
 	}
-	defer s.connecting.release()
+	defer s.connecting.Release(1)
 	if s.connectedAt.Load() != nil {
 		return nil
 	}

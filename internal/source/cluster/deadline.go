@@ -49,11 +49,8 @@ func deadlinesFor(timeout time.Duration) deadlines {
 	}
 }
 
+// deadlineKey finds a request's deadline in its context.
 type deadlineKey struct{}
-
-func withDeadline(ctx context.Context, d deadline) context.Context {
-	return context.WithValue(ctx, deadlineKey{}, d)
-}
 
 // deadlineTransport starts a request's deadline at the moment that it goes to the network.
 type deadlineTransport struct{ next http.RoundTripper }

@@ -69,9 +69,9 @@ func decodeObject(data []byte, into runtime.Object) error {
 	return encoded{data, protobuf}.decode(into)
 }
 
-func into(object runtime.Object) func(reply) error {
-	return func(resp reply) error {
-		data, err := readAtMost(resp.body, maxObjectBytes)
+func into(object runtime.Object) func(*http.Response) error {
+	return func(resp *http.Response) error {
+		data, err := readAtMost(resp.Body, maxObjectBytes)
 		if err != nil {
 			return err
 		}

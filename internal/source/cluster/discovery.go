@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -21,20 +22,15 @@ func (s *Source) discover(ctx context.Context, _ evidence.Query) evidence.Answer
 	if err != nil {
 		return unknown(err)
 	}
-	served := make([][]metav1.APIResource, len(apiVersions))
-	errs := make([]error, len(apiVersions))
-	var work sync.WaitGroup
-	for i, apiVersion := range apiVersions {
-		work.Go(func() { served[i], errs[i] = s.resourcesIn(ctx, apiVersion) })
-	}
-	work.Wait()
+	reads := s.startDiscovery(ctx, apiVersions)
 	answer := evidence.Answer{State: evidence.Present}
 	found := map[schema.GroupKind]bool{}
 	for i, apiVersion := range apiVersions {
-		if errs[i] != nil && !notFound(errs[i]) {
+		served, err := reads[i]()
+		if err != nil && !notFound(err) {
 			answer.State, answer.Why = evidence.Unknown, apiVersion+" does not answer"
 		}
-		for _, r := range served[i] {
+		for _, r := range served {
 			t := evidence.Type{APIVersion: apiVersion, Kind: r.Kind}
 			if kind := t.GVK().GroupKind(); r.Namespaced && !found[kind] && slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "delete") {
 				found[kind] = true
@@ -62,29 +58,34 @@ func (s *Source) apiVersions(ctx context.Context) ([]string, error) {
 	return apiVersions, nil
 }
 
+// startDiscovery reads the group versions together. Each function that it returns waits for one of them.
+func (s *Source) startDiscovery(ctx context.Context, apiVersions []string) (reads []func() ([]metav1.APIResource, error)) {
+	for _, apiVersion := range apiVersions {
+		read := sync.OnceValues(func() ([]metav1.APIResource, error) { return s.resourcesIn(ctx, apiVersion) })
+		go func() { _, _ = read() }()
+		reads = append(reads, read)
+	}
+	return reads
+}
+
 // resourcesIn discovers one group version, leaving out subresources.
 func (s *Source) resourcesIn(ctx context.Context, apiVersion string) ([]metav1.APIResource, error) {
-	s.mu.Lock()
-	resources, known := s.served[apiVersion]
-	s.mu.Unlock()
-	if known {
-		return resources, nil
+	if resources, known := s.served.Load(apiVersion); known {
+		return resources.([]metav1.APIResource), nil
 	}
 	var list metav1.APIResourceList
 	if err := s.do(ctx, request{path: apiRoot(apiVersion), deadline: s.deadlines.aggregated}, into(&list)); err != nil {
 		return nil, err
 	}
-	resources = slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.served[apiVersion] = resources
+	resources := slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })
+	s.served.Store(apiVersion, resources)
 	return resources, nil
 }
 
 func (s *Source) serverVersion(ctx context.Context, _ evidence.Query) evidence.Answer {
 	var info version.Info
-	err := s.do(ctx, request{suffix: "/version", deadline: s.deadlines.object}, func(resp reply) error {
-		if json.NewDecoder(io.LimitReader(resp.body, 64<<10)).Decode(&info) != nil || info.GitVersion == "" {
+	err := s.do(ctx, request{suffix: "/version", deadline: s.deadlines.object}, func(resp *http.Response) error {
+		if json.NewDecoder(io.LimitReader(resp.Body, 64<<10)).Decode(&info) != nil || info.GitVersion == "" {
 			return errUnreadable
 		}
 		return nil

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -14,11 +13,6 @@ import (
 	"github.com/podcause/podcause/internal/evidence"
 )
 
-const (
-	errPodGone    = unknownReason("the pod is gone")
-	errPodChanged = unknownReason("the pod changed")
-)
-
 var (
 	// Webhooks and policies choose their own status code, so only the text shows them.
 	admissionRefusal = regexp.MustCompile(`admission webhook "|failed calling webhook "|AdmissionPolicy '|policy '.*' with binding '`)
@@ -26,11 +20,30 @@ var (
 )
 
 func (s *Source) tryWrite(ctx context.Context, q evidence.Query) evidence.Answer {
-	r, err := dryRunRequest(q)
-	if err != nil {
-		return unknown(err)
+	if q.UID == "" {
+		return unknown(unknownReason("the pod's UID is not known"))
 	}
-	r.deadline, r.proxied = s.deadlines.dryRun, true
+	var patch podPatch
+	patch.Metadata.UID = q.UID
+	dryRun := []string{metav1.DryRunAll}
+	r := request{
+		method: http.MethodPatch, path: pods.path(q.Namespace, q.Name), query: url.Values{"dryRun": dryRun},
+		body: &patch, patchType: types.StrategicMergePatchType, deadline: s.deadlines.dryRun, proxied: true,
+	}
+	switch q.Write {
+	case evidence.UpdateStatus:
+		r.suffix = "/status"
+	case evidence.RemoveFinalizer:
+		patch.Metadata.Remove = []string{q.Finalizer}
+	case evidence.FinalDelete:
+		// With any other grace period, a pod that is being deleted skips admission.
+		options := forceDelete(q.UID)
+		// With a body, the server reads this and ignores the query.
+		options.DryRun = dryRun
+		r.method, r.body, r.patchType = http.MethodDelete, options, ""
+	default:
+		return unknown(unknownReason("unknown write"))
+	}
 	var pod metav1.PartialObjectMetadata
 	if err := s.do(ctx, r, into(&pod)); err != nil {
 		return refusedWrite(err)
@@ -47,38 +60,6 @@ type podPatch struct {
 	} `json:"metadata"`
 }
 
-func dryRunRequest(q evidence.Query) (r request, err error) {
-	dryRun := []string{metav1.DryRunAll}
-	r = request{method: http.MethodPatch, query: url.Values{"dryRun": dryRun}, bodyType: string(types.StrategicMergePatchType)}
-	r.path = pods.path(q.Namespace, q.Name)
-	if q.UID == "" {
-		return r, unknownReason("the pod's UID is not known")
-	}
-	var patch podPatch
-	patch.Metadata.UID = q.UID
-	switch q.Write {
-	case evidence.UpdateStatus:
-		r.suffix = "/status"
-		r.body, err = json.Marshal(patch)
-	case evidence.RemoveFinalizer:
-		patch.Metadata.Remove = []string{q.Finalizer}
-		r.body, err = json.Marshal(patch)
-	case evidence.FinalDelete:
-		r.method, r.bodyType = http.MethodDelete, acceptJSON
-		r.body, err = json.Marshal(metav1.DeleteOptions{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
-			// With a body, the server reads this and ignores the query.
-			DryRun: dryRun,
-			// With any other grace period, a pod that is being deleted skips admission.
-			GracePeriodSeconds: new(int64),
-			Preconditions:      &metav1.Preconditions{UID: &q.UID},
-		})
-	default:
-		err = unknownReason("unknown write")
-	}
-	return r, err
-}
-
 // refusedWrite tells what admission said from what never got that far.
 func refusedWrite(err error) evidence.Answer {
 	r := httpErrorIn(err)
@@ -88,9 +69,9 @@ func refusedWrite(err error) evidence.Answer {
 		return unknown(err)
 	case admissionRefusal.MatchString(r.message):
 	case r.code == http.StatusNotFound:
-		return unknown(errPodGone)
+		return unknown(unknownReason("the pod is gone"))
 	case r.code == http.StatusConflict, invalid && strings.Contains(r.message, "metadata.uid"):
-		return unknown(errPodChanged)
+		return unknown(unknownReason("the pod changed"))
 	case invalid && strings.Contains(r.message, " is invalid"):
 		// The patch is valid, so a mutating webhook made the pod invalid.
 	case r.code == http.StatusForbidden && strings.Contains(r.message, " is forbidden: ") && !notAuthorized.MatchString(r.message):

@@ -90,8 +90,6 @@ func timedOut(err error) bool {
 	return ok && netErr.Timeout() || errors.Is(err, context.DeadlineExceeded)
 }
 
-func interrupted(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
-
 // failed is the answer to a read that ended in err.
 func failed(err error) evidence.Answer {
 	if notFound(err) {

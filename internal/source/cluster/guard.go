@@ -49,15 +49,11 @@ func changesNothing(req *http.Request) bool {
 	case http.MethodPatch:
 		return podWritePath.MatchString(req.URL.Path) && isDryRun(req.URL.Query()["dryRun"])
 	case http.MethodDelete:
-		return podWritePath.MatchString(req.URL.Path) && bodyAsksDryRun(req)
+		// The server ignores the query of a DELETE that has a body, and really deletes.
+		var options metav1.DeleteOptions
+		return podWritePath.MatchString(req.URL.Path) && peekBody(req, &options) && isDryRun(options.DryRun)
 	}
 	return false
-}
-
-// The server ignores the query of a DELETE that has a body, and really deletes.
-func bodyAsksDryRun(req *http.Request) bool {
-	var options metav1.DeleteOptions
-	return peekBody(req, &options) && isDryRun(options.DryRun)
 }
 
 // concernsNodePod passes the creation of a capture's pod, and the deletion of

@@ -30,7 +30,8 @@ func (s *Source) Inform(ctx context.Context, spec evidence.WatchSpec, handle fun
 		n.Type = spec.Type
 		handle(n)
 	}}
-	cache.NewReflectorWithOptions(i, nil, forwardingStore{i}, cache.ReflectorOptions{
+	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: i.listAll, WatchFuncWithContext: i.openWatch}, i)
+	cache.NewReflectorWithOptions(source, nil, forwardingStore{i}, cache.ReflectorOptions{
 		Name: spec.Kind,
 		// The default reaches a minute, for which a restarted server would go unwatched.
 		Backoff: &wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 8 * time.Second},
@@ -49,13 +50,8 @@ type informer struct {
 // and whose healthy pods need no decoding.
 func (i *informer) IsWatchListSemanticsUnSupported() bool { return true }
 
-// List is required by the reflector, which calls ListWithContext.
-func (i *informer) List(options metav1.ListOptions) (runtime.Object, error) {
-	return i.ListWithContext(context.Background(), options)
-}
-
-// ListWithContext returns the whole list, in which most objects are stubs.
-func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+// listAll returns the whole list, in which most objects are stubs.
+func (i *informer) listAll(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	c, err := i.collectionOf(ctx, i.spec.Type, false)
 	if err != nil {
 		return nil, i.lost(ctx, err)
@@ -92,8 +88,8 @@ func (i *informer) ListWithContext(ctx context.Context, options metav1.ListOptio
 // presentVersion reads a page of one, for the sake of its resourceVersion.
 func (i *informer) presentVersion(ctx context.Context, c collection) (version string, err error) {
 	r := request{path: c.path(i.spec.Namespace), query: url.Values{"limit": {"1"}}, accept: acceptObject, deadline: i.deadlines.list}
-	err = i.do(ctx, r, func(resp reply) error {
-		meta, err := streamList(resp.body, func(encoded) error { return nil })
+	err = i.do(ctx, r, func(resp *http.Response) error {
+		meta, err := streamList(resp.Body, func(encoded) error { return nil })
 		version = meta.ResourceVersion
 		return err
 	})

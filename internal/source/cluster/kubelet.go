@@ -4,7 +4,9 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -14,58 +16,36 @@ const (
 	errKubeletUnreachable = unknownReason("kubelet unreachable")
 )
 
-// kubelets remembers the nodes that did not answer, so that each costs one wait.
-type kubelets struct {
-	mu    sync.Mutex
-	nodes map[string]*kubelet
-}
-
+// kubelet remembers a node that did not answer, so that it costs only one wait.
 type kubelet struct {
-	slots   semaphore
-	failure error
+	slots   *semaphore.Weighted
+	failure atomic.Pointer[error]
 }
 
-// call runs send unless the node's kubelet has failed before. With anyway it runs send whatever
+// callKubelet runs send unless the node's kubelet has failed before. With anyway it runs send whatever
 // came of other requests, for an answer that has to be first-hand.
-func (k *kubelets) call(ctx context.Context, node string, anyway bool, send func() error) error {
+func (s *Source) callKubelet(ctx context.Context, node string, anyway bool, send func() error) error {
 	if node == "" {
 		return send()
 	}
-	target := k.on(node)
-	if err := target.slots.acquire(ctx); err != nil {
+	entry, _ := s.kubelets.LoadOrStore(node, &kubelet{slots: semaphore.NewWeighted(callsPerKubelet)})
+	target := entry.(*kubelet)
+	if err := target.slots.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer target.slots.release()
-
-	k.mu.Lock()
-	err := target.failure
-	k.mu.Unlock()
-	if err != nil && !anyway {
-		return err
+	defer target.slots.Release(1)
+	if failure := target.failure.Load(); failure != nil && !anyway {
+		return *failure
 	}
-
-	switch err = send(); {
+	err := send()
+	switch {
 	case kubeletUnreachable(httpErrorIn(err)):
 		err = errKubeletUnreachable
 	case !timedOut(err) || ctx.Err() != nil:
 		return err
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	target.failure = err
+	target.failure.Store(&err)
 	return err
-}
-
-func (k *kubelets) on(node string) *kubelet {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.nodes == nil {
-		k.nodes = map[string]*kubelet{}
-	}
-	if k.nodes[node] == nil {
-		k.nodes[node] = &kubelet{slots: make(semaphore, callsPerKubelet)}
-	}
-	return k.nodes[node]
 }
 
 // kubeletUnreachable reports whether the API server failed to reach the kubelet. With a

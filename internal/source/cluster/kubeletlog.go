@@ -26,7 +26,7 @@ var kubeletLogFiles = []string{"kubelet.log", "kubelet/kubelet.log", "kubelet.WA
 func (s *Source) kubeletLog(ctx context.Context, q evidence.Query) evidence.Answer {
 	var log *evidence.Log
 	err := s.proxy.try(func() error {
-		return s.kubelets.call(ctx, q.Node, false, func() (err error) {
+		return s.callKubelet(ctx, q.Node, false, func() (err error) {
 			log, err = s.findKubeletLog(ctx, q.Node)
 			return err
 		})
@@ -42,14 +42,15 @@ func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log
 	var listing []byte
 	queried := true
 	// A kubelet with the query API turned off ignores the query, and lists the folder.
-	readEither := func(resp reply) (err error) {
-		if resp.mediaType == "text/html" {
-			listing, err = readAtMost(resp.body, maxListingBytes)
+	readEither := func(resp *http.Response) (err error) {
+		if mediaType(resp) == "text/html" {
+			listing, err = readAtMost(resp.Body, maxListingBytes)
 			return err
 		}
-		tail := kubeletlog.NewTail(resp.date, queried)
-		if err = eachLine(resp.body, 2*kubeletlog.MaxRecordBytes, tail.Add); err == nil {
-			log = tail.Log(resp.modified)
+		tail := kubeletlog.NewTail(dateOf(resp.Header), queried)
+		if err = eachLine(resp.Body, 2*kubeletlog.MaxRecordBytes, tail.Add); err == nil {
+			modified, _ := http.ParseTime(resp.Header.Get("Last-Modified"))
+			log = tail.Log(modified)
 		}
 		return err
 	}

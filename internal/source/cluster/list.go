@@ -76,7 +76,7 @@ func (s *Source) readPages(ctx context.Context, l listRequest) (got listResult, 
 	for token, resumes := "", 0; ; {
 		var next string
 		r.query = l.query(token)
-		err := s.do(ctx, r, func(resp reply) (err error) {
+		err := s.do(ctx, r, func(resp *http.Response) (err error) {
 			next, err = readPage(resp, l, &got)
 			return err
 		})
@@ -97,12 +97,13 @@ func (s *Source) readPages(ctx context.Context, l listRequest) (got listResult, 
 	}
 }
 
-func readPage(resp reply, l listRequest, got *listResult) (next string, err error) {
+func readPage(resp *http.Response, l listRequest, got *listResult) (next string, err error) {
 	if l.decode == nil {
 		l.decode = func(item encoded, _ time.Time) (evidence.Object, error) { return l.decodeItem(item) }
 	}
-	meta, err := streamList(resp.body, func(item encoded) error {
-		object, err := l.decode(item, resp.date)
+	now := dateOf(resp.Header)
+	meta, err := streamList(resp.Body, func(item encoded) error {
+		object, err := l.decode(item, now)
 		if err != nil {
 			return err
 		}

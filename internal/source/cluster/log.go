@@ -41,11 +41,11 @@ func (s *Source) readLog(ctx context.Context, q evidence.Query) evidence.Answer 
 		"tailLines":  {strconv.Itoa(tailLines)},
 	}}
 	var log *evidence.Log
-	err := s.kubelets.call(ctx, q.Node, false, func() error {
-		return s.do(ctx, r, func(resp reply) (err error) {
+	err := s.callKubelet(ctx, q.Node, false, func() error {
+		return s.do(ctx, r, func(resp *http.Response) (err error) {
 			// A pod with no node yet gets 204.
-			if resp.code != http.StatusNoContent {
-				log, err = readTail(resp.body)
+			if resp.StatusCode != http.StatusNoContent {
+				log, err = readTail(resp.Body)
 			}
 			return err
 		})

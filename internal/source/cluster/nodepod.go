@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -63,7 +62,7 @@ func (n *NodePods) Run(ctx context.Context, node, script string, out io.Writer) 
 	}
 	go func() {
 		defer close(created.settled)
-		created.err = s.createPod(lasting, pod)
+		created.err = s.do(lasting, request{method: http.MethodPost, path: pods.path(pod.Namespace), body: pod, deadline: s.deadlines.object, proxied: true}, discard)
 	}()
 	select {
 	case <-created.settled:
@@ -103,17 +102,6 @@ func (n *NodePods) Close() error {
 	return errors.Join(n.left...)
 }
 
-func (s *Source) createPod(ctx context.Context, pod *corev1.Pod) error {
-	body, err := json.Marshal(pod)
-	if err != nil {
-		return err
-	}
-	return s.do(ctx, request{
-		method: http.MethodPost, path: pods.path(pod.Namespace), bodyType: acceptJSON, body: body,
-		deadline: s.deadlines.object, proxied: true,
-	}, discard)
-}
-
 // await returns nil once the pod has a log worth reading. It polls, since a
 // watch would need one more permission.
 func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
@@ -146,8 +134,8 @@ func (n *NodePods) await(ctx context.Context, pod *corev1.Pod) error {
 
 func (s *Source) copyLog(ctx context.Context, pod *corev1.Pod, out io.Writer) error {
 	r := request{path: pods.path(pod.Namespace, pod.Name, "log"), query: url.Values{"container": {nodePodContainer}}, accept: acceptJSON + ",*/*", deadline: s.deadlines.list, proxied: true}
-	err := s.do(ctx, r, func(resp reply) error {
-		_, err := io.Copy(out, resp.body)
+	err := s.do(ctx, r, func(resp *http.Response) error {
+		_, err := io.Copy(out, resp.Body)
 		return err
 	})
 	if err != nil {

@@ -9,10 +9,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 )
 
 const captureAlternatives = "use --node-exec or node-script"
+
+// maxQuoted fits a message of any length into a gap.
+const maxQuoted = 200
 
 // podForbiddenPrefix names a pod whose name differs in each run.
 var podForbiddenPrefix = regexp.MustCompile(`^pods "[^"]*" is forbidden: `)
@@ -52,7 +56,7 @@ func refusedNodePod(err error, namespace string) error {
 	case !admissionRefusal.MatchString(r.message) && r.code == http.StatusNotFound:
 		return unknownReasonf("namespace %s does not exist; choose another with --node-namespace", namespace)
 	case r.isStatus:
-		return unknownReasonf("the capture pod was refused in namespace %s (%s); %s", namespace, shorten(podForbiddenPrefix.ReplaceAllString(r.message, "")), elsewhere)
+		return unknownReasonf("the capture pod was refused in namespace %s (%s); %s", namespace, phrase.Clip(podForbiddenPrefix.ReplaceAllString(r.message, ""), maxQuoted), elsewhere)
 	}
 	return unknownReasonf("the capture pod could not be created (%s); %s", reasonOf(err), captureAlternatives)
 }
@@ -77,22 +81,12 @@ func podProgress(pod *corev1.Pod, image string) (started, ended bool, err error)
 		}
 	}
 	if pod.Status.Phase == corev1.PodFailed {
-		return false, false, unknownReasonf("the kubelet rejected the capture pod (%s); %s", shorten(cmp.Or(pod.Status.Reason, pod.Status.Message, "no reason given")), captureAlternatives)
+		return false, false, unknownReasonf("the kubelet rejected the capture pod (%s); %s", phrase.Clip(cmp.Or(pod.Status.Reason, pod.Status.Message, "no reason given"), maxQuoted), captureAlternatives)
 	}
 	ended = pod.Status.Phase == corev1.PodSucceeded
 	return ended, ended, nil
 }
 
 func cannotStart(image, message string) error {
-	return unknownReasonf("%s did not start (%s); try a busybox image with --node-image, or %s", image, shorten(message), captureAlternatives)
-}
-
-// shorten fits a message of any length into a gap.
-func shorten(message string) string {
-	const limit = 200
-	runes := []rune(strings.Join(strings.Fields(message), " "))
-	if len(runes) > limit {
-		return string(runes[:limit]) + "..."
-	}
-	return string(runes)
+	return unknownReasonf("%s did not start (%s); try a busybox image with --node-image, or %s", image, phrase.Clip(message, maxQuoted), captureAlternatives)
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -42,7 +43,7 @@ func (s *Source) removeNodePod(ctx context.Context, pod *corev1.Pod, created *pe
 	case <-created.settled:
 	case <-time.After(refusalWait):
 	}
-	remove := request{method: http.MethodDelete, path: pods.path(pod.Namespace, pod.Name), bodyType: acceptJSON, body: []byte(deleteNow), deadline: s.deadlines.aggregated}
+	remove := request{method: http.MethodDelete, path: pods.path(pod.Namespace, pod.Name), body: json.RawMessage(deleteNow), deadline: s.deadlines.aggregated}
 	trouble := evidence.TimedOut
 	for existed := false; ctx.Err() == nil; {
 		// This is read first: a delete that overtook the create proves nothing.

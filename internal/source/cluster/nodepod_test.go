@@ -166,7 +166,7 @@ func TestGuardKeepsNodePodsAndDryRunsApart(t *testing.T) {
 		f := serve(t, *opts, func(http.ResponseWriter, *http.Request) {})
 		var passed []string
 		for _, r := range requests {
-			if f.do(t.Context(), request{method: r.method, suffix: r.path, body: []byte(r.body), deadline: f.deadlines.object}, discard) == nil {
+			if f.do(t.Context(), request{method: r.method, suffix: r.path, body: json.RawMessage(r.body), deadline: f.deadlines.object}, discard) == nil {
 				passed = append(passed, r.name)
 			}
 		}

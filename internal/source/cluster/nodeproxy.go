@@ -55,7 +55,7 @@ func (g *proxyAccess) try(send func() error) error {
 }
 
 // viaProxy sends r, whose suffix is the kubelet's own path, through the API server.
-func (s *Source) viaProxy(ctx context.Context, node string, r request, read func(reply) error) error {
+func (s *Source) viaProxy(ctx context.Context, node string, r request, read func(*http.Response) error) error {
 	r.path, r.accept, r.deadline, r.proxied = nodes.path("", node, "proxy"), "*/*", cmp.Or(r.deadline, s.deadlines.log), true
 	return s.do(ctx, r, read)
 }
@@ -77,7 +77,7 @@ func (s *Source) listRunning(ctx context.Context, node string, wait deadline, li
 			heard.Store(true)
 		}
 	}).Stop()
-	err := s.viaProxy(ctx, node, request{suffix: "/runningpods/", deadline: wait}, func(resp reply) error {
+	err := s.viaProxy(ctx, node, request{suffix: "/runningpods/", deadline: wait}, func(resp *http.Response) error {
 		heard.Store(true)
 		return into(list)(resp)
 	})
@@ -101,7 +101,7 @@ func (s *Source) runningPods(ctx context.Context, q evidence.Query) evidence.Ans
 		wait = s.deadlines.deadNode
 	}
 	err := s.proxy.try(func() error {
-		return s.kubelets.call(ctx, q.Node, true, func() error {
+		return s.callKubelet(ctx, q.Node, true, func() error {
 			start := time.Now()
 			err := s.listRunning(ctx, q.Node, wait, &list)
 			if ctx.Err() == nil {
@@ -133,4 +133,4 @@ func namesOnly(pod corev1.Pod) evidence.Object {
 	return normalize(kept, evidence.Pods.Type)
 }
 
-func discard(reply) error { return nil }
+func discard(*http.Response) error { return nil }

@@ -22,6 +22,7 @@ import (
 // refuses a request, the error is an *apierrors.StatusError.
 type Permitted struct {
 	source              *Source
+	permit              *gate.Permit
 	podPath, eventsPath []string
 }
 
@@ -33,40 +34,48 @@ func (s *Source) Permit(p *gate.Permit) (*Permitted, error) {
 		return nil, errors.New("the permit names no pod")
 	}
 	s.guard.permit.Store(p)
-	return &Permitted{source: s, podPath: podPath, eventsPath: []string{"api", "v1", "namespaces", namespace, "events"}}, nil
+	return &Permitted{source: s, permit: p, podPath: podPath, eventsPath: []string{"api", "v1", "namespaces", namespace, "events"}}, nil
 }
 
 // Pod reads whichever pod has the name now, whole and unmasked.
 func (p *Permitted) Pod(ctx context.Context) (pod json.RawMessage, err error) {
-	err = p.source.do(ctx, request{path: p.podPath, deadline: p.source.deadlines.object}, func(resp reply) (err error) {
-		pod, err = readAtMost(resp.body, maxObjectBytes)
+	err = p.source.do(ctx, request{path: p.podPath, deadline: p.source.deadlines.object}, func(resp *http.Response) (err error) {
+		pod, err = readAtMost(resp.Body, maxObjectBytes)
 		return err
 	})
 	return pod, asStatus(err)
 }
 
-// Delete sends a delete of the pod.
-func (p *Permitted) Delete(ctx context.Context, options metav1.DeleteOptions) error {
-	return p.write(ctx, request{method: http.MethodDelete, path: p.podPath, bodyType: acceptJSON, deadline: p.source.deadlines.dryRun}, options)
-}
-
-// Patch sends a JSON patch of the pod.
-func (p *Permitted) Patch(ctx context.Context, patch []map[string]string) error {
-	return p.write(ctx, request{method: http.MethodPatch, path: p.podPath, bodyType: string(types.JSONPatchType), deadline: p.source.deadlines.dryRun}, patch)
+// Write sends the force delete or the finalizer's removal that the permit allows.
+func (p *Permitted) Write(ctx context.Context) error {
+	_, _, uid := p.permit.Pod()
+	// A write that ended in a 5xx may have been applied, so proxied keeps it from being sent again.
+	r := request{method: http.MethodDelete, path: p.podPath, body: forceDelete(uid), deadline: p.source.deadlines.dryRun, proxied: true}
+	if finalizer, index := p.permit.Finalizer(); finalizer != "" {
+		entry := "/metadata/finalizers/" + strconv.Itoa(index)
+		r.method, r.patchType = http.MethodPatch, types.JSONPatchType
+		r.body = []map[string]string{
+			{"op": "test", "path": "/metadata/uid", "value": string(uid)},
+			{"op": "test", "path": entry, "value": finalizer},
+			{"op": "remove", "path": entry},
+		}
+	}
+	return asStatus(p.source.do(ctx, r, discard))
 }
 
 // Record creates an Event about the pod.
 func (p *Permitted) Record(ctx context.Context, event *corev1.Event) error {
-	return p.write(ctx, request{method: http.MethodPost, path: p.eventsPath, bodyType: acceptJSON, deadline: p.source.deadlines.object}, event)
+	r := request{method: http.MethodPost, path: p.eventsPath, body: event, deadline: p.source.deadlines.object, proxied: true}
+	return asStatus(p.source.do(ctx, r, discard))
 }
 
-func (p *Permitted) write(ctx context.Context, r request, body any) (err error) {
-	if r.body, err = json.Marshal(body); err != nil {
-		return err
+// forceDelete deletes with no grace period, and fails on another pod of the same name.
+func forceDelete(uid types.UID) metav1.DeleteOptions {
+	return metav1.DeleteOptions{
+		TypeMeta:           metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
+		GracePeriodSeconds: new(int64),
+		Preconditions:      &metav1.Preconditions{UID: &uid},
 	}
-	// A write that ended in a 5xx may have been applied, so it is not sent again.
-	r.proxied = true
-	return asStatus(p.source.do(ctx, r, discard))
 }
 
 func asStatus(err error) error {
@@ -80,7 +89,8 @@ func asStatus(err error) error {
 }
 
 // permits passes the write that p allows only with its preconditions, so that it
-// cannot reach another pod of the same name or another finalizer.
+// cannot reach another pod of the same name or another finalizer. It shares no code with
+// Write, so that a mistake there is caught here.
 func permits(p *gate.Permit, req *http.Request) bool {
 	if p == nil || req.URL.RawQuery != "" {
 		return false

@@ -71,7 +71,7 @@ func TestAPermitOpensTheGuardToItsOwnWriteAlone(t *testing.T) {
 			{http.MethodPatch, at + "pods/db-0/status", patch, false},
 			{http.MethodPut, at + "pods/db-0", `{}`, false},
 		} {
-			err := f.do(t.Context(), request{method: c.method, suffix: c.path, body: json.RawMessage(c.body), deadline: f.deadlines.object}, func(reply) error { return nil })
+			err := f.do(t.Context(), request{method: c.method, suffix: c.path, body: json.RawMessage(c.body), deadline: f.deadlines.object}, func(*http.Response) error { return nil })
 			if c.passes && err != nil || !c.passes && !errors.Is(err, errGuarded) {
 				t.Errorf("with permit %s, %s %s %s: %v; want it to pass: %v", held, c.method, c.path, c.body, err, c.passes)
 			}

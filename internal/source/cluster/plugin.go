@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/podcause/podcause/internal/login"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // client-go runs a credential plugin in a round tripper of its own: before a
@@ -16,14 +18,14 @@ type (
 		next http.RoundTripper
 		// turn lets one request in at a time. In client-go's own queue, requests
 		// that were cancelled would each start the plugin again.
-		turn semaphore
+		turn *semaphore.Weighted
 	}
 	afterPlugin struct{ next http.RoundTripper }
 )
 
 // pluginCall is one request's way through the plugin's round tripper.
 type pluginCall struct {
-	turn semaphore
+	turn *semaphore.Weighted
 	// end is nil while the request is not in there.
 	end func()
 }
@@ -35,7 +37,7 @@ const signalDelay = 200 * time.Millisecond
 
 func (v *pluginCall) enter(ctx context.Context) error {
 	end := login.Begin(ctx)
-	if err := v.turn.acquire(ctx); err != nil {
+	if err := v.turn.Acquire(ctx, 1); err != nil {
 		end()
 		return networkError{err}
 	}
@@ -45,7 +47,7 @@ func (v *pluginCall) enter(ctx context.Context) error {
 
 func (v *pluginCall) leave() {
 	if v.end != nil {
-		v.turn.release()
+		v.turn.Release(1)
 		v.end()
 		v.end = nil
 	}

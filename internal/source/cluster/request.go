@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -11,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 const (
@@ -27,9 +30,10 @@ type request struct {
 	suffix string
 	query  url.Values
 	// accept is JSON when empty.
-	accept   string
-	bodyType string
-	body     []byte
+	accept string
+	// body, unless nil, is sent as JSON. patchType is its content type in a PATCH.
+	body      any
+	patchType types.PatchType
 	// tail, unless zero, asks for only that many bytes from the end.
 	tail     int
 	deadline deadline
@@ -38,46 +42,19 @@ type request struct {
 	proxied bool
 }
 
-// reply is a successful response, whose body is closed once it has been read.
-type reply struct {
-	code int
-	date time.Time
-	// modified is when a file was last written, if the server says.
-	modified  time.Time
-	mediaType string
-	body      io.Reader
-}
-
-// semaphore bounds how many things happen at once.
-type semaphore chan struct{}
-
-func (s semaphore) acquire(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (s semaphore) release() { <-s }
-
-// do sends a request and hands a successful reply to read. Any other reply is
+// do sends a request, hands a successful reply to read, and then closes its body. Any other reply is
 // returned as an *httpError. rest.Request is not used because it hides the headers
 // of a stream, and its timeout would include a credential plugin's prompt.
-func (s *Source) do(ctx context.Context, r request, read func(reply) error) error {
+func (s *Source) do(ctx context.Context, r request, read func(*http.Response) error) error {
 	lane := s.readSlots
 	if r.proxied {
 		lane = s.proxySlots
 	}
-	if err := lane.acquire(ctx); err != nil {
+	if err := lane.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	// The slot is held through a pause too, which eases off a server that asked for one.
-	defer lane.release()
+	defer lane.Release(1)
 
 	budget := min(maxRetryWait, cmp.Or(r.deadline.total, r.deadline.idle))
 	for attempt := 1; ; attempt++ {
@@ -105,7 +82,7 @@ func (r request) retryAfter(err error) (time.Duration, bool) {
 	return time.Duration(seconds) * time.Second, err == nil
 }
 
-func (s *Source) attempt(ctx context.Context, r request, read func(reply) error) error {
+func (s *Source) attempt(ctx context.Context, r request, read func(*http.Response) error) error {
 	resp, err := s.send(ctx, r)
 	if err != nil {
 		return err
@@ -119,8 +96,7 @@ func (s *Source) attempt(ctx context.Context, r request, read func(reply) error)
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		return readHTTPError(resp)
 	}
-	modified, _ := http.ParseTime(resp.Header.Get("Last-Modified"))
-	return read(reply{code: resp.StatusCode, date: dateOf(resp.Header), modified: modified, mediaType: mediaType(resp), body: resp.Body})
+	return read(resp)
 }
 
 func (s *Source) send(ctx context.Context, r request) (*http.Response, error) {
@@ -130,8 +106,14 @@ func (s *Source) send(ctx context.Context, r request) (*http.Response, error) {
 	target := *s.server
 	target.Path, target.RawPath = strings.Join(slices.Concat([]string{strings.TrimSuffix(target.Path, "/")}, r.path), "/")+r.suffix, ""
 	target.RawQuery = r.query.Encode()
-	req, err := http.NewRequestWithContext(withDeadline(ctx, r.deadline),
-		cmp.Or(r.method, http.MethodGet), target.String(), bytes.NewReader(r.body))
+	var body []byte
+	if r.body != nil {
+		var err error
+		if body, err = json.Marshal(r.body); err != nil {
+			return nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(context.WithValue(ctx, deadlineKey{}, r.deadline), cmp.Or(r.method, http.MethodGet), target.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -139,8 +121,8 @@ func (s *Source) send(ctx context.Context, r request) (*http.Response, error) {
 	if r.tail > 0 {
 		req.Header.Set("Range", "bytes=-"+strconv.Itoa(r.tail))
 	}
-	if r.bodyType != "" {
-		req.Header.Set("Content-Type", r.bodyType)
+	if r.body != nil {
+		req.Header.Set("Content-Type", cmp.Or(string(r.patchType), acceptJSON))
 	}
 
 	// A credential plugin ignores ctx, so the request is left behind when ctx ends.

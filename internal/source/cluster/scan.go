@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -59,23 +60,17 @@ func decodeStatusOnly(item encoded, pod *corev1.Pod) error {
 		pod.DeletionTimestamp, pod.Status = partial.Metadata.DeletionTimestamp, partial.Status
 		return err
 	}
-	metadata, err := wireField(item.data, podMetadata)
-	if err != nil {
-		return err
-	}
-	deleted, err := wireField(metadata, metaDeletionTimestamp)
-	if err != nil {
-		return err
+	metadata, metadataErr := wireField(item.data, podMetadata)
+	deleted, deletedErr := wireField(metadata, metaDeletionTimestamp)
+	status, statusErr := wireField(item.data, podStatus)
+	if cmp.Or(metadataErr, deletedErr, statusErr, pod.Status.Unmarshal(status)) != nil {
+		return errUnreadable
 	}
 	if deleted != nil {
 		pod.DeletionTimestamp = &metav1.Time{}
 		if pod.DeletionTimestamp.Unmarshal(deleted) != nil {
 			return errUnreadable
 		}
-	}
-	status, err := wireField(item.data, podStatus)
-	if err != nil || pod.Status.Unmarshal(status) != nil {
-		return errUnreadable
 	}
 	return nil
 }

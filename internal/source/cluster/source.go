@@ -5,6 +5,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"golang.org/x/sync/semaphore"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // A kubeconfig may name the OIDC provider.
 	"k8s.io/client-go/rest"
 
@@ -38,16 +39,14 @@ type Source struct {
 	shared
 	// Requests that wait on a kubelet or a webhook have their own slots, so that
 	// they cannot hold up reads.
-	readSlots, proxySlots semaphore
-	kubelets              kubelets
+	readSlots, proxySlots *semaphore.Weighted
 	proxy                 proxyAccess
-	connecting            semaphore
+	connecting            *semaphore.Weighted
 	connectedAt           atomic.Pointer[time.Time]
 	// answered and rejected tell bad credentials from a single refused request.
 	answered, rejected atomic.Bool
-
-	mu     sync.Mutex
-	served map[string][]metav1.APIResource
+	// kubelets maps a node's name to its *kubelet, and served an API version to its []metav1.APIResource.
+	kubelets, served sync.Map
 }
 
 // shared is what a Source hands on to the next investigation.
@@ -86,7 +85,7 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 		return nil, fmt.Errorf("cannot set up a connection to %s: %w; check the kubeconfig", addressOf(server), err)
 	}
 	if hasPlugin {
-		transport = beforePlugin{next: transport, turn: make(semaphore, 1)}
+		transport = beforePlugin{next: transport, turn: semaphore.NewWeighted(1)}
 	}
 	guarded := &guard{next: transport, allowDryRun: opts.AllowDryRun, nodePodNamespace: opts.NodePodNamespace}
 	client := &http.Client{
@@ -102,10 +101,9 @@ func New(config *rest.Config, opts Options) (*Source, error) {
 func (s *Source) NewSession() *Source {
 	return &Source{
 		shared:     s.shared,
-		readSlots:  make(semaphore, 16),
-		proxySlots: make(semaphore, 32),
-		connecting: make(semaphore, 1),
-		served:     map[string][]metav1.APIResource{},
+		readSlots:  semaphore.NewWeighted(16),
+		proxySlots: semaphore.NewWeighted(32),
+		connecting: semaphore.NewWeighted(1),
 	}
 }
 
@@ -138,7 +136,7 @@ func (s *Source) Fetch(ctx context.Context, queries []evidence.Query) (map[evide
 	if len(queries) == 0 {
 		return b.answers, nil
 	}
-	if err := s.Connect(ctx); err != nil && !interrupted(ctx) {
+	if err := s.Connect(ctx); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		return nil, err
 	}
 	b.start(ctx, queries)

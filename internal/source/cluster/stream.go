@@ -30,9 +30,8 @@ func streamList(body io.Reader, visit func(encoded) error) (metav1.ListMeta, err
 	if string(start) != protobufMagic {
 		return streamJSON(r, visit)
 	}
-	if _, err := r.Discard(len(protobufMagic)); err != nil {
-		return metav1.ListMeta{}, err
-	}
+	// Peek has shown that these bytes are there.
+	_, _ = r.Discard(len(protobufMagic))
 	return streamProtobuf(&wireReader{r: r}, visit)
 }
 

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/evidence"
@@ -26,10 +27,5 @@ func (s *Source) sharesPod(ctx context.Context, node string, c *capture.Capture)
 	q := evidence.Query{Verb: evidence.Index, Type: evidence.Pods.Type, Fields: evidence.OnNode(node).Fields}
 	answers, _ := s.Source.Fetch(ctx, []evidence.Query{q})
 	held := c.PodUIDs()
-	for _, pod := range answers[q].Objects {
-		if held[string(pod.GetUID())] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(answers[q].Objects, func(pod evidence.Object) bool { return held[string(pod.GetUID())] })
 }

@@ -3,6 +3,8 @@ package node
 import (
 	"io"
 	"strings"
+
+	"github.com/podcause/podcause/internal/phrase"
 )
 
 // head keeps the start of what is written to it, and calls full when there is more.
@@ -33,11 +35,6 @@ func (t *tail) Write(p []byte) (int, error) {
 
 // lastLine is where a program that failed says why.
 func lastLine(text string) string {
-	const limit = 200
-	text = strings.TrimSpace(text)
-	line := strings.TrimSpace(text[strings.LastIndexAny(text, "\r\n")+1:])
-	if len(line) > limit {
-		return strings.ToValidUTF8(line[:limit], "") + "..."
-	}
-	return line
+	text = strings.ToValidUTF8(strings.TrimSpace(text), "")
+	return phrase.Clip(text[strings.LastIndexAny(text, "\r\n")+1:], 200)
 }
