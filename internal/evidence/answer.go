@@ -7,31 +7,31 @@ import (
 	"github.com/podcause/podcause/internal/capture"
 )
 
-// Answer is a source's reply to one Query.
+// Answer is a source's reply to one Query. Its JSON form, in this order, is part of a snapshot file.
 type Answer struct {
-	State State
+	State State `json:"state"`
 	// Why is the reason for an Unknown state, in a few words. It is never empty then.
-	Why string
+	Why string `json:"why,omitempty"`
 	// Objects answers Get (one object), List, Index, Scan and EventsOf, each with
 	// the Go type of NewObject; Events are *corev1.Event. A list that was cut
 	// short is Unknown and still holds the objects that arrived.
-	Objects []Object
+	Objects []Object `json:"-"`
 	// Owned is set when nothing else refers to Objects, so that a snapshot need not copy them.
-	Owned bool
+	Owned bool `json:"-"`
 	// Scanned is the number of pods that a Scan saw, kept or not.
-	Scanned int
-	Log     *Log
-	DryRun  *DryRun
-	// Types answers Discover.
-	Types []Served
+	Scanned int `json:"scanned,omitempty"`
 	// Allowed answers MayPatchPods.
-	Allowed bool
+	Allowed bool `json:"allowed,omitempty"`
 	// Version answers ServerVersion.
-	Version string
+	Version string `json:"version,omitempty"`
 	// Reachability says how far an Unknown answer to RunningPods or KubeletLog got.
-	Reachability Reachability
+	Reachability Reachability `json:"contact,omitempty"`
+	DryRun       *DryRun      `json:"dryRun,omitempty"`
+	Log          *Log         `json:"log,omitempty"`
 	// Capture answers CaptureNode with what the script printed.
-	Capture string
+	Capture string `json:"capture,omitempty"`
+	// Types answers Discover.
+	Types []Served `json:"types,omitempty"`
 	// parsed is Capture, read once on entry.
 	parsed *capture.Capture
 }

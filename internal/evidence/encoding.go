@@ -26,7 +26,7 @@ func readText(r io.Reader) ([]byte, error) {
 	if magic, _ := in.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(in)
 		if err != nil {
-			return nil, readError(err)
+			return nil, err
 		}
 		in = bufio.NewReader(unzipped)
 	}
@@ -34,7 +34,7 @@ func readText(r io.Reader) ([]byte, error) {
 	// A large file of another kind is refused from its first bytes.
 	start, err := text.Peek(sniffBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, readError(err)
+		return nil, err
 	}
 	if start = bytes.TrimSpace(start); len(start) > 0 && start[0] != '{' {
 		return nil, errNotSnapshot
@@ -42,7 +42,7 @@ func readText(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(text, maxFileBytes+1))
 	switch {
 	case err != nil:
-		return nil, readError(err)
+		return nil, err
 	case len(data) > maxFileBytes:
 		return nil, fmt.Errorf("the file holds more than %d MiB, the limit for a snapshot", maxFileBytes>>20)
 	}
@@ -62,11 +62,4 @@ func AsUTF8(in *bufio.Reader) io.Reader {
 		return in
 	}
 	return transform.NewReader(in, unicode.BOMOverride(fallback))
-}
-
-func readError(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errCut
-	}
-	return err
 }

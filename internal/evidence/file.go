@@ -27,17 +27,8 @@ type fileHeader struct {
 
 // fileAnswer is an answer without its objects, whose Go type depends on the query.
 type fileAnswer struct {
-	Query        Query        `json:"query"`
-	State        State        `json:"state"`
-	Why          string       `json:"why,omitempty"`
-	Scanned      int          `json:"scanned,omitempty"`
-	Allowed      bool         `json:"allowed,omitempty"`
-	Version      string       `json:"version,omitempty"`
-	Reachability Reachability `json:"contact,omitempty"`
-	DryRun       *DryRun      `json:"dryRun,omitempty"`
-	Log          *Log         `json:"log,omitempty"`
-	Capture      string       `json:"capture,omitempty"`
-	Types        []Served     `json:"types,omitempty"`
+	Query Query `json:"query"`
+	Answer
 }
 
 // Save writes the snapshot as one JSON document, with a line for each answer and
@@ -47,7 +38,8 @@ func (s *Snapshot) Save(w io.Writer) error {
 	f.open(fileHeader{Kind: FileKind, Version: FileVersion, Now: s.Now.UTC(), Scope: s.Scope}, "answers")
 	for i, q := range s.Queries() {
 		a := s.answers[q]
-		head := fileAnswer{Query: q, State: a.State, Why: storedReason(a.Why), Scanned: a.Scanned, Allowed: a.Allowed, Version: a.Version, Reachability: a.Reachability, DryRun: a.DryRun, Log: a.Log, Capture: a.Capture, Types: a.Types}
+		a.Why = storedReason(a.Why)
+		head := fileAnswer{q, a}
 		f.nextLine(i)
 		if len(a.Objects) == 0 {
 			f.write(f.encode(head))

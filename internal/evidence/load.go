@@ -18,13 +18,11 @@ var errNotSnapshot = errors.New("not a podcause snapshot (one is made with --sav
 // by a Windows shell. Its errors read well after the file's name and a colon.
 func Load(r io.Reader) (*Snapshot, error) {
 	data, err := readText(r)
-	if err != nil {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errCut
+	} else if err != nil {
 		return nil, err
 	}
-	return decodeSnapshot(data)
-}
-
-func decodeSnapshot(data []byte) (*Snapshot, error) {
 	if err := checkIdentity(data); err != nil {
 		return nil, err
 	}
@@ -101,9 +99,8 @@ func decodeAnswer(raw json.RawMessage, into map[Query]Answer) error {
 	if err := json.Unmarshal(raw, &saved); err != nil {
 		return err
 	}
-	q := saved.Query
-	a := Answer{State: saved.State, Why: loadedReason(saved.Why), Scanned: saved.Scanned, Allowed: saved.Allowed, DryRun: saved.DryRun, Log: saved.Log, Capture: saved.Capture, Types: saved.Types}
-	a.Version, a.Reachability = saved.Version, cmp.Or(saved.Reachability, storedReachability[saved.Why])
+	q, a := saved.Query, saved.Answer
+	a.Why, a.Reachability = loadedReason(saved.Why), cmp.Or(saved.Reachability, storedReachability[saved.Why])
 	for _, rawObject := range saved.Objects {
 		o := NewObject(q)
 		if q.Verb == EventsOf {
