@@ -12,13 +12,14 @@ import (
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/rule/kube"
+	"github.com/podcause/podcause/report"
 )
 
 // eventRepeat is longer than two of the pauses in a repeating Event. A source that has used up its burst gets one every five minutes.
 const eventRepeat = 11 * time.Minute
 
 // failedKills gives the FailedKillPod Event about one step, unless it is shown to be over.
-func (s *nodeState) failedKills(step kubeletlog.Step) []objection {
+func (s *nodeState) failedKills(step kubeletlog.Step) []report.Check {
 	// What a kubelet failed at before its machine was switched off no longer matters.
 	if !s.alive && !s.captured {
 		return nil
@@ -30,7 +31,7 @@ func (s *nodeState) failedKills(step kubeletlog.Step) []objection {
 	if !found {
 		return nil
 	}
-	return []objection{objectionf(repairNetwork, "the pod's teardown failed %s: %s", phrase.Ago(lastSeen(e), s.now), phrase.Clip(e.Message, 400))}
+	return objectionf(repairNetwork, "the pod's teardown failed %s: %s", phrase.Ago(lastSeen(e), s.now), phrase.Clip(e.Message, 400))
 }
 
 // continuedAfter reports whether the teardown went on after a failure at that time.

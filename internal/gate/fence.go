@@ -22,7 +22,7 @@ var fenced = proof{
 func (s *nodeState) reliesOnFencing() bool { return s.confirmed(NodeFenced) && !s.alive && !s.captured }
 
 // againstFencing gives the sign of life that refutes a confirmation.
-func (s *nodeState) againstFencing() []objection {
+func (s *nodeState) againstFencing() []report.Check {
 	sign := s.signOfLife()
 	if sign == "" || !s.reliesOnFencing() {
 		return nil
@@ -32,7 +32,7 @@ func (s *nodeState) againstFencing() []objection {
 	if s.reachability != evidence.NotReached && s.reachability != evidence.Silent {
 		needs += " If it is already off and another machine now has its IP address, delete its Node object."
 	}
-	return []objection{objectionf(needs, "%s, but %s", s.description, sign)}
+	return objectionf(needs, "%s, but %s", s.description, sign)
 }
 
 // adviceIfOff is the way out when the API server cannot show that a node is silent.

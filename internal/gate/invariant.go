@@ -1,7 +1,7 @@
 package gate
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/podcause/podcause/report"
@@ -22,17 +22,15 @@ type proof struct {
 // supported is every version of Kubernetes that podcause supports.
 const supported = "1.30 and later"
 
-// objection is evidence against an invariant.
-type objection struct{ evidence, needs string }
-
-func objectionf(needs, format string, args ...any) objection {
-	return objection{fmt.Sprintf(format, args...), needs}
+// objectionf is evidence against an invariant. It is a list of one, so that the objections of all sources can be joined.
+func objectionf(needs, format string, args ...any) []report.Check {
+	return []report.Check{blocked(report.CheckFailed, needs, format, args...)}
 }
 
 // invariant is a statement about what is left of the pod on its node.
 type invariant struct {
 	proofs     []proof
-	objections func(*nodeState) []objection
+	objections func(*nodeState) []report.Check
 	// unproven says what is lacking when no proof holds on a live node.
 	unproven func(*nodeState) string
 }
@@ -41,11 +39,7 @@ type invariant struct {
 // passes one only on a proof, and only once every source that could object has been read.
 func (s *nodeState) evaluate(c invariant) report.Check {
 	if against := slices.Concat(s.againstFencing(), c.objections(s)); len(against) > 0 {
-		check := report.Check{Result: report.CheckFailed, Needs: against[0].needs}
-		for _, o := range against {
-			check.Evidence = append(check.Evidence, o.evidence)
-		}
-		return check
+		return allOf(against...)
 	}
 	if !s.alive && !s.captured && !s.confirmed(NodeFenced) {
 		return s.awaitingFence()
@@ -76,9 +70,7 @@ func allOf(checks ...report.Check) report.Check {
 		if c.Result != joined.Result {
 			continue
 		}
-		if c.VouchedBy != "" {
-			joined.VouchedBy = c.VouchedBy
-		}
+		joined.VouchedBy = cmp.Or(c.VouchedBy, joined.VouchedBy)
 		for _, text := range c.Evidence {
 			if !slices.Contains(joined.Evidence, text) {
 				joined.Evidence = append(joined.Evidence, text)

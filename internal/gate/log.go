@@ -7,6 +7,7 @@ import (
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/report"
 )
 
 // teardown is what one copy of the kubelet's log says of the pod.
@@ -16,11 +17,11 @@ type teardown struct {
 }
 
 // loggedFailures gives the kubelet's newest standing complaint of those steps.
-func (s *nodeState) loggedFailures(needs string, steps ...kubeletlog.Step) []objection {
+func (s *nodeState) loggedFailures(needs string, steps ...kubeletlog.Step) []report.Check {
 	for _, t := range s.teardowns {
 		for _, f := range slices.Backward(t.Failures) {
 			if !f.Lapsed && slices.Contains(steps, f.Step) {
-				return []objection{objectionf(needs, "%s says: %s", t.from, phrase.Clip(phrase.Unescape(f.Text), 200))}
+				return objectionf(needs, "%s says: %s", t.from, phrase.Clip(phrase.Unescape(f.Text), 200))
 			}
 		}
 	}

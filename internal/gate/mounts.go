@@ -13,6 +13,7 @@ import (
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/report"
 )
 
 // noMounts is the invariant that no volume of the pod is mounted, or mapped as a raw block
@@ -22,8 +23,9 @@ var noMounts = invariant{
 		fenced, noMountInCapture,
 		afterGrace(nothingToUnmount), afterGrace(loggedUnmounts), afterGrace(closedStatus), afterGrace(finalDelete), afterGrace(quietLogOfLocalVolumes),
 	},
-	objections: func(s *nodeState) []objection {
-		return slices.Concat(s.mountInCapture(), s.copyInCapture(), s.loggedFailures(removeBlocker, kubeletlog.Unmount))
+	objections: func(s *nodeState) []report.Check {
+		c := s.capture.Or(&capture.Capture{})
+		return slices.Concat(s.mountInCapture(c), s.copyInCapture(c), s.loggedFailures(removeBlocker, kubeletlog.Unmount))
 	},
 	unproven: func(s *nodeState) string {
 		if podstate.Grace(s.pod) > 0 {
@@ -140,29 +142,21 @@ func (s *nodeState) mounted() []corev1.Volume {
 }
 
 // mountInCapture goes by the UID alone. A file system is mounted below
-// pods/UID, and a raw block device on a file named UID in its plugin's folder.
-func (s *nodeState) mountInCapture() []objection {
-	c, ok := s.capture.Get()
-	if !ok {
-		return nil
-	}
+// pods/UID, and a raw block device on a file named UID in its plugin's directory.
+func (s *nodeState) mountInCapture(c *capture.Capture) []report.Check {
 	uid, node := string(s.pod.UID), s.pod.Spec.NodeName
 	if i := slices.IndexFunc(c.Mounts, func(m capture.Mount) bool { return strings.Contains(m.Point, uid) }); i >= 0 {
-		return []objection{objectionf(removeBlocker, "%s is still mounted on %s", c.Mounts[i].Point, node)}
+		return objectionf(removeBlocker, "%s is still mounted on %s", c.Mounts[i].Point, node)
 	}
 	if i := slices.IndexFunc(c.Loops, func(l capture.Loop) bool { return strings.Contains(l.File, uid) }); i >= 0 {
-		return []objection{objectionf(removeBlocker, "%s on %s is still attached to the pod's block device %s", c.Loops[i].Device, node, c.Loops[i].File)}
+		return objectionf(removeBlocker, "%s on %s is still attached to the pod's block device %s", c.Loops[i].Device, node, c.Loops[i].File)
 	}
 	return nil
 }
 
 // copyInCapture finds a volume that another mount namespace keeps mounted. A container that
 // mounts the node's root gets a copy of every mount, which the kubelet's unmount need not reach.
-func (s *nodeState) copyInCapture() []objection {
-	c, ok := s.capture.Get()
-	if !ok {
-		return nil
-	}
+func (s *nodeState) copyInCapture(c *capture.Capture) []report.Check {
 	seen := map[string]bool{}
 	for _, p := range c.Processes {
 		// The capture's own pod is gone before the write.
@@ -173,7 +167,7 @@ func (s *nodeState) copyInCapture() []objection {
 		table := c.OtherMounts[p.MountNamespace]
 		if i := slices.IndexFunc(table, s.isSharedStorage); i >= 0 {
 			needs := fmt.Sprintf("Unmount the volume in the mount namespace of PID %d, or restart that process.", p.PID)
-			return []objection{objectionf(needs, "%s is still mounted on %s, in the mount namespace of PID %d (%s)", table[i].Point, s.pod.Spec.NodeName, p.PID, p.Name)}
+			return objectionf(needs, "%s is still mounted on %s, in the mount namespace of PID %d (%s)", table[i].Point, s.pod.Spec.NodeName, p.PID, p.Name)
 		}
 	}
 	return nil

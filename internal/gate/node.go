@@ -147,11 +147,10 @@ func (r *evaluation) readHeartbeat() (heartbeat, *report.Check) {
 	node, registered := nodeFact.Get()
 	h := heartbeat{registered: registered, validFor: 40 * time.Second}
 	h.outOfService = registered && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
-	reports := registered && podstate.NodeReady(node).Status != corev1.ConditionUnknown
-	if registered {
-		if ready := podstate.NodeReady(node); ready.Status == corev1.ConditionTrue && !ready.LastTransitionTime.IsZero() {
-			h.readyFor = r.now.Sub(ready.LastTransitionTime.Time)
-		}
+	ready := podstate.NodeReady(node)
+	reports := registered && ready.Status != corev1.ConditionUnknown
+	if ready.Status == corev1.ConditionTrue && !ready.LastTransitionTime.IsZero() {
+		h.readyFor = r.now.Sub(ready.LastTransitionTime.Time)
 	}
 	lease, leased := leaseFact.Get()
 	if !leased || lease.Spec.RenewTime == nil {

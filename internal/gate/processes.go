@@ -9,12 +9,13 @@ import (
 
 	"github.com/podcause/podcause/internal/capture"
 	"github.com/podcause/podcause/internal/kubeletlog"
+	"github.com/podcause/podcause/report"
 )
 
 // noProcesses is the invariant that nothing of the pod can act.
 var noProcesses = invariant{
 	proofs: []proof{fenced, noProcessInCapture, reportedEnd, notInRuntime},
-	objections: func(s *nodeState) []objection {
+	objections: func(s *nodeState) []report.Check {
 		return slices.Concat(s.inRuntime(), s.processInCapture(), s.runningInStatus(),
 			s.failedKills(kubeletlog.StopContainers), s.loggedFailures(removeBlocker, kubeletlog.StopContainers, kubeletlog.RemoveCgroup))
 	},
@@ -43,7 +44,7 @@ func (s *nodeState) howToStop() string {
 	return fmt.Sprintf("Power off %s, or stop the pod's containers on that node.", s.pod.Spec.NodeName)
 }
 
-func (s *nodeState) inRuntime() []objection {
+func (s *nodeState) inRuntime() []report.Check {
 	pod, runs := s.running.Get()
 	if !runs {
 		return nil
@@ -52,23 +53,20 @@ func (s *nodeState) inRuntime() []objection {
 	if len(pod.Spec.Containers) > 0 {
 		what = "container " + pod.Spec.Containers[0].Name
 	}
-	return []objection{objectionf(s.howToStop(), "the container runtime on %s still runs %s", s.pod.Spec.NodeName, what)}
+	return objectionf(s.howToStop(), "the container runtime on %s still runs %s", s.pod.Spec.NodeName, what)
 }
 
-func (s *nodeState) runningInStatus() []objection {
+func (s *nodeState) runningInStatus() []report.Check {
 	statuses := s.statuses()
 	if i := slices.IndexFunc(statuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil }); i >= 0 && s.alive {
-		return []objection{objectionf(removeBlocker, "the kubelet is up, and reports container %s as running", statuses[i].Name)}
+		return objectionf(removeBlocker, "the kubelet is up, and reports container %s as running", statuses[i].Name)
 	}
 	return nil
 }
 
 // processInCapture knows a process by its container too, since a kubelet with cgroupsPerQOS off gives pods no cgroup.
-func (s *nodeState) processInCapture() []objection {
-	c, ok := s.capture.Get()
-	if !ok {
-		return nil
-	}
+func (s *nodeState) processInCapture() []report.Check {
+	c := s.capture.Or(&capture.Capture{})
 	var containers []string
 	for _, status := range s.statuses() {
 		if _, id, _ := strings.Cut(status.ContainerID, "://"); id != "" {
@@ -82,5 +80,5 @@ func (s *nodeState) processInCapture() []objection {
 		return nil
 	}
 	p := c.Processes[i]
-	return []objection{objectionf(s.howToStop(), "PID %d (%s) of the pod still exists on %s, in state %c", p.PID, p.Name, s.pod.Spec.NodeName, p.State)}
+	return objectionf(s.howToStop(), "PID %d (%s) of the pod still exists on %s, in state %c", p.PID, p.Name, s.pod.Spec.NodeName, p.State)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/podcause/podcause/internal/kubeletlog"
 	"github.com/podcause/podcause/internal/podstate"
+	"github.com/podcause/podcause/report"
 )
 
 const repairNetwork = "Fix the node's network plugin (CNI), container runtime or device driver. The kubelet then finishes the deletion."
@@ -15,7 +16,7 @@ const repairNetwork = "Fix the node's network plugin (CNI), container runtime or
 // clean-up can remove the network of the pod's replacement.
 var noSandbox = invariant{
 	proofs: []proof{fenced, noSandboxInCapture, reportedEnd, quietLog},
-	objections: func(s *nodeState) []objection {
+	objections: func(s *nodeState) []report.Check {
 		return slices.Concat(s.failedKills(kubeletlog.StopSandbox), s.loggedFailures(repairNetwork, kubeletlog.StopSandbox), s.sandboxInStatus())
 	},
 	unproven: func(s *nodeState) string {
@@ -39,15 +40,15 @@ var noSandboxInCapture = proof{
 	},
 }
 
-func (s *nodeState) sandboxInStatus() []objection {
+func (s *nodeState) sandboxInStatus() []report.Check {
 	sandbox := podstate.Condition(s.pod, corev1.PodReadyToStartContainers)
 	switch {
 	// While a container runs, that is the objection.
 	case !s.alive || len(s.runningInStatus()) > 0:
 	case sandbox != nil && sandbox.Status == corev1.ConditionTrue:
-		return []objection{objectionf(repairNetwork, "the kubelet is up, and reports the pod's sandbox as ready")}
+		return objectionf(repairNetwork, "the kubelet is up, and reports the pod's sandbox as ready")
 	case !podstate.Terminal(s.pod) && podstate.HasStopped(s.pod):
-		return []objection{objectionf(repairNetwork, "the containers have stopped, but the kubelet has not released the pod's sandbox and devices")}
+		return objectionf(repairNetwork, "the containers have stopped, but the kubelet has not released the pod's sandbox and devices")
 	}
 	return nil
 }

@@ -46,6 +46,8 @@ var (
 		field env var label selector issuer audience scope scopes realm domain role region version policy
 		enabled disabled required ttl timeout expiry expiration lifetime interval period age length size count
 		limit seconds minutes hours days ms stdin command cmd class plugin mechanism error err status`)
+	// Beside one of these, "secret" may be a Secret's name.
+	secretObjectWords = set("tls pull cert existing")
 	// Keys of these sorts open nothing.
 	plainKeys = set(`public pub partition sort range hash primary foreign cache routing topology label annotation
 		taint toleration map config configmap object idempotency shard lock index group metric tag row queue
@@ -62,7 +64,7 @@ func classify(name string) secrecy {
 	switch {
 	case kind == token && last == 0 && (words[0] == "secret" || words[0] == "token" || tokenWords[words[0]]):
 		return ambiguous
-	case kind == token && words[last] == "secret" && slices.ContainsFunc(words, namesASecret):
+	case kind == token && words[last] == "secret" && slices.ContainsFunc(words, func(word string) bool { return secretObjectWords[word] }):
 		return ambiguous
 	case kind != public:
 		return kind
@@ -84,10 +86,6 @@ func withoutIndex(name string) string {
 		return stem
 	}
 	return name
-}
-
-func namesASecret(word string) bool {
-	return word == "tls" || word == "pull" || word == "cert" || word == "existing"
 }
 
 func wordSecrecy(words []string, i int) secrecy {

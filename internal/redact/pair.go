@@ -95,13 +95,10 @@ func (p *pair) readValue(s string) bool {
 		return false
 	}
 	i = skipBlanks(s, i)
-	quote := i
-	for quote < len(s) && s[quote] == '\\' {
-		quote++
-	}
-	if p.quotedValue = quote < len(s) && isQuote(s[quote]); p.quotedValue {
-		p.start = quote + 1
-		p.end = closingQuote(s, p.start, s[i:p.start])
+	quote := quoteAt(s, i)
+	if p.quotedValue = quote != ""; p.quotedValue {
+		p.start = i + len(quote)
+		p.end = closingQuote(s, p.start, quote)
 		// In echo "password: " the quote closes a string; it does not open one.
 		if p.end == len(s) || s[p.end] == '\n' || s[p.end] == '\r' {
 			p.end = wordEnd(s, p.start, " \t\r\n")
@@ -155,10 +152,7 @@ func (p *pair) bareEnd(s string, start int) int {
 }
 
 func startsPair(s string) bool {
-	i := 0
-	for i < len(s) && i < longestName && inName(s[i]) {
-		i++
-	}
+	i := nameEnd(s[:min(len(s), longestName)], 0)
 	// Connection strings have names of two words, such as "User Id".
 	if i > 0 && every(s[:i], isLetter) && i+1 < len(s) && s[i] == ' ' && isUpper(s[i+1]) {
 		for i++; i < len(s) && isLetter(s[i]); {

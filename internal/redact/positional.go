@@ -50,7 +50,7 @@ func (c *command) isOutcomeWord(i int) bool {
 	return c.loose && isPlainWord(strings.TrimSuffix(c.words[i], ":")) && (strings.HasSuffix(c.words[i], ":") || strings.HasSuffix(word, "ed"))
 }
 
-// isPlainWord is isProse without the mixed case or the length of a made-up word.
+// isPlainWord is isSentenceWord without the mixed case or the length of a made-up word.
 func isPlainWord(word string) bool {
 	return isSentenceWord(word) && (word[1:] == strings.ToLower(word[1:]) || word == strings.ToUpper(word)) &&
 		(len(word) < shortestKey || !every(word, isLetter))
