@@ -41,7 +41,7 @@ func (s *Source) findKubeletLog(ctx context.Context, node string) (*evidence.Log
 	var log *evidence.Log
 	var listing []byte
 	queried := true
-	// A kubelet with the query API turned off ignores the query, and lists the folder.
+	// A kubelet with the query API turned off ignores the query, and lists the directory.
 	readEither := func(resp *http.Response) (err error) {
 		if mediaType(resp) == "text/html" {
 			listing, err = readAtMost(resp.Body, maxListingBytes)

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/shlex"
+
+	"github.com/podcause/podcause/internal/phrase"
 )
 
 const (
@@ -74,3 +76,35 @@ func (c Command) Run(ctx context.Context, node, script string, out io.Writer) er
 
 // Close has nothing to do, since Run waits for its child.
 func (Command) Close() error { return nil }
+
+// head keeps the start of what is written to it, and calls full when there is more.
+type head struct {
+	text  strings.Builder
+	limit int
+	full  func()
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	n, _ := h.text.Write(p[:min(len(p), h.limit-h.text.Len())])
+	if n < len(p) {
+		h.full()
+		return n, io.ErrShortWrite
+	}
+	return n, nil
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const limit = 4 << 10
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-limit):]
+	return len(p), nil
+}
+
+// lastLine is where a program that failed says why.
+func lastLine(text string) string {
+	text = strings.ToValidUTF8(strings.TrimSpace(text), "")
+	return phrase.Clip(text[strings.LastIndexAny(text, "\r\n")+1:], 200)
+}
