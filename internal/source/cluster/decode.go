@@ -69,7 +69,7 @@ func decodeObject(data []byte, into runtime.Object) error {
 	return encoded{data, protobuf}.decode(into)
 }
 
-func into(object runtime.Object) func(*http.Response) error {
+func into(object runtime.Object) replyReader {
 	return func(resp *http.Response) error {
 		data, err := readAtMost(resp.Body, maxObjectBytes)
 		if err != nil {

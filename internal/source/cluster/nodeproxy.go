@@ -55,7 +55,7 @@ func (g *proxyAccess) try(send func() error) error {
 }
 
 // viaProxy sends r, whose suffix is the kubelet's own path, through the API server.
-func (s *Source) viaProxy(ctx context.Context, node string, r request, read func(*http.Response) error) error {
+func (s *Source) viaProxy(ctx context.Context, node string, r request, read replyReader) error {
 	r.path, r.accept, r.deadline, r.proxied = nodes.path("", node, "proxy"), "*/*", cmp.Or(r.deadline, s.deadlines.log), true
 	return s.do(ctx, r, read)
 }

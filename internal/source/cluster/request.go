@@ -42,10 +42,13 @@ type request struct {
 	proxied bool
 }
 
-// do sends a request, hands a successful reply to read, and then closes its body. Any other reply is
+// replyReader reads a successful reply. Its caller closes the body.
+type replyReader func(*http.Response) error
+
+// do sends a request and hands a successful reply to read. Any other reply is
 // returned as an *httpError. rest.Request is not used because it hides the headers
 // of a stream, and its timeout would include a credential plugin's prompt.
-func (s *Source) do(ctx context.Context, r request, read func(*http.Response) error) error {
+func (s *Source) do(ctx context.Context, r request, read replyReader) error {
 	lane := s.readSlots
 	if r.proxied {
 		lane = s.proxySlots
@@ -82,7 +85,7 @@ func (r request) retryAfter(err error) (time.Duration, bool) {
 	return time.Duration(seconds) * time.Second, err == nil
 }
 
-func (s *Source) attempt(ctx context.Context, r request, read func(*http.Response) error) error {
+func (s *Source) attempt(ctx context.Context, r request, read replyReader) error {
 	resp, err := s.send(ctx, r)
 	if err != nil {
 		return err
