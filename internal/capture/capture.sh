@@ -229,9 +229,9 @@ collect() {
 	echo "host $(uname -n)"
 	echo "time $(date +%s)"
 	echo "uptime $(cat uptime)"
-	[ "$(id -u)" = 0 ] || echo 'problem it was not run as root'
+	[ "$(id -u)" = 0 ] || echo 'problem the script was not run as root'
 	host=/proc/1/root
-	[ -d $host/proc ] || { host= && echo "problem it lacked the privilege to look into other processes"; }
+	[ -d $host/proc ] || { host= && echo "problem the script is not allowed to read other processes"; }
 	hierarchy=/sys/fs/cgroup/freezer controller='[:,]freezer[:,]'
 	[ ! -f $host/sys/fs/cgroup/cgroup.controllers ] || hierarchy=/sys/fs/cgroup controller='^0::'
 	echo "hierarchy $hierarchy"

@@ -38,7 +38,7 @@ func Parse(text string) (*Capture, error) {
 	}
 	v, _, _ := number(text[at[2]:at[3]])
 	if v > version {
-		return nil, fmt.Errorf("the node capture has version %d, and this podcause reads up to %d: upgrade it, or capture again with its own node-script", v, version)
+		return nil, fmt.Errorf("the node capture has version %d, and this podcause reads up to %d: upgrade podcause, or capture again with this version's node-script", v, version)
 	}
 	p := &parser{
 		Capture:   &Capture{OtherMounts: map[string][]Mount{}, Pods: map[string]PodName{}, Containers: map[string]string{}},
@@ -62,7 +62,7 @@ func (p *parser) readAll(text string) {
 		body := strings.TrimRight(line, "\r\n")
 		if count, ok := strings.CutPrefix(body, endMark); ok {
 			if want, _, _ := number(count); want != read {
-				p.problem("some of its lines are garbled or missing")
+				p.problem("some lines of the capture are garbled or missing")
 			}
 			return
 		}
@@ -76,7 +76,7 @@ func (p *parser) readAll(text string) {
 			read++
 		}
 	}
-	p.problem("it is cut short")
+	p.problem("the capture is cut short")
 }
 
 func (p *parser) problem(text string) {

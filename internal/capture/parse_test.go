@@ -87,9 +87,9 @@ func TestNoiseChangesNothing(t *testing.T) {
 }
 
 func TestDamageIsAProblem(t *testing.T) {
-	const garbled = "some of its lines are garbled or missing"
+	const garbled = "some lines of the capture are garbled or missing"
 	for name, tt := range map[string]struct{ text, want string }{
-		"cut":       {sample[:len(sample)/2], "it is cut short"},
+		"cut":       {sample[:len(sample)/2], "the capture is cut short"},
 		"garbled":   {strings.Replace(sample, "PPid=", "PPid=x", 1), garbled},
 		"lost line": {strings.Replace(sample, "fuse-seen\n", "", 1), garbled},
 		"limit":     {strings.Replace(sample, "fuse-seen", "full mount", 1), "the mount lines reached their size limit"},
@@ -101,7 +101,7 @@ func TestDamageIsAProblem(t *testing.T) {
 			same(t, true, len(c.Processes) > 5)
 		})
 	}
-	same(t, []string{"it shows no kubelet or runtime, so it may not have seen the node's processes"},
+	same(t, []string{"the capture shows no kubelet or runtime, so the script may not have seen the node's processes"},
 		node(t, running(1, 0, "sleep", "/", "sleep 9")).Problems)
 }
 

@@ -51,10 +51,10 @@ func (p *parser) findRuntime() {
 		r.Engine, daemons = Containerd, []string{"containerd"}
 		p.findContainerd(cmp.Or(socket, endpoint), has)
 	case !has("kubelet", "kubelite", "k3s", "k3s-server", "k3s-agent", "microshift") && len(p.Processes) > 0:
-		p.problem("it shows no kubelet or runtime, so it may not have seen the node's processes")
+		p.problem("the capture shows no kubelet or runtime, so the script may not have seen the node's processes")
 	}
 	if len(p.Processes) == 0 && len(p.Problems) == 0 {
-		p.problem("it shows no processes, so it may not have seen the node's")
+		p.problem("the capture shows no processes, so the script may not have been able to see them")
 	}
 	for _, name := range daemons {
 		for _, daemon := range named[name] {

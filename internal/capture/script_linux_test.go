@@ -111,7 +111,7 @@ func TestScriptOutlastsAStuckJournal(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "pid")
 	stuck := "echo $$ >" + file + "; exec sleep 600"
 	c, _, _ := run(t, Script(""), map[string]string{"chroot": stuck, "journalctl": stuck}, "sh", "-s")
-	same(t, false, slices.Contains(c.Problems, "it is cut short"))
+	same(t, false, slices.Contains(c.Problems, "the capture is cut short"))
 	pid, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)

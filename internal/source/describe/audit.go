@@ -24,11 +24,11 @@ func (a *audit) flag(affectsState bool, format string, args ...any) {
 }
 
 func (a *audit) unread(affectsState bool, r row) {
-	a.flag(affectsState, "line %d of its description is not understood", r.line)
+	a.flag(affectsState, "line %d of the kubectl describe output is not understood", r.line)
 }
 
 func (a *audit) lacks(affectsState bool, key string) {
-	a.flag(affectsState, "its description lacks a line %q", key+":")
+	a.flag(affectsState, "the kubectl describe output has no %q line", key+":")
 }
 
 // isCut allows for --show-events=false, with which the last section is the tolerations.
@@ -60,7 +60,7 @@ func dropLastValue(top fields) {
 func auditPod(top fields) audit {
 	var a audit
 	if isCut(top) {
-		a.flag(true, "its description is cut short")
+		a.flag(true, "the kubectl describe output is cut short")
 	}
 	for _, key := range []string{"Status", "Containers"} {
 		if !top.has(key) {
@@ -77,7 +77,7 @@ func auditPod(top fields) audit {
 			a.events(f)
 			continue
 		case (f.key == "Status" || f.key == "Node" || slices.Contains(afterContainers, f.key)) && top.get(f.key).line != f.line:
-			a.flag(true, "line %d belongs to another description, whose start is missing", f.line)
+			a.flag(true, "line %d belongs to the description of another pod, whose first lines are missing", f.line)
 		case strings.HasSuffix(f.key, "Containers"):
 			a.containers(f, top.text("Status") == "Running" && f.key != "Ephemeral Containers")
 		case f.key == "Conditions":
@@ -211,7 +211,7 @@ func (a *audit) events(section field) {
 		}
 	}
 	if rows == 0 && !strings.HasPrefix(section.value, "<none>") {
-		a.flag(true, "its description is cut short")
+		a.flag(true, "the kubectl describe output is cut short")
 	}
 }
 

@@ -29,7 +29,7 @@ type Origin struct {
 const maxRows = 20_000
 
 // ErrUnfamiliar is for lines that start like a description, and may as well be a log's.
-var ErrUnfamiliar = errors.New("it is not the description of a known kind")
+var ErrUnfamiliar = errors.New("the text is not kubectl describe output for a known kind")
 
 var (
 	nameLine          = regexp.MustCompile(`^Name:\s+[\w.:-]+$`)
@@ -75,7 +75,7 @@ func nthNonBlank(lines []string, n int) string {
 func Read(lines []string, from Origin, foreign func([]string) bool, dst sink.Sink) (taken int, found bool, err error) {
 	rows, taken, elided := collectRows(lines, from.Line, foreign)
 	if len(rows) > maxRows {
-		return taken, false, fmt.Errorf("line %d: this description has more than %d lines, which is the limit", from.Line, maxRows)
+		return taken, false, fmt.Errorf("line %d: this kubectl describe output has more than %d lines, which is the limit", from.Line, maxRows)
 	}
 	top := splitSections(rows)
 	switch {
@@ -88,7 +88,7 @@ func Read(lines []string, from Origin, foreign func([]string) bool, dst sink.Sin
 		}
 		SendEvents(dst, readEvents(top.get("Events"), podRef(from.Namespace, from.Pod)), evidence.Described)
 		dst.Limit(evidence.Limit{
-			What: "the state of pod " + from.Pod, Why: "its description has only the Events",
+			What: "the state of pod " + from.Pod, Why: "the kubectl describe output has only the pod's Events",
 			Command: Kubectl(from.Namespace, "get", "pod", from.Pod, "-o", "yaml"), HidesPods: true,
 		})
 	case !top.has("Namespace") && (top.has("Roles") || top.has("Taints") || top.has("System Info")):
@@ -100,7 +100,7 @@ func Read(lines []string, from Origin, foreign func([]string) bool, dst sink.Sin
 	case !top.has("Namespace") && checkNoPodLines(rows) == nil:
 		return taken, false, ErrUnfamiliar
 	default:
-		return taken, false, fmt.Errorf("line %d: expected the whole description of a pod, a node or a Service; give other kinds with `kubectl get -o yaml`", from.Line)
+		return taken, false, fmt.Errorf("line %d: expected the whole kubectl describe output of a pod, a node or a Service; give other kinds with `kubectl get -o yaml`", from.Line)
 	}
 	return taken, err == nil, cmp.Or(err, checkNoPodLines(rows))
 }

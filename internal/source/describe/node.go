@@ -82,7 +82,7 @@ func readNodeStatus(top fields) (corev1.NodeStatus, error) {
 		}
 	}
 	if !slices.ContainsFunc(status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }) {
-		return status, fmt.Errorf("line %d: expected a Ready condition in this description of a node", top[0].line)
+		return status, fmt.Errorf("line %d: expected a Ready condition in this kubectl describe output of a node", top[0].line)
 	}
 	return status, nil
 }

@@ -33,10 +33,10 @@ func readPod(top fields, elided bool, from Origin, dst sink.Sink) error {
 	}
 	form, checked := evidence.Described, auditPod(top)
 	if elided {
-		checked.flag(true, "dots stand in place of some of its description")
+		checked.flag(true, "some lines of the kubectl describe output were replaced with dots")
 	}
 	if podstate.LacksResourcesForQoS(pod) {
-		checked.flag(false, "its QoS class needs limits or requests that its description lacks")
+		checked.flag(false, "the pod's QoS class needs limits or requests that are missing from the kubectl describe output")
 	}
 	if checked.problem != "" {
 		form = evidence.Abridged

@@ -147,7 +147,7 @@ func sendPodPrintTime(dst sink.Sink, pod *corev1.Pod, events []*corev1.Event, no
 			notBefore(lastStart, age+podstate.Grace(pod), "a pod's start plus the time that it has been terminating")
 		}
 	} else if noEvents && podstate.Ready(pod) {
-		notBefore(lastStart, eventLife, "a container's start plus the hour in which its Events expired")
+		notBefore(lastStart, eventLife, "a container's start plus the hour that its Events took to expire")
 	}
 	if dated {
 		for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -188,6 +188,6 @@ func sendNodePrintTime(dst sink.Sink, node *corev1.Node, renewed metav1.Time, ev
 		}
 	}
 	if least < maxAge {
-		printedAfter(dst, ready.LastTransitionTime, least, "the loss of a node plus the age of its Event")
+		printedAfter(dst, ready.LastTransitionTime, least, "the time that a node became NotReady plus the age of its Event")
 	}
 }

@@ -57,7 +57,7 @@ func Read(input objects.Input, dst Sink) (Summary, error) {
 		if text.log == nil {
 			all.Dump = markComplete(all.Lists, dst) || all.Dump
 			if endsEarly(all.Lists) {
-				dst.Limit(evidence.Limit{What: "the rest of the dump in " + input.Name, Why: "it ends before the pods of its last namespace", HidesPods: true})
+				dst.Limit(evidence.Limit{What: "the rest of the dump in " + input.Name, Why: "the dump ends before the pods of its last namespace", HidesPods: true})
 			}
 			return all, nil
 		}
@@ -174,7 +174,7 @@ func (s *splitter) readLog(file string, dst Sink) error {
 		}
 		// The middle of a log would pass for a crash's last words, so one with no end is dropped.
 		if cut || starts && s.startsLog(piece) {
-			dst.Limit(evidence.Limit{What: "the log of " + of.Container + " in pod " + of.Namespace + "/" + of.Pod, Why: "it is cut short in " + file, HidesPods: true})
+			dst.Limit(evidence.Limit{What: "the log of " + of.Container + " in pod " + of.Namespace + "/" + of.Pod, Why: "the log is cut short in " + file, HidesPods: true})
 			return nil
 		}
 		// The mark follows the last line directly when that has no newline.

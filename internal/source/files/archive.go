@@ -46,7 +46,7 @@ func isZip(file io.ReaderAt) bool {
 // readStream takes off one layer of compression or archive, or else reads text.
 func (l *loader) readStream(m member, r io.Reader) error {
 	if m.nesting > maxNesting {
-		return overLimit("archives and compression nest more than %d deep", maxNesting)
+		return overLimit("the file has more than %d layers of archives and compression", maxNesting)
 	}
 	in := bufio.NewReader(r)
 	start, err := in.Peek(tarMarkAt + len(tarMagic) + 1)
@@ -114,13 +114,13 @@ type zeros struct{}
 
 func (zeros) Write(p []byte) (int, error) {
 	if len(bytes.TrimLeft(p, "\x00")) > 0 {
-		return 0, errors.New("more follows the end of the archive; give each archive with its own -f")
+		return 0, errors.New("there is more data after the end of the archive; give each archive with its own -f")
 	}
 	return len(p), nil
 }
 
 func refuseLink() (io.ReadCloser, error) {
-	return nil, errors.New("it is a link or a pipe, which is not followed; give it with its own -f")
+	return nil, errors.New("podcause does not follow a link or a pipe in a directory or an archive; give the file with its own -f")
 }
 
 func (l *loader) readZip(m member, r io.ReaderAt, size int64) error {

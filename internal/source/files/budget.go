@@ -32,7 +32,7 @@ func overLimit(format string, args ...any) error {
 }
 
 // errTimedOut ends the reading, and leaves what was read.
-var errTimedOut = errors.New("reading it took longer than --timeout; raise that, or use --timeout 0 for no limit")
+var errTimedOut = errors.New("reading the file took longer than --timeout; raise --timeout, or use --timeout 0 for no limit")
 
 func stopReason(ctx context.Context) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -66,7 +66,7 @@ func (c countingReader) Read(p []byte) (int, error) {
 	case max(m.inputBytes, m.expandedBytes) > maxTotalBytes:
 		return 0, overLimit("the input holds more than %d GiB", maxTotalBytes>>30)
 	case m.expandedBytes > freeBytes && m.expandedBytes > maxExpansion*m.inputBytes:
-		return 0, overLimit("it expands to more than %d times its size", maxExpansion)
+		return 0, overLimit("the input expands to more than %d times its size", maxExpansion)
 	}
 	if err := c.budget.stopped(); err != nil {
 		return 0, err
@@ -89,7 +89,7 @@ func (m *readBudget) checkTimeout(r io.Reader) io.Reader { return countingReader
 
 func (m *readBudget) addMember() error {
 	if m.members++; m.members > maxMembers {
-		return overLimit("it has more than %d files", maxMembers)
+		return overLimit("the input has more than %d files", maxMembers)
 	}
 	return m.stopped()
 }
@@ -97,7 +97,7 @@ func (m *readBudget) addMember() error {
 func readWhole(r io.Reader, what string) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxHeldBytes+1))
 	if len(data) > maxHeldBytes {
-		return nil, fmt.Errorf("%s is read up to %d MiB, and this is more", what, maxHeldBytes>>20)
+		return nil, fmt.Errorf("%s can be at most %d MiB, and this one is larger", what, maxHeldBytes>>20)
 	}
 	return data, err
 }
@@ -141,7 +141,7 @@ func (s *store) drop(t evidence.Type, hidesPods bool) {
 		s.dropped[t] = true
 		delete(s.complete, t)
 		s.Limit(evidence.Limit{
-			What: fmt.Sprintf("some %s objects in %s and after it", t.Kind, s.file), Why: "there are more than are kept; give one namespace at a time", HidesPods: hidesPods,
+			What: fmt.Sprintf("some %s objects in %s and later files", t.Kind, s.file), Why: "there are too many to keep in memory; give one namespace at a time", HidesPods: hidesPods,
 		})
 	}
 }

@@ -149,16 +149,16 @@ func (l *loader) noPods(options Options) error {
 	}
 	switch {
 	case len(l.store.captures) > 0:
-		return fmt.Errorf("%s is a node capture, which needs the cluster's side too\n"+
-			"Make that with `kubectl podcause --save snap.json`, and add -f snap.json", l.store.captures[0].File)
+		return fmt.Errorf("%s is a node capture, which also needs the cluster's objects\n"+
+			"Save them with `kubectl podcause --save snap.json`, and add -f snap.json", l.store.captures[0].File)
 	case len(l.failures) > 0:
 		return l.failures[0].member.wrapError(l.failures[0].err)
 	case len(options.Paths) > 1:
 		return fmt.Errorf("no pod in %s or the other files; %s", options.nameOf(options.Paths[0]), expected)
 	case len(l.unattributed) > 0 || len(l.store.logs.byOwner) > 0:
-		return fmt.Errorf("%s: no pod in this text; %s\nA log needs its pod: add that with another -f", options.nameOf(options.Paths[0]), expected)
+		return fmt.Errorf("%s: no pod in this text; %s\nIf this is a log, add its pod with another -f", options.nameOf(options.Paths[0]), expected)
 	}
-	return fmt.Errorf("%s: no pod in it; %s", options.nameOf(options.Paths[0]), expected)
+	return fmt.Errorf("%s: no pod in this input; %s", options.nameOf(options.Paths[0]), expected)
 }
 
 // withSnapshot lets a snapshot and the other files fill each other's gaps.

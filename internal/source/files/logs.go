@@ -29,7 +29,7 @@ const (
 	maxLogs             = 100_000
 )
 
-var errUnrecognised = errors.New("nothing in it is recognised")
+var errUnrecognised = errors.New("podcause recognises nothing in this file")
 
 type logs struct {
 	byOwner map[sink.LogKey]evidence.Log
@@ -123,7 +123,7 @@ func (s *store) attachLogs() {
 			s.logs.byOwner[ownerIn(pod, of)] = log
 		} else if !known && !s.isComplete(evidence.Pods.Type, of.Namespace) {
 			s.Limit(evidence.Limit{
-				What: "the pod that the log of " + cmp.Or(of.Pod, "an unnamed pod") + " belongs to", Why: "no one pod in the files fits",
+				What: "the pod that the log of " + cmp.Or(of.Pod, "an unnamed pod") + " belongs to", Why: "the log matches no pod in the files, or more than one",
 				HidesPods: len(byName[of.Pod]) == 0 || of.Namespace != "" && of.Pod != "",
 			})
 		}
@@ -155,7 +155,7 @@ func (s *store) attachUnattributed(bare unattributedLog) error {
 		pod = held.pod()
 	}
 	if pod == nil {
-		return cmp.Or(bare.fault, fmt.Errorf("%w; if it is a log, give it with its pod alone, or start it with the line `$ kubectl logs POD`", errUnrecognised))
+		return cmp.Or(bare.fault, fmt.Errorf("%w; if the file is a log, give it with only its own pod, or start it with the line `$ kubectl logs POD`", errUnrecognised))
 	}
 	if well := podstate.Ready(pod) || pod.Status.Phase == corev1.PodSucceeded; well && !bare.plain {
 		s.Limit(paste.UnreadFrom(bare.member.name, bare.line))
@@ -165,7 +165,7 @@ func (s *store) attachUnattributed(bare unattributedLog) error {
 	if !ok && bare.plain && !podstate.Suspect(pod, time.Time{}) {
 		return nil
 	} else if !ok {
-		return fmt.Errorf("it may be the log of any container of %s; start it with the line `$ kubectl logs %[1]s -c CONTAINER`", pod.Name)
+		return fmt.Errorf("the file may be the log of any container of pod %s; start the file with the line `$ kubectl logs %[1]s -c CONTAINER`", pod.Name)
 	}
 	// It stands for both runs, unless another file is plainly the other one.
 	for _, previous := range []bool{false, true} {

@@ -106,7 +106,7 @@ func (s *Source) target(scope evidence.Scope, t evidence.Target) evidence.Object
 func (s *Source) notInFiles(scope evidence.Scope, t evidence.Target) error {
 	problem := fmt.Sprintf("%s %q is not in the files", strings.ToLower(t.Kind), t.Name)
 	if elsewhere := s.NamespacesOf(t); len(elsewhere) > 0 {
-		return fmt.Errorf("%s under namespace %q; there is one in %q: use -n %[3]s", problem, scope.Namespace, elsewhere[0])
+		return fmt.Errorf("%s under namespace %q; there is one in namespace %q: use -n %[3]s", problem, scope.Namespace, elsewhere[0])
 	}
 	keys := slices.Collect(maps.Keys(s.store.others[t.Type]))
 	if t.Type == evidence.Pods.Type {
@@ -120,7 +120,7 @@ func (s *Source) notInFiles(scope evidence.Scope, t evidence.Target) error {
 	if near, ok := nearest.Name(t.Name, names); ok {
 		return fmt.Errorf("%s; did you mean %q?", problem, near)
 	}
-	return fmt.Errorf("%s; leave out the name to look at every pod in them, or narrow those with -l", problem)
+	return fmt.Errorf("%s; leave out the name to check every pod in the files, or select pods with -l", problem)
 }
 
 // selectorOf spells a target's selector as the rules do when they list its pods.

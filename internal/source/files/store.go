@@ -124,9 +124,9 @@ func (s *store) noteOutcome(pod types.NamespacedName, became outcome) {
 	case overMemoryLimit:
 		s.drop(evidence.Pods.Type, true)
 	case disagrees:
-		lost("the present state of pod "+pod.Name, "the files show it healthy, and further on they show less of it and that it is not")
+		lost("the current state of pod "+pod.Name, "the files first show the pod as healthy, and a later, less detailed copy shows that it is not healthy")
 	case nameCollision:
-		lost("another pod named "+pod.Name+", which may be broken", "the files have that name from two clusters, or for two pods, and only one is examined; give each by itself")
+		lost("another pod named "+pod.Name+", which may be broken", "two pods in the files have that name, perhaps in two clusters, and only one is checked; give each pod in a separate run")
 	}
 }
 
@@ -183,7 +183,7 @@ func (s *store) isComplete(t evidence.Type, namespace string) bool {
 func (s *store) Log(of sink.LogKey, lines []evidence.LogLine) {
 	s.received++
 	if !s.logs.add(of, lines, &s.pods) {
-		s.Limit(evidence.Limit{What: "some logs", Why: "too many came before their pods; unpack the archive, and give the folder"})
+		s.Limit(evidence.Limit{What: "some logs", Why: "too many logs come before their pods in the input; unpack the archive, and give its directory with -f"})
 	}
 }
 
@@ -191,7 +191,7 @@ func (s *store) KubeletLog(node, record string) {
 	s.received++
 	all, known := s.kubelets[node]
 	if !known && s.kubeletBytes > maxKubeletBytes {
-		s.Limit(evidence.Limit{What: "the logs of some kubelets", Why: "there are more than are kept; give one node's at a time"})
+		s.Limit(evidence.Limit{What: "the logs of some kubelets", Why: "there are too many to keep in memory; give the log of one node at a time"})
 		return
 	}
 	if len(all) == maxKubeletLines {
@@ -205,7 +205,7 @@ func (s *store) KubeletLog(node, record string) {
 func (s *store) Capture(text string) {
 	s.received++
 	if len(s.captures) == maxCaptures {
-		s.Limit(evidence.Limit{What: "some node captures", Why: "there are more than are kept"})
+		s.Limit(evidence.Limit{What: "some node captures", Why: "there are too many to keep in memory"})
 		return
 	}
 	s.captures = append(s.captures, saved.Capture{File: s.file, Text: text})
@@ -221,7 +221,7 @@ func (s *store) Limit(limit evidence.Limit) {
 	}
 	// What may hide a pod has a quota of its own, so that it is named.
 	if len(s.limits) >= 2*maxLimits || len(s.limits) >= maxLimits && !limit.HidesPods {
-		limit = evidence.Limit{What: "further parts of the files", Why: "too many to list", HidesPods: limit.HidesPods}
+		limit = evidence.Limit{What: "more parts of the files", Why: "too many to list", HidesPods: limit.HidesPods}
 	}
 	if !slices.Contains(s.limits, limit) {
 		s.limits = append(s.limits, limit)

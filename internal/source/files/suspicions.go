@@ -89,7 +89,7 @@ func (s *store) noteUnseen(asked string, now, covered time.Time) {
 	for i, limit := range unseen {
 		if i == maxUnseen {
 			s.Limit(evidence.Limit{
-				What: "further pods and workloads that may be broken", Why: "too many to list", Command: "kubectl get pods -A -o yaml", HidesPods: true,
+				What: "more pods and workloads that may be broken", Why: "too many to list", Command: "kubectl get pods -A -o yaml", HidesPods: true,
 			})
 			break
 		}

@@ -32,7 +32,7 @@ const (
 
 var (
 	errEmpty        = errors.New("the file is empty")
-	errBinary       = errors.New("it is not text")
+	errBinary       = errors.New("the file is not text")
 	errTwoSnapshots = errors.New("-f reads one snapshot at a time")
 
 	// A tool that sorts a snapshot's keys puts its answers first.
@@ -137,7 +137,7 @@ func (l *loader) recordCoverage(m member, summary dump.Summary) {
 		limit.HidesPods = !m.InBundle || m.mayHidePods(nil)
 		l.store.Limit(limit)
 	case empty && m.HoldsPods && m.InBundle:
-		l.store.Limit(evidence.Limit{What: "the pods in " + m.name, Why: "it is not a list of them", HidesPods: true})
+		l.store.Limit(evidence.Limit{What: "the pods in " + m.name, Why: "the file is not a list of pods", HidesPods: true})
 	}
 	if m.Type.Kind == "" || len(summary.Lists) != 1 || summary.Stray > 0 || summary.Unread > 0 {
 		return
@@ -246,16 +246,16 @@ func (l *loader) keepLog(log unattributedLog, read paste.Summary, tail *sink.Tai
 	switch {
 	case !ok:
 		l.store.Limit(evidence.Limit{
-			What: "what " + log.member.name + " should hold", Why: "it has only an error message", HidesPods: read.NotStarted || !log.member.namedAsLog(),
+			What: "the expected content of " + log.member.name, Why: "the file has only an error message", HidesPods: read.NotStarted || !log.member.namedAsLog(),
 		})
 	case read.ShowsPod && !read.Log && !log.member.namedAsLog():
-		return cmp.Or(log.fault, fmt.Errorf("no pod in this text can be read, from line %d on; %s", log.line, expected))
+		return cmp.Or(log.fault, fmt.Errorf("no pod in this text can be read; the first line that is not understood is line %d; %s", log.line, expected))
 	case len(l.unattributed) < maxUnattributedLogs:
 		l.unattributed = append(l.unattributed, log)
 	case !log.plain:
 		return cmp.Or(log.fault, errUnrecognised)
 	default:
-		l.store.Limit(evidence.Limit{What: "some logs", Why: "too many say nothing of whose they are"})
+		l.store.Limit(evidence.Limit{What: "some logs", Why: "too many logs do not say which pod they belong to"})
 	}
 	return nil
 }

@@ -54,14 +54,14 @@ func TestBadInputSaysWhatWasExpected(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n":                             "the file is empty; expected",
 		"Hello, my pod is broken.\n":      "no pod in this text; expected",
-		"\x89PNG\r\n\x1a\n\x00\x00\x00\r": "it is not text",
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\r": "the file is not text",
 		"\n" + cut:                        "line 2: the JSON is cut short",
 		gzipped(crashing)[:100]:           "the file is cut short",
 		tree{"a": crashing}.zip()[:100]:   "the file is cut short",
-		listOf("List"):                    "no pod in it",
+		listOf("List"):                    "no pod in this input",
 		`{"Items": [{"name": "api"}]}`:    "line 1: this is the dump of a 2019 kubectl",
 		tree{"d/shop/pods.json": `{"Items": []}`}.tar():                         "shop/pods.json: line 1: this is the dump of a 2019",
-		gzipped(gzipped(gzipped(gzipped(gzipped(gzipped(gzipped(crashing))))))): "nest more than",
+		gzipped(gzipped(gzipped(gzipped(gzipped(gzipped(gzipped(crashing))))))): "more than 6 layers of archives",
 		gzipped(tree{"a": strings.Repeat("\x00", 2*freeBytes)}.tar()):           "expands to more than",
 	} {
 		if _, err := piped(text); err == nil || !strings.HasPrefix(err.Error(), "standard input") || !strings.Contains(err.Error(), want) {
@@ -76,7 +76,7 @@ func TestABareLogNeedsExactlyOnePod(t *testing.T) {
 			t.Errorf("%.20q: the log ends with %q", log, got)
 		}
 	}
-	if limits := must(given(t, "boom", crashing, healthy)).Source.DefaultScope().Files.Limits; !limits[0].HidesPods || !strings.Contains(limits[0].Why, "if it is a log") {
+	if limits := must(given(t, "boom", crashing, healthy)).Source.DefaultScope().Files.Limits; !limits[0].HidesPods || !strings.Contains(limits[0].Why, "if the file is a log") {
 		t.Errorf("beside two pods: %+v", limits)
 	}
 	if got := lastWords(must(given(t, "Error from server (BadRequest): no such container\n", crashing)).Source); got != "unknown" {

@@ -98,7 +98,7 @@ func (s *store) unseenWarnings(find finder, asked string, now, covered time.Time
 func warningLimit(e *corev1.Event, about involvedObject, lack string) evidence.Limit {
 	kind := strings.ToLower(about.kind)
 	limit := evidence.Limit{
-		What: fmt.Sprintf("the state of %s %s", kind, about.name), Why: fmt.Sprintf("it has a recent %.60s Warning, and %s", e.Reason, lack),
+		What: fmt.Sprintf("the state of %s %s", kind, about.name), Why: fmt.Sprintf("it has a recent %.60s Warning Event, and %s", e.Reason, lack),
 		Command: describe.Kubectl(about.namespace, "get", kind+"/"+about.name, "-o", "yaml"), HidesPods: true,
 	}
 	if about.kind == evidence.Pods.Kind {
@@ -135,7 +135,7 @@ func isOver(warning *corev1.Event, all []*corev1.Event) bool {
 
 // whatIsMissing says what the files lack to account for a Warning, if anything.
 func (s *store) whatIsMissing(e *corev1.Event, about involvedObject, find finder, now time.Time) string {
-	const absent = "the files do not show it"
+	const absent = "the files do not include the object itself"
 	allPods := s.isComplete(evidence.Pods.Type, about.namespace)
 	if about.kind != evidence.Pods.Kind {
 		t := describe.TypeOf(about.kind)
@@ -153,7 +153,7 @@ func (s *store) whatIsMissing(e *corev1.Event, about involvedObject, find finder
 	case len(held) == 0 && !allPods:
 		return absent
 	case len(held) == 1 && outdates(e, held[0].pod(), now):
-		return "the files show only how it was before"
+		return "the files show the pod only as it was before that Event"
 	}
 	return ""
 }

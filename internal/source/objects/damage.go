@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	cutShort       = "it is cut short"
-	elided         = "dots stand in place of some of it"
-	commentedOut   = "a comment stands in place of some of it"
-	duplicateField = "it has one field twice, so lines are missing between two objects"
+	cutShort       = "the text is cut short"
+	elided         = "some lines were replaced with dots"
+	commentedOut   = "some lines were replaced with a comment"
+	duplicateField = "one field appears twice, so lines are missing between two objects"
 )
 
 // podBearingTypes are the types whose own state shows that pods are missing or cut off.
@@ -77,19 +77,19 @@ func missingFrom(pod *corev1.Pod, last bool) string {
 	served, running := pod.ResourceVersion != "" && status.HostIP != "", status.Phase == corev1.PodRunning
 	switch {
 	case pod.Name == "" && pod.GenerateName == "":
-		return "it has no name"
+		return "the pod has no name"
 	case len(pod.Spec.Containers) == 0:
-		return "it has no containers"
+		return "the pod has no containers"
 	case status.Phase == "" && !reported && pod.UID == "":
 		// It is a manifest.
 		return ""
 	case !slices.Contains(phases, status.Phase):
-		return "its status has no phase, so it is cut short or garbled"
+		return "the pod's status has no phase, so the text is cut short or garbled"
 	case pod.DeletionGracePeriodSeconds != nil && pod.DeletionTimestamp == nil:
-		return "it has a deletion's grace period, and no deletionTimestamp"
+		return "the pod has deletionGracePeriodSeconds but no deletionTimestamp"
 	case !statusesFit(pod.Spec.Containers, status.ContainerStatuses, running && (served || !podstate.Ready(pod))),
 		!statusesFit(pod.Spec.InitContainers, status.InitContainerStatuses, running && served):
-		return "its containers and their statuses do not match"
+		return "the pod's containers and their statuses do not match"
 	// kubectl prints startTime last. Nothing else shows that YAML was cut after the phase.
 	case last && served && status.StartTime == nil:
 		return cutShort
@@ -141,7 +141,7 @@ func garbledResource(pod *corev1.Pod) string {
 		for _, list := range []corev1.ResourceList{set.Limits, set.Requests} {
 			for name := range list {
 				if name != corev1.ResourceCPU && name != corev1.ResourceMemory && !resourceName.MatchString(string(name)) {
-					return "one of its limits or requests has a garbled name"
+					return "one of the pod's limits or requests has a garbled name"
 				}
 			}
 		}
@@ -213,7 +213,7 @@ func trimmedFrom(pod *corev1.Pod, v value) string {
 		return ""
 	}
 	if podstate.LacksResourcesForQoS(pod) {
-		return fmt.Sprintf("its qosClass is %s, which needs limits or requests that it lacks", pod.Status.QOSClass)
+		return fmt.Sprintf("the pod's qosClass is %s, but the limits or requests for that class are missing", pod.Status.QOSClass)
 	}
 	if lostLimitInStatus(pod) {
 		return "a container's status lacks the memory limit that its spec has"
@@ -232,7 +232,7 @@ func trimmedFrom(pod *corev1.Pod, v value) string {
 		}
 		for _, field := range c {
 			if string(field) == "null" || bytes.Contains(resources, []byte("null")) {
-				return "a field of a container has lost its value"
+				return "a field of a container has no value"
 			}
 		}
 	}

@@ -84,10 +84,10 @@ func (r *reader) closeList(l *list, h header) error {
 		}
 	}
 	if l.cut || h.Metadata.Continue != "" {
-		why, t := "it is one page of a longer list", cmp.Or(l.Type, l.Declared, r.Hint)
+		why, t := "the list is one page of a longer list", cmp.Or(l.Type, l.Declared, r.Hint)
 		// One kubectl get can list several types, so only a bundle's layout says what came after a cut.
 		if l.cut {
-			why, t = "it ends before its kind, so it was cut short", r.Hint
+			why, t = "the list ends before its kind: line, so it was cut short", r.Hint
 		}
 		l.Partial = true
 		r.sink.Limit(evidence.Limit{

@@ -174,8 +174,8 @@ func (r *reader) watched(v value, change string, parent *list) error {
 	}
 	if change == "DELETED" {
 		r.sink.Limit(evidence.Limit{
-			What: fmt.Sprintf("the present state of the %s at line %d of %s", h.Kind, v.line, r.Name),
-			Why:  "the watch saw it go, so its last state is used",
+			What: fmt.Sprintf("the current state of the %s at line %d of %s", h.Kind, v.line, r.Name),
+			Why:  "the watch output shows that it was deleted, so its last state is used",
 		})
 	}
 	return r.value(v, parent, nil)

@@ -75,7 +75,7 @@ func (r *reader) readLog(p section) {
 	}
 	for _, line := range lines {
 		if m := notStartedIn(strings.TrimSpace(line)); m != nil {
-			r.suspect(c.namespace, m[1]+m[2], "kubectl logs found a container of it not running, and the files do not show why", sink.NeverRefuted)
+			r.suspect(c.namespace, m[1]+m[2], "kubectl logs says that one of the pod's containers is not running, and the files do not show why", sink.NeverRefuted)
 		}
 	}
 	if r.log == nil {
@@ -88,7 +88,7 @@ func (r *reader) readLog(p section) {
 		case len(lines) > 0 && len(lines) <= 2 && logError.MatchString(lines[0]):
 			r.dst.Limit(logLimit(of, "kubectl said: "+lines[0]))
 			if of.Pod != "" && !isNothingFound(lines[0]) && !strings.Contains(lines[0], "(NotFound)") && notStartedIn(lines[0]) == nil {
-				r.suspect(c.namespace, of.Pod, "its log was asked for, and it is not in the files", sink.RefutedByAnyForm)
+				r.suspect(c.namespace, of.Pod, "the files have a kubectl logs command for the pod, but not the pod itself", sink.RefutedByAnyForm)
 			}
 			return
 		case len(lines) == 0 && (!p.closed || !c.prompted || !r.Found || c.filtered):

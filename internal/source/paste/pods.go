@@ -49,7 +49,7 @@ func cellsOfRow(text string) []string {
 func (r *reader) readPods(lines []string, c command) int {
 	limit := evidence.Limit{
 		What:    "the containers, exit codes and finalizers of the pods in a table",
-		Why:     "kubectl get pods prints only a summary of each",
+		Why:     "kubectl get pods prints only a summary of each pod",
 		Command: describe.Kubectl(c.namespace, "get", "pods,events", "-o", "yaml"),
 	}
 	taken := 0
@@ -74,7 +74,7 @@ func (r *reader) readPods(lines []string, c command) int {
 		}
 		r.dst.Object(evidence.Pods.Type, pod, evidence.TableRow)
 		if describe.Ago(m[7]).Time.IsZero() && mayStillRestart(describe.Int32(m[6]), m[8]) {
-			r.suspect(pod.Namespace, pod.Name, "its row has "+m[6]+" restarts at the age of "+m[8]+", and does not say when the last was", sink.RefutedByFullForm)
+			r.suspect(pod.Namespace, pod.Name, "the pod's row shows "+m[6]+" restarts at the age of "+m[8]+", and does not say when the last restart was", sink.RefutedByFullForm)
 		}
 		taken, r.Found = i+1, true
 	}

@@ -42,7 +42,7 @@ func (r *reader) unparsedPodLine(number int) {
 func UnreadFrom(name string, line int) evidence.Limit {
 	return evidence.Limit{
 		What:      fmt.Sprintf("some of %s, from line %d", name, line),
-		Why:       "it is not understood, and may be of a broken pod or workload",
+		Why:       "this text is not understood, and may describe a broken pod or workload",
 		Command:   "kubectl get pods -A -o yaml",
 		HidesPods: true,
 	}

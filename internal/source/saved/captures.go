@@ -45,7 +45,7 @@ func (n Nodes) Assign(captures []Capture) (map[string]string, error) {
 			return nil, fmt.Errorf("%s: %w", c.File, err)
 		}
 		if other, taken := fileOf[name]; taken {
-			return nil, fmt.Errorf("%s and %s are both captures of %s; give only the newer", other, c.File, name)
+			return nil, fmt.Errorf("%s and %s are both captures of %s; give only the newer one", other, c.File, name)
 		}
 		fileOf[name], textOf[name] = c.File, c.Text
 	}
@@ -84,7 +84,7 @@ func (n Nodes) match(c *capture.Capture) (string, error) {
 	_, named := n[c.Node]
 	switch {
 	case named && len(byPods) > 0 && !slices.Contains(byPods, c.Node):
-		return "", fmt.Errorf("the capture was made for %s, but holds the pods of %s; run the script on %[1]s", c.Node, byPods[0])
+		return "", fmt.Errorf("the capture was made for node %s, but shows the pods of node %s; run the script on %[1]s", c.Node, byPods[0])
 	case named:
 		return c.Node, nil
 	case len(byPods) == 1:

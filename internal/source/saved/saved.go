@@ -58,7 +58,7 @@ func (s *Source) Fetch(_ context.Context, queries []evidence.Query) (map[evidenc
 
 func whyNotHeld(q evidence.Query) string {
 	if q.Verb == evidence.CaptureNode {
-		return "none given; make one with `kubectl podcause node-script " + q.Node + "`, and add it with -f"
+		return "no node capture was given; make one with `kubectl podcause node-script " + q.Node + "`, and add it with -f"
 	}
 	return evidence.NotInSnapshot
 }
