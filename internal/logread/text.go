@@ -90,7 +90,7 @@ func quoted(s string) string {
 
 // number gives the value of a plain decimal of sensible size, or 0.
 func number(s string) int {
-	if s == "" || len(s) > 9 || strings.Trim(s, "0123456789") != "" {
+	if len(s) > 9 || strings.Trim(s, "0123456789") != "" {
 		return 0
 	}
 	n, _ := strconv.Atoi(s)

@@ -229,5 +229,5 @@ func showsNoMissingPods(top fields, rows []row) bool {
 
 // beginsEventType reports whether a text is all that is left of a row that was cut within its first word.
 func beginsEventType(text string) bool {
-	return strings.HasPrefix("Warning", text) || strings.HasPrefix("Normal", text)
+	return slices.ContainsFunc([]string{"Warning", "Normal"}, func(word string) bool { return strings.HasPrefix(word, text) })
 }

@@ -40,8 +40,8 @@ func (c *clock) setStated(at time.Time, basis string) {
 	}
 }
 
-// Time notes a moment that the files mention.
-func (c *clock) Time(at time.Time, basis string) {
+// note takes a moment that the files mention.
+func (c *clock) note(at time.Time, basis string) {
 	if at.After(c.newest.at) && at.Unix() > 0 {
 		c.newest = inferredTime{at: at, basis: basis}
 	}
@@ -72,7 +72,7 @@ func (c *clock) observe(object evidence.Object, file string) {
 	case *corev1.Event:
 		times = append(times, seenAt(o))
 	}
-	c.Time(slices.MaxFunc(times, time.Time.Compare), "the newest timestamp in "+file)
+	c.note(slices.MaxFunc(times, time.Time.Compare), "the newest timestamp in "+file)
 }
 
 // lastChange is the newest time that a pod records of its past.

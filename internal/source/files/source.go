@@ -183,14 +183,13 @@ func (s *Source) listPods(q evidence.Query) (a evidence.Answer, sure bool) {
 		}
 		matches, known := test(pod)
 		sure = sure && known
+		if matches && scan {
+			a.Scanned++
+		}
 		switch {
-		case !matches:
+		case !matches, scan && !podstate.Suspect(pod, s.now.at):
 		case q.Verb == evidence.Index:
 			a.Objects = append(a.Objects, meta.AsPartialObjectMetadata(pod))
-		case scan && !podstate.Suspect(pod, s.now.at):
-			a.Scanned++
-		case scan:
-			a.Objects, a.Scanned = append(a.Objects, pod), a.Scanned+1
 		default:
 			a.Objects = append(a.Objects, pod)
 		}

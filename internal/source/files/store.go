@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,7 +46,7 @@ type store struct {
 	limits   []evidence.Limit
 	// suspicions has the open suspicions by the name of their pod.
 	suspicions map[string][]suspicion
-	clock
+	clock      clock
 	// dropped has the types of which some objects did not fit in memory.
 	dropped                  map[evidence.Type]bool
 	otherBytes, kubeletBytes int
@@ -214,6 +215,8 @@ func (s *store) Capture(text string) {
 		s.Time(parsed.Taken, "the time of the node capture "+s.file)
 	}
 }
+
+func (s *store) Time(at time.Time, basis string) { s.clock.note(at, basis) }
 
 func (s *store) Limit(limit evidence.Limit) {
 	if limit.HidesPods && limit.Pod == "" {

@@ -86,13 +86,12 @@ func (s *store) noteUnseen(asked string, now, covered time.Time) {
 	slices.SortFunc(unseen, func(a, b evidence.Limit) int {
 		return cmp.Or(strings.Compare(a.What, b.What), strings.Compare(a.Why, b.Why), strings.Compare(a.Command, b.Command))
 	})
-	for i, limit := range unseen {
-		if i == maxUnseen {
-			s.Limit(evidence.Limit{
-				What: "more pods and workloads that may be broken", Why: "too many to list", Command: "kubectl get pods -A -o yaml", HidesPods: true,
-			})
-			break
-		}
+	if len(unseen) > maxUnseen {
+		unseen = append(unseen[:maxUnseen], evidence.Limit{
+			What: "more pods and workloads that may be broken", Why: "too many to list", Command: "kubectl get pods -A -o yaml", HidesPods: true,
+		})
+	}
+	for _, limit := range unseen {
 		s.Limit(limit)
 	}
 }

@@ -125,8 +125,7 @@ func (r *reader) field(line []byte, indent int, key string, opens bool) error {
 		return err
 	}
 	d.inItems = false
-	d.add(line)
-	d.count(line)
+	d.addValue(line)
 	if key == "items" && opens {
 		d.list, d.inItems, d.dash = &list{line: d.line}, true, -1
 		// An error in these first fields is reported when the document ends.
@@ -153,8 +152,7 @@ func (r *reader) extend(line []byte, indent int, dashed bool) error {
 		}
 		d.dash, d.starts = indent, append(d.starts, start{r.line, len(d.batch)})
 	}
-	d.add(line)
-	d.count(line)
+	d.addValue(line)
 	return r.checkSize(d)
 }
 
@@ -168,8 +166,9 @@ func (r *reader) checkSize(d *document) error {
 	return nil
 }
 
-// count takes every comma for the start of a value, since it cannot tell those in strings.
-func (d *document) count(line []byte) {
+// addValue counts every comma as the start of a value, since it cannot tell those in strings.
+func (d *document) addValue(line []byte) {
+	d.add(line)
 	d.parts, d.blanks = d.parts+1+bytes.Count(line, []byte(","))+bytes.Count(line, []byte("- - ")), 0
 }
 

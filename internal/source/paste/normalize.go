@@ -36,15 +36,13 @@ func expandTabs(line string, width int) string {
 		return line
 	}
 	var b strings.Builder
-	for {
-		before, after, more := strings.Cut(line, "\t")
-		b.WriteString(before)
-		if !more {
-			return b.String()
+	for i, part := range strings.Split(line, "\t") {
+		if i > 0 {
+			b.WriteString(strings.Repeat(" ", width-b.Len()%width))
 		}
-		b.WriteString(strings.Repeat(" ", width-b.Len()%width))
-		line = after
+		b.WriteString(part)
 	}
+	return b.String()
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
