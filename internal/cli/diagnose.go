@@ -27,9 +27,9 @@ ImagePullBackOff, or was OOMKilled, and why a namespace or a PVC is stuck.
 podcause shows the evidence and the smallest fix. With no name, it checks the
 whole namespace.
 
-TYPE is a pod, any workload that owns pods, a node, a namespace or a PVC, named
-as in kubectl. If a pod has the same name as a command, the command runs, so
-write pod/NAME in scripts. Without --deep, podcause sends only GET requests.
+TYPE is a pod, any workload that owns pods, a Service, a node, a namespace or a
+PVC, named as in kubectl. If a pod has the name of a command, the command runs,
+so write pod/NAME in scripts. Without --deep, podcause sends only GET requests.
 
 Exit codes: 0 no problem found, 1 problems found, 2 could not run, 4 no problem
 found but some things could not be checked, 130 interrupted.`,

@@ -98,11 +98,11 @@ func forceVerdict(p *rule.Pass) *report.Force {
 	case node.Lost():
 		return verdict(report.Unsafe, "The pod may still be running on %s, with its volumes mounted.", node.Name)
 	case p.Stage == report.Network:
-		return verdict(report.Unsafe, "The pod's sandbox, IP address and mounts would stay on the node.")
+		return verdict(report.Unsafe, "A force delete would leave its sandbox, IP address and mounts on the node.")
 	case p.Stage == report.Volumes:
-		return verdict(report.Unsafe, "The pod would be removed, but its mounts would stay behind.")
+		return verdict(report.Unsafe, "A force delete would leave its mounts on the node.")
 	}
-	return verdict(report.Unsafe, "The pod would be removed while its containers still run.")
+	return verdict(report.Unsafe, "A force delete would leave its containers running.")
 }
 
 // neverOnNode asks for more than an empty nodeName, which a copy with lines missing has too.

@@ -129,7 +129,7 @@ func (r *run) podsOf(t evidence.Target, object evidence.Object) (evidence.Fact[[
 	_, builtIn := kube.SpecOf(object)
 	group := t.GVK().Group
 	if custom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io"); object.GetDeletionTimestamp() == nil && !builtIn && !custom && t.Type != evidence.CronJobs.Type {
-		return evidence.Fact[[]*corev1.Pod]{}, fmt.Errorf("%s %q has no pods of its own; name a pod, an owner of pods, a node, a namespace or a PVC", strings.ToLower(t.Kind), t.Name)
+		return evidence.Fact[[]*corev1.Pod]{}, fmt.Errorf("%s %q has no pods of its own; name a pod, an owner of pods, a Service, a node, a namespace or a PVC", strings.ToLower(t.Kind), t.Name)
 	}
 	return kube.OwnedPods(r.Pass, object), nil
 }

@@ -16,7 +16,7 @@ import (
 type Scope struct {
 	Namespace string   `json:"namespace,omitempty" jsonschema:"The namespace to check, like kubectl's -n."`
 	Selector  string   `json:"selector,omitempty" jsonschema:"Check only pods that match this label selector, for example app=web. Cannot be used with targets."`
-	Targets   []string `json:"targets,omitempty" jsonschema:"The objects to check. Each is POD or TYPE/NAME, for example deploy/api or node/n2. TYPE is a pod, any workload that owns pods, a node, a namespace or a PVC."`
+	Targets   []string `json:"targets,omitempty" jsonschema:"The objects to check. Each is POD or TYPE/NAME, for example deploy/api or node/n2. TYPE is a pod, any workload that owns pods, a Service, a node, a namespace or a PVC."`
 }
 
 // ClusterArguments are those of diagnose_cluster.

@@ -79,7 +79,7 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 	case refusal != "":
 		r.Refuse(refusal)
 	case d.Permit == nil:
-		r.Refuse("the release may not be safe: " + phrase.List(blocking) + " did not pass")
+		r.Refuse("the release may not be safe, because " + phrase.List(blocking) + " did not pass")
 	default:
 		result.Outcome, result.Summary = report.Allowed, "every check passed"
 	}

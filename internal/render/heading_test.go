@@ -52,7 +52,7 @@ func TestHeadings(t *testing.T) {
 		"a node or a webhook, with pods of many workloads": {
 			affected: []report.Affected{pod("db-0", db, force(report.Safe)), pod("a", api, force(report.Unsafe)), pod("bare", "", unexamined)},
 			heading:  "statefulset/db in shop, 1 pod", rest: ", and 2 other objects",
-			says: []string{"db-0", "2 other pods with this cause (1 not examined): shop/a, shop/bare", "For 1 other pod: Force-deleting is not safe."},
+			says: []string{"db-0", "2 other pods with this cause (1 not examined): shop/a, shop/bare", "For 1 other pod: Not safe."},
 		},
 		"a named pod": {
 			affected: []report.Affected{pod("a", api), pod("b", api)}, focus: new(ref("Pod", "a")),

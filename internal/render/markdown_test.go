@@ -102,7 +102,7 @@ func TestProseKeepsEveryWord(t *testing.T) {
 
 func TestMarkdownTellsEverything(t *testing.T) {
 	got := parse(written(t, Markdown, everywhere("word"), Options{}))
-	for _, want := range []string{"Incomplete.", "Force: Force-deleting is not safe. word", "next problem: finalizer-orphaned", "Run on word:", "Warning: word", "Could not check", "To check the rest"} {
+	for _, want := range []string{"Incomplete.", "Force: Not safe. word", "next problem: finalizer-orphaned", "Run on word:", "Warning: word", "Could not check", "To check the rest"} {
 		if !strings.Contains(got.all, want) {
 			t.Errorf("%q is missing from %q", want, got.all)
 		}

@@ -180,10 +180,10 @@ func instruction(step report.Step) string {
 }
 
 var forceAnswers = map[report.Verdict]string{
-	report.Safe:      "Force-deleting is safe.",
-	report.Unsafe:    "Force-deleting is not safe.",
+	report.Safe:      "Safe.",
+	report.Unsafe:    "Not safe.",
 	report.Useless:   "Will not help.",
-	report.Undecided: "It is not known whether force-deleting is safe.",
+	report.Undecided: "Unknown.",
 }
 
 func forceVerdict(a *report.Affected) []string {

@@ -83,7 +83,7 @@ func deletionDetails(a *report.Affected) []fact {
 func describeRun(run report.Run) string {
 	switch lasted := run.FinishedAt.Sub(run.StartedAt); {
 	case !phrase.Recorded(run.StartedAt) && run.Reason == "StartError":
-		return "the process never started"
+		return "it never started"
 	case !phrase.Recorded(run.StartedAt) || !phrase.Recorded(run.FinishedAt):
 		return fmt.Sprintf("exit %d", run.ExitCode)
 	case lasted < time.Second:

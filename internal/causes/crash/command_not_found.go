@@ -63,7 +63,7 @@ func splitCommand(p *rule.Pass, joined string) report.Step {
 	if len(list) == 0 {
 		field, list = "args", p.Container.Args
 	}
-	text := fmt.Sprintf("Set the container's %s to the list %s", field, spec.YAMLList(words))
+	text := fmt.Sprintf("Set %s to the list %s", field, spec.YAMLList(words))
 	if len(list) == 0 || list[0] != joined {
 		return fix.Text("%s", text)
 	}

@@ -124,7 +124,7 @@ func reportMissing(p *rule.Pass, c spec.Config, sawError bool, f rule.Finding) b
 			f.AddEvidence(rule.ObjectEvidence(c.Ref(namespace), "a %s with a similar name exists: %s", c.Kind.Kind, similar))
 			f.AddFix(correctReference(p, fmt.Sprintf("Create %s, or change the reference to %s", c, similar), spec.Config{Kind: c.Kind, Name: c.Name}, similar))
 		} else {
-			f.AddFix(fix.Text("Create %s in namespace %s, or correct the name in the pod's spec.", c, namespace))
+			f.AddFix(fix.Text("Create %s in namespace %s, or correct the name.", c, namespace))
 		}
 	} else {
 		f.Summary = fmt.Sprintf("%s has no key %s", c, c.Key)

@@ -31,7 +31,7 @@ var exitsCleanly = &rule.Cause{
 		if ended.By != lastrun.Itself || ended.Run == nil || ended.Run.ExitCode != 0 || output.Fatal() || kube.FromTableRow(p.Pod) && ended.Run.Reason != "Completed" {
 			return
 		}
-		f := rule.Finding{Confidence: report.Likely, Summary: "the container finishes with exit 0, and the kubelet keeps restarting it"}
+		f := rule.Finding{Confidence: report.Likely, Summary: "the container exits with 0, and the kubelet keeps restarting it"}
 		hooks := p.Container.Lifecycle
 		killable := kube.Partial(p.Pod) || p.Container.LivenessProbe != nil || p.Container.StartupProbe != nil || hooks != nil && hooks.PostStart != nil
 		lasted, _ := podstate.Lifetime(ended.Run)
@@ -50,7 +50,7 @@ var exitsCleanly = &rule.Cause{
 			f.AddEvidence(p.Evidencef("spec", "the container runs the default command of image %s", p.Container.Image))
 		}
 		lastrun.AddLastLine(p, &f)
-		f.AddFix(fix.Text("Use a command that keeps running in the foreground. If the work is meant to finish, use a Job."))
+		f.AddFix(fix.Text("Run a command that stays in the foreground, or use a Job."))
 		p.Report(f)
 	},
 }

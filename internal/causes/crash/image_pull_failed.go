@@ -54,7 +54,7 @@ var pullFailures = []pullFailure{
 	{regexp.MustCompile(`unauthorized|forbidden|authentication required|denied|no basic auth|failed to authorize|authorization failed`), "the registry denies access", "Give the pod an imagePullSecret that is valid for this registry.", atLogin},
 	{regexp.MustCompile(`unexpected commit (digest|size)|digest (mismatch|did not match)|verification failed|failed to extract layer|failed to register layer|invalid (tar header|checksum)|wrong diff id|unexpected eof`), "an image layer is corrupt", "Push the image again, or remove the copy on the node.", pastLogin},
 	{regexp.MustCompile(`name unknown|repository (name )?not (found|known)`), "the repository does not exist", "Correct the image name.", pastLogin},
-	{regexp.MustCompile(`not ?found|manifest unknown`), "the tag or the image name was not found", "Correct the tag, or push the image.", pastLogin},
+	{regexp.MustCompile(`not ?found|manifest unknown`), "no such tag or image name", "Correct the tag, or push the image.", pastLogin},
 }
 
 var imagePullFailed = &rule.Cause{

@@ -56,7 +56,7 @@ var oomKilled = &rule.Cause{
 			f.AddFix(fix.Text("Set a memory request for what the container needs, so that the pod is scheduled on a node with enough room."))
 		default:
 			f.AddEvidence(p.Evidencef("status", "reason OOMKilled; the memory limit is not known (%s)", found.Why))
-			f.AddFix(fix.Text("Raise the memory limit above the container's peak use, or make the program use less."))
+			f.AddFix(fix.Text("Raise the memory limit above the peak use, or use less memory."))
 		}
 		if !kube.FromTableRow(p.Pod) {
 			noteSystemOOM(p, &f)
@@ -92,7 +92,7 @@ func explainLimit(p *rule.Pass, f *rule.Finding, limit resource.Quantity) {
 	case measured:
 		f.AddFix(fix.Text("Raise the memory limit above the container's peak use, which is over %s.", spec.Mebibytes(max(used, limit.Value()))))
 	default:
-		f.AddFix(fix.Text("Raise the memory limit above the container's peak use, or make the program use less."), howToMeasure)
+		f.AddFix(fix.Text("Raise the memory limit above the peak use, or use less memory."), howToMeasure)
 	}
 }
 

@@ -97,7 +97,7 @@ func findProbeMistake(p *rule.Pass, kind string, probe *corev1.Probe, probeError
 	if len(served) == 0 {
 		return f, false
 	}
-	f.Summary = fmt.Sprintf("the %s probe checks port %d, but the application listens on %s", kind, probed, spec.ListPorts(served))
+	f.Summary = fmt.Sprintf("the %s probe checks port %d, but the app listens on %s", kind, probed, spec.ListPorts(served))
 	f.AddEvidence(proof)
 	f.AddFix(changeProbes(p, fmt.Sprintf("Point the %s probe at port %d", kind, served[0]), "port", served[0], func(other *corev1.Probe) bool { return spec.ProbePort(other, c) == probed }))
 	return f, true

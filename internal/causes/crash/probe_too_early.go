@@ -38,7 +38,7 @@ var probeTooEarly = &rule.Cause{
 		}
 		period, failures := cmp.Or(kill.PeriodSeconds, 10), cmp.Or(kill.FailureThreshold, 3)
 		allowed := phrase.Duration(kube.Seconds(kill.InitialDelaySeconds + period*failures))
-		f := kill.NewFinding(p, report.Likely, fmt.Sprintf("the %s probe kills the container after %s, before the application has started", kill.Kind, allowed))
+		f := kill.NewFinding(p, report.Likely, fmt.Sprintf("the %s probe kills the app after %s, before it has started", kill.Kind, allowed))
 		f.Evidence = append([]report.Evidence{
 			p.Evidencef("spec", "the probe allows %s: a delay of %ds, then %d attempts %ds apart", allowed, kill.InitialDelaySeconds, failures, period),
 		}, f.Evidence...)

@@ -96,7 +96,7 @@ func findDenial(p *rule.Pass, w *write) (rule.Finding, bool) {
 
 func exemptDeletions(p *rule.Pass, culprit report.Ref) report.Step {
 	const condition = "oldObject == null || !has(oldObject.metadata.deletionTimestamp)"
-	text := "Make the rule skip objects that are being deleted. Add this to its matchConditions: " + condition
+	text := "Add this to its matchConditions, to skip objects being deleted: " + condition
 	if culprit.Kind == "Webhook" {
 		return fix.Text("%s", text)
 	}

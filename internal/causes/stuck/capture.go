@@ -70,7 +70,7 @@ func captureSinceDeletion(p *rule.Pass) (nodeCapture, bool) {
 // suggestCapture adds the step that looks on the node.
 func suggestCapture(p *rule.Pass, f *rule.Finding, goal string) {
 	if !p.Scope.DeepNode {
-		f.AddFix(fix.Podcause(p, goal+". This runs a short-lived pod on the node:", "--deep=node"))
+		f.AddFix(fix.Podcause(p, goal+", with a short-lived pod on the node:", "--deep=node"))
 	}
 	f.AddFix(fix.KubeletLog(p, "Search the kubelet's log for the pod."))
 }

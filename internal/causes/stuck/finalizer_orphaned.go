@@ -53,7 +53,7 @@ var finalizerOrphaned = &rule.Cause{
 // removeFinalizer is the step that removes one finalizer: through the checks for
 // a pod, and otherwise by a patch that fails if the object or its list has changed.
 func removeFinalizer(p *rule.Pass, c *controller) report.Step {
-	const text = "Reinstall the controller. Or do its cleanup yourself, and then remove the finalizer:"
+	const text = "Reinstall the controller. Or do its cleanup yourself, and then run:"
 	if p.Pod != nil {
 		return fix.Podcause(p, text, "release", "--finalizer="+c.Finalizer, "--confirm=cleanup-done")
 	}

@@ -50,7 +50,7 @@ var killFailing = &rule.Cause{
 			f.AddEvidence(quoteKubelet(p, "the runtime still runs %s", running))
 		}
 		f.AddEvidence(kube.DescribeNode(p, node), p.Evidencef("status", "the pod's status still shows %s as running", running))
-		suggestCapture(p, &f, "Find out what blocks the kill")
+		suggestCapture(p, &f, "Find what blocks the kill")
 		suggestDryRun(p, &f)
 		p.Report(f)
 	},

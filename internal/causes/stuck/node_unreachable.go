@@ -3,6 +3,7 @@ package stuck
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -57,7 +58,7 @@ var nodeUnreachable = &rule.Cause{
 		if object, ok := node.Node.Get(); ok && slices.ContainsFunc(object.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService }) {
 			f.AddFix(fix.Kubectl(p, "The node has the out-of-service taint, so its pods should be removed. If they stay, check kube-controller-manager:", "kube-system", "describe", "lease", controllerManager))
 		} else {
-			f.AddFix(fix.Kubectl(p, fmt.Sprintf("Bring %s back. Or fence it first (power it off), and only then add this taint:", node.Name),
+			f.AddFix(fix.Kubectl(p, fmt.Sprintf("Bring %s back. Or fence it (power it off), and only then run:", node.Name),
 				"", "taint", "node", node.Name, corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute"))
 		}
 		p.Report(f)
@@ -108,7 +109,7 @@ func sharedDataEvidence(p *rule.Pass) []report.Evidence {
 	}
 	switch {
 	case kube.InStatefulSet(p.Pod):
-		return []report.Evidence{p.Evidencef("spec", "StatefulSet %s would reuse %s", kube.OwnerOf(p.Pod).Name, phrase.List(append([]string{"the pod's name"}, volumes...)))}
+		return []report.Evidence{p.Evidencef("spec", "StatefulSet %s gives a replacement the same %s", kube.OwnerOf(p.Pod).Name, strings.Join(append([]string{"name"}, volumes...), " and "))}
 	case len(volumes) > 0:
 		return []report.Evidence{p.Evidencef("spec", "the pod may still be writing to %s", phrase.List(volumes))}
 	}

@@ -56,7 +56,7 @@ var prestopStuck = &rule.Cause{
 			}
 			lowerIfAmbiguous(p, &f, c)
 			f.AddEvidence(describeWait(p, c.Name))
-			f.AddFix(fix.Text("Find out what the hook waits for and fix that. Give the hook a timeout."))
+			f.AddFix(fix.Text("Fix what the hook waits for, and give the hook a timeout."))
 			p.Report(f)
 			return
 		}

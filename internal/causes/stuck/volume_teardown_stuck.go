@@ -47,7 +47,7 @@ var volumeTeardownStuck = &rule.Cause{
 			f.AddEvidence(quoteKubelet(p, "%s", m[0]))
 		}
 		f.AddEvidence(p.Evidencef("spec", "the containers have exited; volumes to check: %s", phrase.List(suspectVolumes(p.Pod))), kube.DescribeNode(p, node))
-		suggestCapture(p, &f, "Find out what blocks the cleanup")
+		suggestCapture(p, &f, "Find what blocks the cleanup")
 		suggestDryRun(p, &f)
 		p.Report(f)
 	},

@@ -52,7 +52,7 @@ func explainNoPods(p *rule.Pass, f *rule.Finding, b kube.Backend) {
 		f.AddFix(fix.Kubectl(p, "Make the Service's selector match the pods' labels:", namespace, "edit", kube.KubectlName(b.Ref())))
 		return
 	}
-	f.AddFix(fix.Text("Start the pods behind Service %s, or correct its selector.", b.Service.Name))
+	f.AddFix(fix.Text("Start the pods of Service %s, or fix its selector.", b.Service.Name))
 }
 
 type workloadObject struct {
