@@ -19,12 +19,13 @@ const (
 
 // onlyImports names all that a package may import of ours.
 var onlyImports = map[string][]string{
-	"report":          nil,
-	"internal/phrase": nil,
-	"internal/render": {"report", "internal/phrase"},
-	"internal/mcp":    {"report", "internal/login"},
-	".":               {"report", "internal/investigate", "internal/source/cluster", "internal/source/files"},
-	"internal/rule":   {"internal/evidence", "internal/phrase", "internal/podstate", "internal/specdiff", "report"},
+	"report":           nil,
+	"internal/phrase":  nil,
+	"internal/heading": {"report"},
+	"internal/render":  {"report", "internal/heading", "internal/phrase"},
+	"internal/mcp":     {"report", "internal/heading", "internal/login"},
+	".":                {"report", "internal/investigate", "internal/source/cluster", "internal/source/files"},
+	"internal/rule":    {"internal/evidence", "internal/phrase", "internal/podstate", "internal/specdiff", "report"},
 }
 
 // onlyImporters names who may import the packages that permit a write, make one, or run commands on a node.
