@@ -15,7 +15,7 @@ var families = []struct {
 	name   string
 	causes []*rule.Cause
 }{
-	{"Stuck in Terminating", stuck.All},
+	{"Stuck deletion or lost node", stuck.All},
 	{"Crashing, Pending or not ready", crash.All},
 	{"Any symptom", []*rule.Cause{undetermined}},
 }

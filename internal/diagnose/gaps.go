@@ -67,7 +67,7 @@ func (r *run) gaps() []report.Gap {
 
 // contextOnly are the types that add detail, but that no cause depends on.
 var contextOnly = []evidence.Type{
-	evidence.Budgets.Type, evidence.PodMetrics.Type, evidence.Namespaces.Type, evidence.ReplicaSets.Type, evidence.ReplicationControllers.Type,
+	evidence.PDBs.Type, evidence.PodMetrics.Type, evidence.Namespaces.Type, evidence.ReplicaSets.Type, evidence.ReplicationControllers.Type,
 }
 
 // commandFor is the command whose output answers a question, in a form that -f reads.

@@ -166,7 +166,7 @@ func sharesCulprit(pod *corev1.Pod, model *verdict, samples []*verdict) bool {
 	switch culprit := model.Culprit; culprit.Kind {
 	case evidence.Nodes.Kind:
 		return culprit.Name == pod.Spec.NodeName
-	case evidence.Claims.Kind:
+	case evidence.PVCs.Kind:
 		return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return kube.ClaimOf(pod, &v) == culprit.Name })
 	}
 	return !slices.ContainsFunc(samples, func(v *verdict) bool { return v.Culprit != model.Culprit })

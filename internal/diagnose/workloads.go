@@ -33,7 +33,7 @@ func (r *run) scanNonPods(namespace, labels string) []*rule.Subject {
 			}
 		}
 	}
-	stuck(evidence.Claims.Type, evidence.Seen(r.Troubled(evidence.Claims.Type, namespace, labels))...)
+	stuck(evidence.PVCs.Type, evidence.Seen(r.Troubled(evidence.PVCs.Type, namespace, labels))...)
 	switch {
 	case labels != "":
 	case namespace == "":
@@ -100,7 +100,7 @@ func (r *run) triageTarget(t evidence.Type, object evidence.Object, pods []*core
 		}
 	case builtIn:
 		return r.triageWorkload(rule.ObjectSubject(rule.MissingPods, t, object), pods)
-	case t != evidence.Claims.Type && t != evidence.Services.Type:
+	case t != evidence.PVCs.Type && t != evidence.Services.Type:
 		return r.shortWorkloads(object.GetNamespace(), "", object)
 	}
 	return nil

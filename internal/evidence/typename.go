@@ -18,7 +18,7 @@ var shortNames = map[Type][]string{
 	Services.Type:               {"svc"},
 	ConfigMaps.Type:             {"cm"},
 	Secrets.Type:                nil,
-	Claims.Type:                 {"pvc"},
+	PVCs.Type:                   {"pvc"},
 	Volumes.Type:                {"pv"},
 	ReplicationControllers.Type: {"rc"},
 	Deployments.Type:            {"deploy"},
@@ -27,7 +27,7 @@ var shortNames = map[Type][]string{
 	DaemonSets.Type:             {"ds"},
 	Jobs.Type:                   nil,
 	CronJobs.Type:               {"cj"},
-	Budgets.Type:                {"pdb"},
+	PDBs.Type:                   {"pdb"},
 	NetworkPolicies.Type:        {"netpol"},
 	StorageClasses.Type:         {"sc"},
 }

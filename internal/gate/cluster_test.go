@@ -43,13 +43,13 @@ type fakeCluster struct {
 	events       []evidence.Object
 	running, log evidence.Answer
 	version      string
-	// capture holds the lines that a sound node lacks, and is nil when there is no capture.
+	// capture holds the lines that a healthy node lacks, and is nil when there is no capture.
 	capture []string
 	request Request
 }
 
 // finished is a StatefulSet's pod with a PVC. It ended an hour ago, its kubelet sent the final
-// delete two seconds later, and a finalizer holds it. The node is sound, and serves no log.
+// delete two seconds later, and a finalizer holds it. The node is healthy, and serves no log.
 func finished() *fakeCluster {
 	return &fakeCluster{
 		pod: &corev1.Pod{

@@ -96,7 +96,9 @@ func example(ctx context.Context, id report.Cause) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	for incident, a := range expect.Entries(result.Report) {
-		if a.Cause == id {
+		if a.Cause == id && incident.Cause != id {
+			return "(This cause is under Breaks, below the cause that leads to it.)\n" + render.CauseExample(result.Report, incident), nil
+		} else if a.Cause == id {
 			return render.CauseExample(result.Report, incident), nil
 		}
 	}
@@ -116,21 +118,26 @@ the same text. The IDs never change. Init containers and sidecars have the same 
 Find what ` + "`kubectl get`" + ` shows in its STATUS column. ` + "`kubectl podcause explain STATUS`" + ` prints the same list.
 ` + "`Init:X` means that an init container has the status `X`, so look up `X`." + ` The commonest statuses come first.
 
-| STATUS | Causes |
-|---|---|
+| STATUS | Kind of problem | Causes |
+|---|---|---|
 `)
 	link := func(doc report.CauseDoc) string { return fmt.Sprintf("[%s](causes/%[1]s.md)", doc.ID) }
-	byStatus := map[string][]string{}
+	byStatus := map[string]map[string][]string{}
 	for _, doc := range docs {
 		for _, status := range doc.Statuses {
-			byStatus[status] = append(byStatus[status], link(doc))
+			if byStatus[status] == nil {
+				byStatus[status] = map[string][]string{}
+			}
+			byStatus[status][doc.Family] = append(byStatus[status][doc.Family], link(doc))
 		}
 	}
 	// Any other status follows by name, so a new cause need not touch this list.
 	common := []string{"CrashLoopBackOff", "Terminating", "Pending", "ImagePullBackOff", "OOMKilled", "ContainerCreating", "Error"}
 	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(byStatus)), func(status string) bool { return slices.Contains(common, status) })
 	for _, status := range append(common, rest...) {
-		fmt.Fprintf(&out, "| `%s` | %s |\n", status, strings.Join(byStatus[status], ", "))
+		for _, family := range slices.Sorted(maps.Keys(byStatus[status])) {
+			fmt.Fprintf(&out, "| `%s` | %s | %s |\n", status, family, strings.Join(slices.Sorted(slices.Values(byStatus[status][family])), ", "))
+		}
 	}
 	out.WriteString("\nEvery cause is tested on a [fixture](fixtures.md). \"Ran on a lab\" means that the tests also create the problem on a real\n" +
 		"cluster. [Developing](developing.md) lists the parts of those problems that the lab simulates.\n")

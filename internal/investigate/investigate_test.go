@@ -61,7 +61,7 @@ func chain(s *evidence.Snapshot) diagnose.Outcome {
 
 func claims(s *evidence.Snapshot) []evidence.Query {
 	r := evidence.NewReader(s)
-	evidence.Claims.All(r, "")
+	evidence.PVCs.All(r, "")
 	return r.Missing()
 }
 

@@ -63,8 +63,8 @@ func (e *event) clock(lines []line) clock {
 
 // endedProcess reports whether the event says that it ends the process, and the log agrees.
 func (e *event) endedProcess() bool {
-	const lingering = 2 // seconds
-	return e.fatality == surelyFatal || e.fatality == likelyFatal && e.following.elapsed < lingering
+	const timeToExit = 2 // seconds
+	return e.fatality == surelyFatal || e.fatality == likelyFatal && e.following.elapsed < timeToExit
 }
 
 func (e *event) fatal() bool {

@@ -79,7 +79,7 @@ func NewReview(s *evidence.Snapshot, diagnosis *report.Report, req gate.Request,
 	case refusal != "":
 		r.Refuse(refusal)
 	case d.Permit == nil:
-		r.Refuse("the release may not be safe, because " + phrase.List(blocking) + " did not pass")
+		r.Refuse("the release may not be safe, because these checks did not pass: " + phrase.List(blocking))
 	default:
 		result.Outcome, result.Summary = report.Allowed, "every check passed"
 	}
@@ -98,7 +98,7 @@ func (r *Review) DueIn() time.Duration { return r.decision.DueIn }
 // forcing matches the commands that do what a release does.
 var forcing = regexp.MustCompile(`podcause release |--force|/metadata/finalizers`)
 
-// addDiagnosis notes the gentler fix, and says so if admission would refuse the write.
+// addDiagnosis notes the fix to try first, and says so if admission would refuse the write.
 func (r *Review) addDiagnosis(diagnosis *report.Report) (refusal string) {
 	for _, incident := range diagnosis.Incidents {
 		i := slices.IndexFunc(incident.Affected, func(a report.Affected) bool { return a.Ref == r.Result.Pod.Ref })

@@ -37,12 +37,12 @@ func TestOnlyFirmAdmissionTroubleRefuses(t *testing.T) {
 }
 
 func TestForcingIsNotOfferedAsGentler(t *testing.T) {
-	for command, gentler := range map[string]bool{
+	for command, offered := range map[string]bool{
 		"kubectl -n shop scale deployment/operator --replicas=1":   true,
 		"kubectl podcause release --finalizer=a.io/x -n shop db-0": false,
 	} {
-		if r, _ := withDiagnosis(report.RemoveFinalizer, nil, report.Affected{}, report.Step{Command: command}); (r.Diagnosis.Fix != nil) != gentler {
-			t.Errorf("%s: the gentler fix is %v", command, r.Diagnosis.Fix)
+		if r, _ := withDiagnosis(report.RemoveFinalizer, nil, report.Affected{}, report.Step{Command: command}); (r.Diagnosis.Fix != nil) != offered {
+			t.Errorf("%s: the fix to try first is %v", command, r.Diagnosis.Fix)
 		}
 	}
 }

@@ -136,19 +136,18 @@ func (s textIncident) excerpt() {
 }
 
 func (s textIncident) fix() {
-	label, warning := "Fix", ""
+	label, warnings := "Fix", []string(nil)
 	for i, step := range s.Fix {
 		if i > 0 && !s.full && !step.Undo {
 			continue
 		}
 		s.step(label, step)
-		// Steps share warnings, and a later one may add to an earlier one's.
-		if strings.Contains(step.Warning, warning) {
-			warning = step.Warning
+		if step.Warning != "" && !slices.Contains(warnings, step.Warning) {
+			warnings = append(warnings, step.Warning)
 		}
 		label = ""
 	}
-	if warning != "" {
+	for _, warning := range warnings {
 		s.field("Warning", warning)
 	}
 }

@@ -28,9 +28,9 @@ func watchSpecs(scope evidence.Scope) []evidence.WatchSpec {
 			node, ok := o.(*corev1.Node)
 			return ok && (node.Spec.Unschedulable || podstate.NodeReady(node).Status != corev1.ConditionTrue)
 		}},
-		{Type: evidence.Budgets.Type, Namespace: namespace, Keep: all},
+		{Type: evidence.PDBs.Type, Namespace: namespace, Keep: all},
 		{Type: evidence.Events.Type, Namespace: namespace, Selector: evidence.Selector{Fields: "type=Warning"}, Keep: all, OnlyNew: true},
-		{Type: evidence.Claims.Type, Namespace: namespace, Selector: labelled, Keep: troubled},
+		{Type: evidence.PVCs.Type, Namespace: namespace, Selector: labelled, Keep: troubled},
 	}
 	for _, t := range diagnose.WorkloadTypes {
 		specs = append(specs, evidence.WatchSpec{Type: t, Namespace: namespace, Selector: labelled, Keep: func(o evidence.Object, _ time.Time) bool {
@@ -171,7 +171,7 @@ func (c *cache) kept(t evidence.Type) []evidence.Object {
 
 // mayBlockDrain is false when it is known that there is no PodDisruptionBudget.
 func (c *cache) mayBlockDrain() bool {
-	return c.staleReason(evidence.Budgets.Type) != "" || c.count(evidence.Budgets.Type) > 0
+	return c.staleReason(evidence.PDBs.Type) != "" || c.count(evidence.PDBs.Type) > 0
 }
 
 func (c *cache) count(t evidence.Type) int { return len(c.byType[t].objects) }

@@ -70,7 +70,7 @@ func (n narrowedSource) Fetch(ctx context.Context, queries []evidence.Query) (ma
 		switch {
 		case q.Verb == evidence.Scan, q.Verb == evidence.Troubled, q.Type == evidence.Nodes.Type && q.Fields == evidence.Cordoned.Fields:
 			own[q] = n.scan(q)
-		case q.Verb == evidence.List && q.Type == evidence.Budgets.Type && n.budgets != nil:
+		case q.Verb == evidence.List && q.Type == evidence.PDBs.Type && n.budgets != nil:
 			own[q] = *n.budgets
 		default:
 			rest = append(rest, q)

@@ -22,7 +22,7 @@ func (q *workQueue) enqueue(u update, initial bool, now time.Time) {
 			about := e.InvolvedObject
 			q.enqueueWarning(evidence.Type{APIVersion: about.APIVersion, Kind: about.Kind}.Ref(about.Namespace, about.Name), now)
 		}
-	case evidence.Budgets.Type:
+	case evidence.PDBs.Type:
 		if u.was == nil || u.is == nil || blocks(u.was) != blocks(u.is) {
 			for _, node := range q.cache.kept(evidence.Nodes.Type) {
 				q.enqueueDrain(evidence.Nodes.Ref("", node.GetName()), node, initial, now)

@@ -128,8 +128,8 @@ func (q *workQueue) oldest(refs []report.Ref) []report.Ref {
 
 func (q *workQueue) begin(refs []report.Ref, resync bool, now time.Time) *diagnosis {
 	d := &diagnosis{resync: resync, began: now, objects: map[report.Ref]evidence.Object{}}
-	if q.cache.staleReason(evidence.Budgets.Type) == "" {
-		d.budgets = &evidence.Answer{State: evidence.Present, Objects: q.cache.kept(evidence.Budgets.Type)}
+	if q.cache.staleReason(evidence.PDBs.Type) == "" {
+		d.budgets = &evidence.Answer{State: evidence.Present, Objects: q.cache.kept(evidence.PDBs.Type)}
 	}
 	for _, ref := range refs {
 		it := q.items[ref]

@@ -265,7 +265,7 @@ func drain(w *fakeCluster) *policyv1.PodDisruptionBudget {
 	w.pass(time.Second)
 	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "quorum"}}
 	budget.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "shop"}}
-	w.put(evidence.Budgets.Type, budget)
+	w.put(evidence.PDBs.Type, budget)
 	return budget
 }
 
@@ -328,7 +328,7 @@ func TestDrainFollowsItsBudget(t *testing.T) {
 		w.pass(time.Hour)
 		w.want("opened oom-killed")
 		budget.Status.DisruptionsAllowed = 1
-		w.put(evidence.Budgets.Type, budget)
+		w.put(evidence.PDBs.Type, budget)
 		w.pass(changeAfter + 2*time.Second)
 		w.want("cleared eviction-blocked")
 	})

@@ -54,8 +54,8 @@ func checkRollouts(t *testing.T) {
 	s.kubectl("rollout", "status", "deployment/storefront")
 	s.await("pods=2", "get", "pod", "-o", "go-template=pods={{len .items}}")
 	must(t, s.err)
-	if story := w.Timeline(""); len(story) > 0 {
-		t.Errorf("an ordinary rollout made it say %q", story)
+	if timeline := w.Timeline(""); len(timeline) > 0 {
+		t.Errorf("an ordinary rollout made it say %q", timeline)
 	}
 	lists := slices.DeleteFunc(auditLog(t, name), func(e auditEvent) bool {
 		return e.Verb != "list" || !strings.Contains(e.RequestURI, "/pods?") || strings.Contains(e.RequestURI, "labelSelector")

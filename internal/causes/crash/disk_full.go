@@ -40,8 +40,8 @@ var diskFull = &rule.Cause{
 			f.AddFix(fix.Text("Free disk space on the node, or mount a volume for the data."))
 		case kube.ClaimOf(p.Pod, m.Volume) != "":
 			name := kube.ClaimOf(p.Pod, m.Volume)
-			f.Summary, f.Culprit = fmt.Sprintf("volume %s (PVC %s) is full", m.Name, name), evidence.Claims.Ref(p.Pod.Namespace, name)
-			if claim, ok := evidence.Claims.Get(p.Reader, p.Pod.Namespace, name).Get(); ok {
+			f.Summary, f.Culprit = fmt.Sprintf("volume %s (PVC %s) is full", m.Name, name), evidence.PVCs.Ref(p.Pod.Namespace, name)
+			if claim, ok := evidence.PVCs.Get(p.Reader, p.Pod.Namespace, name).Get(); ok {
 				f.AddEvidence(rule.NewEvidence("claim", p.Pod.Namespace+"/"+name, "PVC %s has a capacity of %s, and is mounted at %s", name, claim.Status.Capacity.Storage().String(), m.MountPath))
 			}
 			f.AddFix(fix.Kubectl(p, "Delete data, or raise the PVC's storage request:", p.Pod.Namespace, "edit", kube.KubectlName(f.Culprit)))

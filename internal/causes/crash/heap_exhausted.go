@@ -39,7 +39,7 @@ var heapExhausted = &rule.Cause{
 			}
 		}
 		setting := cmp.Or(heapSettings[clue.Name], "the program's heap limit")
-		f := lastrun.NewFinding(p, clue, cmp.Or(clue.Name, "the program")+" ran out of heap memory")
+		f := lastrun.NewFinding(p, clue, strings.TrimSuffix("the program "+clue.Name, " ")+" ran out of heap memory")
 		heap, capped := spec.FindHeapFlag(p, clue.Name)
 		if _, whole := spec.Environment(p); !capped && whole {
 			f.Summary += ", and the spec sets no heap size"

@@ -80,7 +80,7 @@ func findOtherVolumeUsers(p *rule.Pass, f *rule.Finding, volume string) {
 			if node := other.Spec.NodeName; node != "" && node != p.Pod.Spec.NodeName && (!podstate.Terminal(other) || other.DeletionTimestamp != nil) {
 				f.Upstream = append(f.Upstream, other)
 				f.Summary = fmt.Sprintf("PVC %s is still attached to %s, for pod %s", claim, node, other.Name)
-				f.Culprit = evidence.Claims.Ref(p.Pod.Namespace, claim)
+				f.Culprit = evidence.PVCs.Ref(p.Pod.Namespace, claim)
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func explainNodeFit(p *rule.Pass, f *rule.Finding, message string) {
 	}
 	switch {
 	case len(reasons) > 1:
-		f.Summary = "each node " + strings.Join(reasons, ", or ")
+		f.Summary = "no node fits: each one either " + strings.Join(reasons, ", or ")
 		f.AddFix(fix.Kubectl(p, "Compare the pod with the nodes' labels and taints:", "", "describe", "nodes"))
 	case mismatch:
 		f.Summary = "no node matches " + describeNodeRules(p)

@@ -116,7 +116,7 @@ func describePodStart(p *rule.Pass, f *rule.Finding) {
 	}
 	f.Summary = "not ready yet: waiting for " + awaited + soFar(p, from)
 	if last != nil {
-		f.AddEvidence(p.Evidencef("event", "the last Event: %s", kube.EventMessage(last)))
+		f.AddEvidence(p.Evidencef("event", "most recent: %s", kube.EventMessage(last)))
 	} else {
 		f.AddEvidence(p.Evidencef("status", "the pod's phase is %s", p.Pod.Status.Phase))
 	}

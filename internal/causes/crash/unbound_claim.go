@@ -19,12 +19,12 @@ func explainClaims(p *rule.Pass, f *rule.Finding) {
 		if name == "" {
 			continue
 		}
-		found := evidence.Claims.Get(p.Reader, p.Pod.Namespace, name)
+		found := evidence.PVCs.Get(p.Reader, p.Pod.Namespace, name)
 		claim, source := found.Or(nil), p.Pod.Namespace+"/"+name
 		switch {
 		case found.Absent():
 			f.Summary = "PVC " + name + " does not exist"
-			if similar, ok := kube.NearestName(p, evidence.Claims.Type, p.Pod.Namespace, name); ok {
+			if similar, ok := kube.NearestName(p, evidence.PVCs.Type, p.Pod.Namespace, name); ok {
 				f.AddEvidence(rule.NewEvidence("claim", source, "a PVC with a similar name exists: %s", similar))
 			}
 			f.AddFix(fix.Text("Create PVC %s, or correct the claimName in the pod's spec.", name))
@@ -39,14 +39,14 @@ func explainClaims(p *rule.Pass, f *rule.Finding) {
 		default:
 			continue
 		}
-		f.Culprit = evidence.Claims.Ref(p.Pod.Namespace, name)
+		f.Culprit = evidence.PVCs.Ref(p.Pod.Namespace, name)
 		return
 	}
 }
 
 func explainUnbound(p *rule.Pass, f *rule.Finding, claim *corev1.PersistentVolumeClaim, source string) {
 	f.Summary = "PVC " + claim.Name + " is not bound"
-	if e := kube.NewestEvent(p.Events(evidence.Claims.Type, claim.Namespace, claim.Name, claim.UID), func(*corev1.Event) bool { return true }); e != nil {
+	if e := kube.NewestEvent(p.Events(evidence.PVCs.Type, claim.Namespace, claim.Name, claim.UID), func(*corev1.Event) bool { return true }); e != nil {
 		f.AddEvidence(rule.NewEvidence("claim", source, "%s", kube.EventMessage(e)))
 	}
 	class := *cmp.Or(claim.Spec.StorageClassName, new(""))

@@ -104,7 +104,7 @@ func DescribePending(p *rule.Pass, f *rule.Finding) {
 	}
 	f.Severity = report.Warning
 	if e := kube.LastEvent(p, p.Pod, func(*corev1.Event) bool { return true }); e != nil {
-		f.AddEvidence(p.Evidencef("event", "the last Event: %s", kube.EventMessage(e)))
+		f.AddEvidence(p.Evidencef("event", "most recent: %s", kube.EventMessage(e)))
 	} else if p.Pod.Spec.NodeName == "" && kube.PodEvents(p, p.Pod).Present() {
 		f.AddEvidence(p.Evidencef("status", "scheduler %s has reported nothing about the pod", p.Pod.Spec.SchedulerName))
 	}

@@ -87,7 +87,7 @@ func csiVolumes(p *rule.Pass) []csiVolume {
 		if name == "" {
 			continue
 		}
-		if claim, ok := evidence.Claims.Get(p.Reader, p.Pod.Namespace, name).Get(); ok && claim.Spec.VolumeName != "" {
+		if claim, ok := evidence.PVCs.Get(p.Reader, p.Pod.Namespace, name).Get(); ok && claim.Spec.VolumeName != "" {
 			if pv, ok := evidence.Volumes.Get(p.Reader, "", claim.Spec.VolumeName).Get(); ok && pv.Spec.CSI != nil {
 				out = append(out, csiVolume{v.Name, pv.Spec.CSI.Driver})
 			}

@@ -30,13 +30,13 @@ var evictionBlocked = &rule.Cause{
 	On:   rule.OnCordonedNode,
 	Seek: podsToDrain,
 	Check: func(p *rule.Pass) {
-		budgets := covering(evidence.Seen(evidence.Budgets.All(p.Reader, budgetNamespace(p))), p.Pod)
+		budgets := covering(evidence.Seen(evidence.PDBs.All(p.Reader, budgetNamespace(p))), p.Pod)
 		if len(budgets) == 0 || len(budgets) == 1 && budgets[0].Status.DisruptionsAllowed > 0 {
 			return
 		}
 		b := budgets[0]
 		f := rule.Finding{
-			Confidence: report.Likely, Severity: report.Warning, Culprit: evidence.Budgets.Ref(b.Namespace, b.Name),
+			Confidence: report.Likely, Severity: report.Warning, Culprit: evidence.PDBs.Ref(b.Namespace, b.Name),
 			Summary: fmt.Sprintf("PodDisruptionBudget %s blocks eviction from %s", b.Name, p.Pod.Spec.NodeName),
 		}
 		if len(budgets) > 1 {
@@ -67,7 +67,7 @@ func budgetNamespace(p *rule.Pass) string {
 
 // podsToDrain finds the healthy pods on cordoned nodes that a drain would evict.
 func podsToDrain(p *rule.Pass) []*rule.Subject {
-	if len(evidence.Seen(evidence.Budgets.All(p.Reader, budgetNamespace(p)))) == 0 {
+	if len(evidence.Seen(evidence.PDBs.All(p.Reader, budgetNamespace(p)))) == 0 {
 		return nil
 	}
 	var out []*rule.Subject

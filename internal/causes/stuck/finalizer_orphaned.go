@@ -39,7 +39,7 @@ var finalizerOrphaned = &rule.Cause{
 				f.Confidence = report.Possible
 			}
 			f.AddEvidence(describeOwner(p, c), report.Evidence{Source: "workloads", Kind: "workloads", Text: "no Deployment, StatefulSet or DaemonSet matches the finalizer"})
-			f.AddEvidence(p.Evidencef("finalizer", "the finalizer's purpose: %s", cmp.Or(c.Known.Guards, "a cleanup that podcause does not know")))
+			f.AddEvidence(p.Evidencef("finalizer", "its purpose is %s", cmp.Or(c.Known.Guards, "not known to podcause")))
 			noteLostNode(p, &f)
 			f.AddFix(removeFinalizer(p, c))
 			if c.Known.Leaks != "" {

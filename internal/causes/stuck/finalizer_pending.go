@@ -44,7 +44,7 @@ var finalizerPending = &rule.Cause{
 				explainWorking(p, &f, c)
 			}
 			if c.Known.Guards != "" {
-				f.AddEvidence(p.Evidencef("finalizer", "the finalizer's purpose: %s", c.Known.Guards))
+				f.AddEvidence(p.Evidencef("finalizer", "its purpose is %s", c.Known.Guards))
 			}
 			noteLostNode(p, &f)
 			suggestDryRun(p, &f)

@@ -135,8 +135,8 @@ func contentOfNamespaces(p *rule.Pass) []*rule.Subject {
 			case s.Pod != nil:
 				out = append(out, s)
 			case !kube.StuckTerminating(p, s):
-			case s.Type == evidence.Claims.Type:
-				if claim, ok := evidence.Claims.Get(p.Reader, ns.Name, s.Ref.Name).Get(); ok {
+			case s.Type == evidence.PVCs.Type:
+				if claim, ok := evidence.PVCs.Get(p.Reader, ns.Name, s.Ref.Name).Get(); ok {
 					s.Object = claim
 					out = append(out, s)
 				}

@@ -54,14 +54,14 @@ type Entry struct {
 var listed = map[string]evidence.Type{
 	"pods": evidence.Pods.Type, "events": evidence.Events.Type, "services": evidence.Services.Type,
 	"configmaps": evidence.ConfigMaps.Type, "secrets": evidence.Secrets.Type,
-	"pvcs": evidence.Claims.Type, "persistentvolumeclaims": evidence.Claims.Type,
+	"pvcs": evidence.PVCs.Type, "persistentvolumeclaims": evidence.PVCs.Type,
 	"replicationcontrollers": evidence.ReplicationControllers.Type, "replication-controllers": evidence.ReplicationControllers.Type,
 	"deployments": evidence.Deployments.Type, "replicasets": evidence.ReplicaSets.Type,
 	"statefulsets": evidence.StatefulSets.Type, "daemonsets": evidence.DaemonSets.Type,
 	"jobs": evidence.Jobs.Type, "cronjobs": evidence.CronJobs.Type, "leases": evidence.Leases.Type,
 	"endpointslices": evidence.EndpointSlices.Type,
 	"network-policy": evidence.NetworkPolicies.Type, "networkpolicies": evidence.NetworkPolicies.Type,
-	"pod-disruption-budgets": evidence.Budgets.Type, "poddisruptionbudgets": evidence.Budgets.Type,
+	"pod-disruption-budgets": evidence.PDBs.Type, "poddisruptionbudgets": evidence.PDBs.Type,
 }
 
 var clusterListed = map[string]evidence.Type{

@@ -29,7 +29,7 @@ func TestClearlyHealthyHidesNoSuspect(t *testing.T) {
 		}
 		return s
 	}
-	sound := 0
+	healthy := 0
 	for range 2000 {
 		pod := corev1.Pod{Status: corev1.PodStatus{
 			Phase:                 corev1.PodRunning,
@@ -54,13 +54,13 @@ func TestClearlyHealthyHidesNoSuspect(t *testing.T) {
 			t.Fatal(err)
 		}
 		if clearlyHealthy(data) {
-			sound++
+			healthy++
 		}
 		if clearlyHealthy(data) == podstate.Suspect(&pod, now) {
-			t.Fatalf("the wire says sound=%t of %+v", clearlyHealthy(data), pod)
+			t.Fatalf("the wire says healthy=%t of %+v", clearlyHealthy(data), pod)
 		}
 	}
-	if sound == 0 {
-		t.Error("no pod was sound")
+	if healthy == 0 {
+		t.Error("no pod was healthy")
 	}
 }

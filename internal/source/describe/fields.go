@@ -225,7 +225,7 @@ func readAnnotations(f field, meta *metav1.ObjectMeta) {
 var builtIn = []evidence.Type{
 	evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type, evidence.Deployments.Type,
 	evidence.Jobs.Type, evidence.CronJobs.Type, evidence.ReplicationControllers.Type, evidence.Nodes.Type,
-	evidence.Pods.Type, evidence.Services.Type, evidence.Claims.Type, evidence.Volumes.Type, evidence.Budgets.Type,
+	evidence.Pods.Type, evidence.Services.Type, evidence.PVCs.Type, evidence.Volumes.Type, evidence.PDBs.Type,
 }
 
 // TypeOf completes a kind that is spelt in any case. An unfamiliar one has no API version.

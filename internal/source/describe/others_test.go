@@ -38,7 +38,7 @@ func TestService(t *testing.T) {
 
 func TestAnotherKindIsUnreadUnlessItLacksNoPods(t *testing.T) {
 	const template = "Pod Template:\n  Containers:\n   web:\n    Image: shop:4\nEvents: <none>\n"
-	for text, sound := range map[string]bool{
+	for text, valid := range map[string]bool{
 		"Replicas: 2 desired | 2 updated | 2 total | 2 available | 0 unavailable\n" + template: true,
 		"Replicas: 2 desired | 2 updated | 2 total | 1 available | 1 unavailable\n" + template: false,
 		"Replicas: 2 desired | 0 updated | 0 total | 0 available | 0 unavailable\n" + template: false,
@@ -49,7 +49,7 @@ func TestAnotherKindIsUnreadUnlessItLacksNoPods(t *testing.T) {
 		"\nData\n====\nkey: 4 bytes\n    Restart Count:  4\n": false,
 	} {
 		r, err := readAll("Name: shop\nNamespace: retail\n" + text)
-		same(t, text, []any{len(r.objects), err == nil}, []any{0, sound})
+		same(t, text, []any{len(r.objects), err == nil}, []any{0, valid})
 	}
 }
 

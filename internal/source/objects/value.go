@@ -259,7 +259,7 @@ var newEvents = evidence.Type{APIVersion: "events.k8s.io/v1", Kind: "Event"}
 var stableTypes = []evidence.Type{
 	evidence.Pods.Type, evidence.Events.Type, evidence.Nodes.Type, evidence.Services.Type, newEvents,
 	evidence.Deployments.Type, evidence.ReplicaSets.Type, evidence.StatefulSets.Type, evidence.DaemonSets.Type,
-	evidence.Jobs.Type, evidence.CronJobs.Type, evidence.Budgets.Type, evidence.EndpointSlices.Type, evidence.NetworkPolicies.Type,
+	evidence.Jobs.Type, evidence.CronJobs.Type, evidence.PDBs.Type, evidence.EndpointSlices.Type, evidence.NetworkPolicies.Type,
 }
 
 // currentVersion gives the version that rules ask for in place of an older or a missing one.

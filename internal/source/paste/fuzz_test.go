@@ -22,8 +22,8 @@ func fuzz(f *testing.F, seeds ...string) {
 		if err != nil && !strings.HasPrefix(err.Error(), "line ") {
 			t.Errorf("the error names no line: %v", err)
 		}
-		if err == nil && summary.Found != (len(r.finds) > 0) || summary.Unread > lines {
-			t.Errorf("got %+v with the finds %q", summary, r.finds)
+		if err == nil && summary.Found != (len(r.items) > 0) || summary.Unread > lines {
+			t.Errorf("got %+v with the items %q", summary, r.items)
 		}
 		for _, object := range r.objects {
 			if _, err := json.Marshal(object); err != nil || object.GetName() == "" {

@@ -52,7 +52,7 @@ func eachLine(text, before, after string) string {
 
 func TestMangledPasteReadsLikeACleanOne(t *testing.T) {
 	want := read(t, transcript)
-	same(t, "finds", want.finds, []string{
+	same(t, "finds", want.items, []string{
 		"table Pod shop/web", "describe Pod shop/web", "describe Event shop/web",
 		"log shop/web/ true: starting|out of memory", "block at 29: " + manifest,
 	})
@@ -71,7 +71,7 @@ func TestMangledPasteReadsLikeACleanOne(t *testing.T) {
 	} {
 		got := read(t, text)
 		same(t, name, got.objects, want.objects)
-		same(t, name, lineNumber.ReplaceAllString(strings.Join(got.finds, "\n"), "at 29"), strings.Join(want.finds, "\n"))
+		same(t, name, lineNumber.ReplaceAllString(strings.Join(got.items, "\n"), "at 29"), strings.Join(want.items, "\n"))
 	}
 }
 
@@ -152,8 +152,8 @@ func TestWhatNoReaderTookIsUnread(t *testing.T) {
 func TestALongSectionIsReadInParts(t *testing.T) {
 	filler := strings.Repeat("\n", windowLines-5)
 	r := read(t, filler+described+filler+"$ kubectl logs web\n"+strings.Repeat("a\n", windowLines+7)+"boom\n")
-	same(t, "finds", r.finds[:2], []string{"describe Pod shop/web", "describe Event shop/web"})
-	same(t, "the rest", []any{len(r.finds), r.logs[len(r.logs)-1].Text, r.unread}, []any{3, "boom", 0})
+	same(t, "finds", r.items[:2], []string{"describe Pod shop/web", "describe Event shop/web"})
+	same(t, "the rest", []any{len(r.items), r.logs[len(r.logs)-1].Text, r.unread}, []any{3, "boom", 0})
 }
 
 func TestFragmentTakesItsNameFromTheCommand(t *testing.T) {

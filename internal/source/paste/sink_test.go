@@ -19,7 +19,7 @@ var now = time.Date(2026, 3, 3, 12, 0, 0, 0, time.UTC)
 
 // recorder keeps what a paste yields, and a line on each find.
 type recorder struct {
-	finds   []string
+	items   []string
 	objects []evidence.Object
 	logs    []evidence.LogLine
 	limits  []evidence.Limit
@@ -27,7 +27,7 @@ type recorder struct {
 }
 
 func (r *recorder) note(format string, args ...any) {
-	r.finds = append(r.finds, fmt.Sprintf(format, args...))
+	r.items = append(r.items, fmt.Sprintf(format, args...))
 }
 
 func (r *recorder) Object(t evidence.Type, object evidence.Object, form evidence.Form) {
@@ -52,8 +52,8 @@ func (r *recorder) Log(of sink.LogKey, lines []evidence.LogLine) {
 
 // KubeletLog keeps one line for all the records of a node.
 func (r *recorder) KubeletLog(node, record string) {
-	if i := slices.IndexFunc(r.finds, func(find string) bool { return strings.HasPrefix(find, "kubelet "+node+": ") }); i >= 0 {
-		r.finds[i] += "|" + record
+	if i := slices.IndexFunc(r.items, func(find string) bool { return strings.HasPrefix(find, "kubelet "+node+": ") }); i >= 0 {
+		r.items[i] += "|" + record
 	} else {
 		r.note("kubelet %s: %s", node, record)
 	}
@@ -74,8 +74,8 @@ func read(t *testing.T, text string) *recorder {
 	summary, err := Read("ticket.txt", strings.NewReader(text), t.Context().Err, r, r.block)
 	found := summary.Found
 	r.unread = summary.Unread
-	if err != nil || found != (len(r.finds) > 0) {
-		t.Fatalf("got found=%t, error %v and the finds %q from:\n%s", found, err, r.finds, text)
+	if err != nil || found != (len(r.items) > 0) {
+		t.Fatalf("got found=%t, error %v and the items %q from:\n%s", found, err, r.items, text)
 	}
 	return r
 }
@@ -89,7 +89,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 
 func yields(t *testing.T, text string, want ...string) {
 	t.Helper()
-	same(t, text, read(t, text).finds, want)
+	same(t, text, read(t, text).items, want)
 }
 
 func (r *recorder) Suspect(sink.Suspicion) {}
