@@ -86,12 +86,13 @@ func findCause(docs []report.CauseDoc, id string) (report.CauseDoc, error) {
 
 func completeCauses(_ *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var found []cobra.Completion
-	for _, doc := range causes.Catalogue() {
+	docs := causes.Catalogue()
+	for _, doc := range docs {
 		if len(args) == 0 && strings.HasPrefix(string(doc.ID), prefix) {
 			found = append(found, cobra.CompletionWithDesc(string(doc.ID), doc.Title))
 		}
 	}
-	for _, status := range statusesOf(causes.Catalogue()) {
+	for _, status := range statusesOf(docs) {
 		if len(args) == 0 && strings.HasPrefix(status, prefix) {
 			found = append(found, cobra.CompletionWithDesc(status, "List the causes of this STATUS"))
 		}

@@ -105,7 +105,7 @@ func compareRevisions(p *rule.Pass, f *rule.Finding, top kube.Owner, deployment 
 	}
 	heading := fmt.Sprintf("revision %d%s", revisionOf(failing), clockTime(failing.CreationTimestamp.Time))
 	if blameRollout(p, f, top, heading, specdiff.Between(&good.Spec.Template.Spec, &failing.Spec.Template.Spec), fmt.Sprintf("--to-revision=%d", revisionOf(good))) && good.Status.ReadyReplicas > 0 {
-		f.AddEvidence(rule.NewEvidence("replicaset", good.Namespace+"/"+good.Name, "revision %d has %s ready", revisionOf(good), phrase.Count(good.Status.ReadyReplicas, "pod")))
+		f.AddEvidence(rule.ObjectEvidence(evidence.ReplicaSets.Ref(good.Namespace, good.Name), "revision %d has %s ready", revisionOf(good), phrase.Count(good.Status.ReadyReplicas, "pod")))
 	}
 }
 

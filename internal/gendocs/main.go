@@ -96,11 +96,14 @@ func example(ctx context.Context, id report.Cause) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	for incident, a := range expect.Entries(result.Report) {
-		if a.Cause == id && incident.Cause != id {
-			return "(This cause is under Breaks, below the cause that leads to it.)\n" + render.CauseExample(result.Report, incident), nil
-		} else if a.Cause == id {
-			return render.CauseExample(result.Report, incident), nil
+		if a.Cause != id {
+			continue
 		}
+		text := render.CauseExample(result.Report, incident)
+		if incident.Cause != id {
+			text = "(This cause is under Breaks, below the cause that leads to it.)\n" + text
+		}
+		return text, nil
 	}
 	return "", nil
 }

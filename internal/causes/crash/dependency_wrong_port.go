@@ -137,7 +137,7 @@ func checkLocalhost(p *rule.Pass, clue *logread.Clue, addr address) {
 	}
 	for _, s := range evidence.Seen(evidence.Services.All(p.Reader, p.Pod.Namespace)) {
 		if _, has := kube.ServicePort(s, addr.port); has && addr.port != 0 {
-			f.AddEvidence(rule.NewEvidence("service", s.Namespace+"/"+s.Name, "%s has port %d", s.Name, addr.port))
+			f.AddEvidence(rule.ObjectEvidence(evidence.Services.Ref(s.Namespace, s.Name), "%s has port %d", s.Name, addr.port))
 			f.AddFix(fix.Text("Configure the program to connect to %s:%d. In a pod, localhost is the pod itself.", s.Name, addr.port))
 			break
 		}

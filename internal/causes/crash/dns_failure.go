@@ -41,11 +41,11 @@ var dnsFailure = &rule.Cause{
 		case usesClusterDNS(p.Pod) && explainDNSDown(p, &f):
 			f.Summary += ", because cluster DNS is down"
 			if exists {
-				f.AddEvidence(rule.NewEvidence("service", service.Namespace+"/"+service.Name, "Service %s exists", service.Name))
+				f.AddEvidence(rule.ObjectEvidence(evidence.Services.Ref(service.Namespace, service.Name), "Service %s exists", service.Name))
 			}
 		case exists:
 			f.Confidence = report.Possible
-			f.AddEvidence(rule.NewEvidence("service", service.Namespace+"/"+service.Name, "Service %s exists now", service.Name))
+			f.AddEvidence(rule.ObjectEvidence(evidence.Services.Ref(service.Namespace, service.Name), "Service %s exists now", service.Name))
 			f.AddFix(fix.Text("Check the domain suffix of the host name, and check that the pod can reach cluster DNS."))
 		default:
 			// It may be the name of a Service that was not read.

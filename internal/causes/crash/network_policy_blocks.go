@@ -154,7 +154,7 @@ func reportPolicy(p *rule.Pass, clue *logread.Clue, addr address, conn *netpolic
 	if direction == networkingv1.PolicyTypeEgress {
 		traffic = "egress to " + target
 	}
-	f.AddEvidence(rule.NewEvidence("policy", blamed.Namespace+"/"+blamed.Name, "no rule of %s allows %s on %s", phrase.List(names), traffic, port))
+	f.AddEvidence(rule.NewEvidence("policy", f.Culprit.Path(), "no rule of %s allows %s on %s", phrase.List(names), traffic, port))
 	f.AddFix(fix.Kubectl(p, fmt.Sprintf("Allow %s on %s:", traffic, port), blamed.Namespace, "edit", kube.KubectlName(f.Culprit)))
 	p.Report(f)
 }

@@ -55,7 +55,7 @@ var serviceLinkCollision = &rule.Cause{
 				continue
 			}
 			f := lastrun.NewFinding(p, output.Clue, fmt.Sprintf("Service %s sets the environment variable %s to a URL", s.Name, name))
-			f.AddEvidence(rule.NewEvidence("service", s.Namespace+"/"+s.Name, "Service %s gives pods in its namespace %s=tcp://%s:%d", s.Name, name, s.Spec.ClusterIP, s.Spec.Ports[0].Port))
+			f.AddEvidence(rule.ObjectEvidence(evidence.Services.Ref(s.Namespace, s.Name), "Service %s gives pods in its namespace %s=tcp://%s:%d", s.Name, name, s.Spec.ClusterIP, s.Spec.Ports[0].Port))
 			if byValue && complete {
 				lastrun.Confirm(p, &f)
 			}

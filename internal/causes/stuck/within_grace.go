@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/podcause/podcause/internal/evidence"
 	"github.com/podcause/podcause/internal/phrase"
 	"github.com/podcause/podcause/internal/podstate"
 	"github.com/podcause/podcause/internal/rule"
@@ -41,7 +42,7 @@ var withinGrace = &rule.Cause{
 		f.AddFix(fix.Text("Wait for the deletion to finish."))
 		for _, e := range kube.DrainingEndpoints(p) {
 			if e.Serving {
-				f.AddEvidence(rule.NewEvidence("service", p.Pod.Namespace+"/"+e.Service, "%s is still draining its connections to the pod", e.Service))
+				f.AddEvidence(rule.ObjectEvidence(evidence.Services.Ref(p.Pod.Namespace, e.Service), "%s is still draining its connections to the pod", e.Service))
 			}
 		}
 		if p.Stage == report.Grace {
